@@ -240,5 +240,167 @@ struct unwind_upcall_runtime {
 	__u64 arg;
 };
 
+/*
+ * unwind_upcall_range::flags
+ *
+ * NATIVE: the code has ordinary unwind tables. The walker finds the CFA with
+ *         them before it calls the callback.
+ */
+#define UNWIND_UPCALL_RANGE_NATIVE	(1 << 0)
+
+/**
+ * struct unwind_upcall_range - code that belongs to a runtime
+ * @start: its first address
+ * @end: the address after it
+ * @frame: recorded in place of an address in the range, or 0
+ * @sframe: address of an SFrame section that describes the code, or 0.
+ *	Function addresses in it are relative, as in an ELF object.
+ * @sframe_size: that section's length in bytes
+ * @flags: UNWIND_UPCALL_RANGE_*. A range with an unknown flag is ignored.
+ *
+ * A runtime's ranges are sorted by address and do not overlap. They take
+ * precedence over an object's own tables, and over the ranges of runtimes
+ * registered later. The walker keeps nothing of them from one walk to the next.
+ */
+struct unwind_upcall_range {
+	__u64 start;
+	__u64 end;
+	__u64 frame;
+	__u64 sframe;
+	__u32 sframe_size;
+	__u32 flags;
+};
+
+/*
+ * The callback:  int callback(struct unwind_upcall_context *ctx);
+ *
+ * It runs on the sampled thread, with that thread's segment bases, in the state
+ * that the C ABI promises to a function, and has UNWIND_UPCALL_CALLBACK_STACK
+ * bytes of stack above a guard page. It may use any register. The thread was
+ * interrupted at an arbitrary instruction, and the callback can be abandoned at
+ * any of its own, so it takes no lock, allocates nothing, calls nothing that is
+ * bound lazily, and publishes what it writes with one last store.
+ *
+ * A callback that faults, traps, makes a system call or is too slow is
+ * abandoned, as if it had returned UNWIND_UPCALL_FAILED. One that is too slow
+ * again and again is retired until its registration is replaced.
+ */
+#define UNWIND_UPCALL_CALLBACK_STACK	(32 << 10)
+#define UNWIND_UPCALL_SCRATCH_WORDS	16
+
+/* Why the callback is called. It must decline an event that it does not know. */
+enum unwind_upcall_event {
+	/* A walk starts. The callback may set the anchor; it emits nothing. */
+	UNWIND_UPCALL_EVENT_BEGIN = 0,
+	/* The frame's pc is in one of the runtime's ranges. */
+	UNWIND_UPCALL_EVENT_CODE = 1,
+	/* The frame holds the anchor: sp <= anchor < cfa. */
+	UNWIND_UPCALL_EVENT_ANCHOR = 2,
+	/*
+	 * The walk broke before it came to the anchor. The callback may add the
+	 * frames that it has left, which follow a marker. There are no registers.
+	 */
+	UNWIND_UPCALL_EVENT_END = 3,
+};
+
+/* What the callback returns. Any other value counts as FAILED. */
+enum unwind_upcall_result {
+	/* Nothing to say: what it emitted in this call is dropped. */
+	UNWIND_UPCALL_DECLINED = 0,
+	/* What it emitted follows the native frame, as that frame's callers. */
+	UNWIND_UPCALL_ADDED = 1,
+	/* What it emitted, if anything, stands in place of the native frame. */
+	UNWIND_UPCALL_REPLACED = 2,
+	/* As REPLACED, and regs and valid now describe the caller. */
+	UNWIND_UPCALL_STEPPED = 3,
+	/* As REPLACED, and the frame has no caller: the stack is whole. */
+	UNWIND_UPCALL_OUTERMOST = 4,
+	/*
+	 * A marker stands for what it emitted in this call and for its frames
+	 * further down. The walk goes on without it.
+	 */
+	UNWIND_UPCALL_FAILED = 5,
+};
+
+/*
+ * unwind_upcall_context::flags
+ *
+ * EXACT_PC:   pc is an interrupted instruction rather than a return address.
+ * INNERMOST:  this is the frame in which the thread was sampled.
+ * STEP_EXACT: from the callback, with STEPPED: the new pc is exact.
+ */
+#define UNWIND_UPCALL_FRAME_EXACT_PC	(1 << 0)
+#define UNWIND_UPCALL_FRAME_INNERMOST	(1 << 1)
+#define UNWIND_UPCALL_FRAME_STEP_EXACT	(1 << 2)
+
+/* Indexes into unwind_upcall_context::regs: x86-64's DWARF numbers. */
+enum unwind_upcall_x86_reg {
+	UNWIND_UPCALL_X86_AX,
+	UNWIND_UPCALL_X86_DX,
+	UNWIND_UPCALL_X86_CX,
+	UNWIND_UPCALL_X86_BX,
+	UNWIND_UPCALL_X86_SI,
+	UNWIND_UPCALL_X86_DI,
+	UNWIND_UPCALL_X86_BP,
+	UNWIND_UPCALL_X86_SP,
+	UNWIND_UPCALL_X86_R8,
+	UNWIND_UPCALL_X86_R9,
+	UNWIND_UPCALL_X86_R10,
+	UNWIND_UPCALL_X86_R11,
+	UNWIND_UPCALL_X86_R12,
+	UNWIND_UPCALL_X86_R13,
+	UNWIND_UPCALL_X86_R14,
+	UNWIND_UPCALL_X86_R15,
+	UNWIND_UPCALL_X86_IP,
+};
+
+/* Room for any architecture's registers. */
+#define UNWIND_UPCALL_MAX_REGS		40
+
+/**
+ * struct unwind_upcall_context - the callback's argument
+ * @size: the size of this structure. Later kernels may add fields at the end.
+ * @event: an enum unwind_upcall_event
+ * @flags: UNWIND_UPCALL_FRAME_*
+ * @range: for EVENT_CODE, the index of the range
+ * @arg: unwind_upcall_runtime::arg
+ * @cfa: the caller's stack pointer, or 0 if unknown. It is known for
+ *	EVENT_ANCHOR, and for EVENT_CODE if a table describes the frame.
+ * @anchor: a stack address, or 0. Any call may set it, to ask for EVENT_ANCHOR
+ *	at the frame that holds it. It is cleared before that call. An anchor
+ *	that a whole stack does not hold leaves a marker.
+ * @valid: bit N says that @regs[N] is known. All general registers are known
+ *	where the thread was interrupted; elsewhere pc, sp and those
+ *	callee-saved registers that the tables so far have described.
+ * @regs: the frame's registers. Changes count only with STEPPED, which needs
+ *	pc and sp to be valid and one of them to differ. sp need not grow.
+ * @scratch: zero when a walk starts, and kept between its calls
+ * @read: int read(ctx, void *dst, __u64 addr, __u64 len). Copies memory.
+ *	Returns 0, or -EFAULT where reading would fault or could have an effect.
+ * @emit: int emit(ctx, __u64 address). Adds a frame, callee before caller; the
+ *	profiler finds its name as for any address. Returns 0, -ENOSPC once the
+ *	stack has the depth that was asked for, or -EINVAL in EVENT_BEGIN.
+ * @gap: int gap(ctx, __u32 reason). As @emit, but adds the marker for
+ *	UNWIND_UPCALL_RUNTIME or UNWIND_UPCALL_NAMES_FULL in place of frames
+ *	that the runtime cannot give. Any other reason is -EINVAL.
+ *
+ * Each registration has its own context, which lasts for one walk.
+ */
+struct unwind_upcall_context {
+	__u32 size;
+	__u32 event;
+	__u32 flags;
+	__u32 range;
+	__u64 arg;
+	__u64 cfa;
+	__u64 anchor;
+	__u64 valid;
+	__u64 regs[UNWIND_UPCALL_MAX_REGS];
+	__u64 scratch[UNWIND_UPCALL_SCRATCH_WORDS];
+	__u64 read;
+	__u64 emit;
+	__u64 gap;
+};
+
 #endif /* __ASSEMBLY__ */
 #endif /* _UAPI_LINUX_UNWIND_UPCALL_H */
