@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Run `make help` for the targets. Each part of the project has a file in mk/,
+# which builds into build/ and adds to these lists:
+#
+#   PROGRAMS	   what plain `make` builds
+#   TEST_PROGRAMS  what only the tests need
+#   HOST_SUITES	   executables that print TAP, run on this machine
+#   GUEST_SUITES   the same, run as root under tools/vm
+#   DEBUG_SUITES   the same, run under tools/vm --debug
+#
+# Paths are relative, since the checkout's own path may hold spaces. A rule
+# shows in `make help` if "## text" follows its target.
+
+KERNEL ?= 6.12
+export KERNEL KERNEL_SRC VUNWIND_CACHE JOBS
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
+
+PROGRAMS :=
+TEST_PROGRAMS :=
+HOST_SUITES :=
+GUEST_SUITES :=
+DEBUG_SUITES :=
+
+# For programs that use the patched kernel's headers, or its test harness.
+# Their rules depend on $(HEADERS).
+HEADERS := build/stamps/headers
+UAPI_CFLAGS := -isystem build/include
+KSELFTEST_CFLAGS := $(UAPI_CFLAGS) -Ibuild/kselftest/unwind_upcall
+
+include $(sort $(wildcard mk/*.mk))
+
+.PHONY: all programs test-programs test help clean FORCE
+
+all: packages ## Build the kernel, perf, the guest runner and the library
+	@$(MAKE) kernel perf programs
+
+programs: $(PROGRAMS)
+
+test-programs: $(PROGRAMS) $(TEST_PROGRAMS) \
+	$(HOST_SUITES) $(GUEST_SUITES) $(DEBUG_SUITES)
+
+test: packages ## Run every test, or the suites that match ONLY=REGEX
+	@scripts/packages test
+	@$(MAKE) kernel perf $(if $(DEBUG_SUITES),kernel-debug)
+	@$(MAKE) -s -j$(or $(JOBS),$(shell nproc)) test-programs
+	@tests/run $(if $(ONLY),--only '$(ONLY)') --host $(HOST_SUITES) \
+		--guest $(GUEST_SUITES) --debug $(DEBUG_SUITES)
+
+clean: ## Remove build/, but for patches being edited; the cache stays
+	[ ! -d build ] || find build -mindepth 1 -maxdepth 1 ! -name edit \
+		-exec rm -rf {} +
+
+help: ## List these targets
+	@sed -n 's/^\([a-z][a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | \
+		expand -t 18
+	@echo
+	@echo 'Settings: KERNEL=$(KERNEL) KERNEL_SRC=TREE|TARBALL VUNWIND_CACHE=DIR JOBS=N'

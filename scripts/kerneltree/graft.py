@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turns our files and patches into changes to a kernel tree.
+
+Patches are applied to scratch copies of the pristine files, and the result
+is written to the tree only where it differs. So a file's time stamp moves
+only when its content does, and Kbuild rebuilds no more than it must.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Iterable, NamedTuple
+
+from .source import Source
+from .util import TOP, Error, read, run, update
+
+# Our folders, and where each goes in the kernel's tree.
+FOLDERS = {
+    "Documentation": "Documentation",
+    "arch": "arch",
+    "include": "include",
+    "kernel": "kernel",
+    "selftests": "tools/testing/selftests/unwind_upcall",
+    "tools/perf": "tools/perf",
+}
+
+LITTER = re.compile(r"(^|/)(\.(?!gitignore$)|#|__pycache__/)"
+                    r"|(~|\.o|\.orig|\.rej|\.tmp(\.[\w.]+)?)$")
+
+
+class File(NamedTuple):
+    data: bytes
+    executable: bool
+
+
+Files = dict[str, File]
+
+
+def load(path: Path) -> File:
+    return File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
+
+
+def load_folder(folder: Path) -> Files:
+    names = (str(path.relative_to(folder)) for path in folder.rglob("*")
+             if path.is_file())
+    return {name: load(folder / name) for name in sorted(names)
+            if not LITTER.search(name)}
+
+
+def store(folder: Path, files: Files) -> None:
+    for name, file in files.items():
+        update(folder / name, file.data, file.executable)
+
+
+def series(source: Source) -> list[Path]:
+    return sorted(source.patches.glob("*.patch"))
+
+
+def touched(patch: Path) -> list[str]:
+    return re.findall(r"^diff --git a/(\S+) b/", patch.read_text(),
+                      re.MULTILINE)
+
+
+def patched(source: Source, patches: list[Path],
+            also: Iterable[str] = ()) -> Files:
+    """The files that the patches touch, and @also, as they leave them."""
+    names = {name for patch in patches for name in touched(patch)} | set(also)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        store(scratch, {name: load(source.pristine / name) for name in names
+                        if (source.pristine / name).is_file()})
+        for patch in patches:
+            try:
+                run("patch", "-p1", "--fuzz=0", "--force", "--silent",
+                    "--no-backup-if-mismatch", "--reject-file=-", cwd=scratch,
+                    stdin=patch.read_bytes() if touched(patch) else b"")
+            except Error as error:
+                raise Error(f"{patch.name} does not apply: {error}") from None
+        return {name: load(scratch / name) for name in sorted(names)
+                if (scratch / name).exists()}
+
+
+def new_files(source: Source) -> Files:
+    """Our own files, by their paths in the kernel's tree."""
+    files = {f"{there}/{name}": file for here, there in FOLDERS.items()
+             for name, file in load_folder(TOP / here).items()}
+    for name in files:
+        if (source.pristine / name).exists():
+            raise Error(f"Linux {source.version} has its own {name}: "
+                        "change that with a patch (scripts/kpatch)")
+    return files
+
+
+def changes(source: Source, scope: str) -> Files:
+    """All that we add or change among the paths that match @scope."""
+    patches = [patch for patch in series(source)
+               if any(re.match(scope, name) for name in touched(patch))]
+    files = new_files(source) | patched(source, patches)
+    return {name: file for name, file in sorted(files.items())
+            if re.match(scope, name)}
+
+
+def graft(source: Source, tree: Path, files: Files) -> None:
+    """Make @tree the pristine one plus @files. The caller holds its lock."""
+    manifest = tree.with_name("grafted")
+    if not tree.exists():
+        new = tree.with_suffix(".new")
+        shutil.rmtree(new, ignore_errors=True)
+        run("cp", "-al", source.pristine, new)
+        new.rename(tree)
+    before = set(os.fsdecode(read(manifest) or b"").splitlines())
+
+    # Listed first, so that an interrupted graft leaves nothing unrecorded.
+    update(manifest, os.fsencode("\n".join(sorted(before | set(files)))))
+    for name in before - set(files):
+        if (source.pristine / name).exists():
+            store(tree, {name: load(source.pristine / name)})
+        else:
+            (tree / name).unlink(missing_ok=True)
+    store(tree, files)
+    update(manifest, os.fsencode("\n".join(files)))

@@ -1,0 +1,204 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What is built from the kernel's tree, and how.
+
+Each product has a tree and a lock of its own, so that none waits for
+another, and sees only the changes in its scope. A digest of those changes
+says, without running make, whether the product is up to date.
+"""
+
+import contextlib
+import hashlib
+from pathlib import Path
+from typing import Iterator
+
+from . import graft, progress
+from .source import Source
+from .util import BUILD, TOP, Error, locked, read, run, say, update
+
+PERF_OPTIONS = [
+    "prefix=/usr", "BUILD_BPF_SKEL=0", "NO_CAPSTONE=1", "NO_JEVENTS=1",
+    "NO_JVMTI=1", "NO_LIBAUDIT=1", "NO_LIBBABELTRACE=1", "NO_LIBBPF=1",
+    "NO_LIBCRYPTO=1", "NO_LIBDEBUGINFOD=1", "NO_LIBLLVM=1", "NO_LIBNUMA=1",
+    "NO_LIBPERL=1", "NO_LIBPFM4=1", "NO_LIBPYTHON=1", "NO_LIBUNWIND=1",
+    "NO_SDT=1", "NO_SHELLCHECK=1", "NO_PERF_READ_VDSO32=1",
+    "NO_PERF_READ_VDSOX32=1",
+]
+
+
+class Product:
+    scope = ""
+    first_build = ""
+
+    def __init__(self, source: Source, name: str) -> None:
+        self.source = source
+        self.name = name
+        self.label = f"{name} {source.version}"
+        self.home = source.home / name
+        self.src = self.home / "src"
+        self.obj = self.home / "obj"
+        self.lock = -1
+
+    def recipe(self) -> str:
+        """What decides the result, besides the source."""
+        return ""
+
+    def make_arguments(self) -> list[str]:
+        return ["-C", str(self.src), f"O={self.obj}"]
+
+    def configure(self) -> None:
+        """Prepare the grafted tree for make."""
+
+    def compile(self) -> None:
+        raise NotImplementedError
+
+    def publish(self) -> None:
+        """Copy the results into build/, each in one step."""
+        raise NotImplementedError
+
+    def result(self) -> Path:
+        """The last file that publish() writes."""
+        raise NotImplementedError
+
+    def make(self, *arguments: str) -> None:
+        progress.make(self.label, [*self.make_arguments(), *arguments],
+                      self.home / "log", self.lock)
+
+    def digest(self, files: graft.Files) -> bytes:
+        inputs = (self.source.home.name, self.recipe(), files)
+        return hashlib.sha256(repr(inputs).encode()).hexdigest().encode()
+
+    @contextlib.contextmanager
+    def tree(self) -> Iterator[bytes]:
+        """Lock the tree and bring it up to date. Yields its digest."""
+        with locked(self.home / "lock", self.label) as self.lock:
+            files = graft.changes(self.source, self.scope)
+            digest = self.digest(files)
+            if read(self.home / "built") != digest:
+                (self.home / "built").unlink(missing_ok=True)
+                if not self.obj.exists() and self.first_build:
+                    say(f"{self.label}: the first build takes "
+                        f"{self.first_build} on two cores")
+                self.obj.mkdir(exist_ok=True)
+                graft.graft(self.source, self.src, files)
+                self.configure()
+            yield digest
+
+    def build(self) -> None:
+        stamp = BUILD / "stamps" / self.name
+        wanted = self.digest(graft.changes(self.source, self.scope))
+        if read(stamp) == wanted and self.result().exists():
+            return
+        with self.tree() as digest:
+            if read(self.home / "built") != digest:
+                self.compile()
+                update(self.home / "built", digest)
+            stamp.unlink(missing_ok=True)
+            self.publish()
+            update(stamp, digest)
+
+
+def settings(config: str) -> dict[str, str]:
+    """The options that a config sets, the last word on each winning."""
+    pairs = (line.split("=", 1) for line in config.splitlines()
+             if line.startswith("CONFIG_"))
+    return {name: value for name, value in pairs}
+
+
+class Kernel(Product):
+    # Not tools/: a change to objtool's headers would rebuild every object.
+    scope = r"(?!tools/|Documentation/|MAINTAINERS)"
+    first_build = "about 10 minutes"
+    fragments = ["guest.config"]
+    suffix = ""
+
+    def recipe(self) -> str:
+        wanted = settings("".join((TOP / "configs" / name).read_text()
+                                  for name in self.fragments))
+        return "".join(f"{name}={value}\n" for name, value in wanted.items())
+
+    def configure(self) -> None:
+        fragment = self.home / "fragment"
+        update(fragment, self.recipe().encode())
+        run("make", "-s", *self.make_arguments(), "allnoconfig",
+            f"KCONFIG_ALLCONFIG={fragment}")
+        self.require(settings(self.recipe()))
+
+    def require(self, wanted: dict[str, str]) -> None:
+        """Kconfig drops an option silently when it lacks a dependency."""
+        actual = settings((self.obj / ".config").read_text())
+        lost = [f"{name}={value}" for name, value in wanted.items()
+                if actual.get(name, "n") != value]
+        if not graft.series(self.source):
+            lost = [line for line in lost if "UPCALL" not in line]
+        if lost:
+            raise Error(f"{self.label}: Kconfig refused {', '.join(lost)}")
+
+    def compile(self) -> None:
+        self.make("bzImage")
+
+    def publish(self) -> None:
+        for name in ("vmlinux", ".config", "System.map",
+                     "arch/x86/entry/vdso/vdso64.so.dbg",
+                     "arch/x86/boot/bzImage"):
+            update(self.result().with_name(Path(name).name.lstrip(".")),
+                   (self.obj / name).read_bytes())
+
+    def result(self) -> Path:
+        return BUILD / "kernel" / (self.source.version + self.suffix) \
+            / "bzImage"
+
+
+class DebugKernel(Kernel):
+    first_build = "about 20 minutes"
+    fragments = ["guest.config", "debug.config"]
+    suffix = "-debug"
+
+
+class Perf(Product):
+    scope = r"tools/(?!testing/)|include/uapi/"
+    first_build = "about 2 minutes"
+
+    def recipe(self) -> str:
+        return " ".join(PERF_OPTIONS)
+
+    def make_arguments(self) -> list[str]:
+        return ["-C", str(self.src / "tools/perf"), "-f", "Makefile.perf",
+                f"O={self.obj}", *PERF_OPTIONS]
+
+    def compile(self) -> None:
+        self.make(str(self.obj / "perf"))
+
+    def publish(self) -> None:
+        update(self.result(), (self.obj / "perf").read_bytes(), True)
+
+    def result(self) -> Path:
+        return BUILD / "bin/perf"
+
+
+class Headers(Product):
+    scope = r"(arch/x86/)?include/uapi/"
+
+    def compile(self) -> None:
+        self.make("headers")
+
+    def publish(self) -> None:
+        exported = graft.load_folder(self.obj / "usr/include")
+        graft.store(BUILD / "include", exported)
+
+        # -I on this empty folder resolves "../kselftest_harness.h".
+        folder = self.result().parent
+        (folder / "unwind_upcall").mkdir(parents=True, exist_ok=True)
+        for name in "kselftest.h", "kselftest_harness.h":
+            path = self.source.pristine / "tools/testing/selftests" / name
+            update(folder / name, path.read_bytes())
+
+    def result(self) -> Path:
+        return BUILD / "kselftest/kselftest_harness.h"
+
+
+PRODUCTS: dict[str, type[Product]] = {
+    "guest": Kernel,
+    "debug": DebugKernel,
+    "perf": Perf,
+    "headers": Headers,
+}
