@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the selftests share: the sampler, code with a known stack, the prctl
+ * and a few ways to look at the system. Calls return -errno on failure.
+ *
+ * musl has no unwind tables, so a stack is whole with both C libraries only
+ * where it runs from our own code to from_root(). Hence raw_syscall().
+ */
+#ifndef SELFTESTS_UNWIND_UPCALL_HELPERS_H
+#define SELFTESTS_UNWIND_UPCALL_HELPERS_H
+
+#include <sys/syscall.h>
+
+#include "sampler.h"
+
+#define PAGE		4096UL
+#define NSEC_PER_MSEC	1000000LL
+
+/* The compiler leaves such a function, and calls to it, as written. */
+#define OPAQUE __attribute__((__noipa__))
+#define compiler_barrier() asm volatile("" : : : "memory")
+#define load(x) __atomic_load_n(&(x), __ATOMIC_SEQ_CST)
+#define store(x, value) __atomic_store_n(&(x), value, __ATOMIC_SEQ_CST)
+#define increment(x) __atomic_add_fetch(&(x), 1, __ATOMIC_SEQ_CST)
+
+/* Defines a function with a section of its own, so that its bounds are known. */
+#define FRAME(name) OPAQUE __attribute__((__section__("frame_" #name))) name
+#define DECLARE_FRAME(name) extern const char __start_frame_##name[], __stop_frame_##name[]
+/* The index of that function's innermost frame in a stack, or -1. */
+#define frame_index(stack, name) stack_find(stack, __start_frame_##name, __stop_frame_##name)
+
+/* workload.c */
+
+long raw_syscall6(long nr, long a, long b, long c, long d, long e, long f);
+#define __raw_syscall(nr, a, b, c, d, e, f, ...) \
+	raw_syscall6(nr, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/* A system call with unwind tables. It returns -errno and leaves errno alone. */
+#define raw_syscall(...) __raw_syscall(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+/* Calls @fn from a frame whose table says that it is the outermost. */
+void from_root(void (*fn)(void *), void *arg);
+/* The same, on the stack that ends at @top. */
+void from_root_on(void (*fn)(void *), void *arg, void *top);
+/* Calls @fn below from_root() and @depth frames of descend(), with no frame pointers. */
+void at_depth(int depth, void (*fn)(void *), void *arg);
+/* Whether the stack is whole, and ends in at_depth(@depth)'s frames exactly. */
+bool stack_has_depth(const struct stack *stack, int depth);
+/* Causes one sample of attr_trigger(), whose stack has come when it returns. */
+void trigger(void *unused);
+/* Burns some tens of microseconds. */
+void spin(void *unused);
+
+extern __u64 trigger_page[];
+DECLARE_FRAME(from_root);
+DECLARE_FRAME(descend);
+DECLARE_FRAME(trigger);
+DECLARE_FRAME(spin);
+
+/* system.c */
+
+#define SYSCTL_MODE	"/proc/sys/kernel/perf_event_upcall"
+#define SYSCTL_MAX_US	"/proc/sys/kernel/perf_event_upcall_max_us"
+#define SYSCTL_PARANOID	"/proc/sys/kernel/perf_event_paranoid"
+
+#define upcall_prctl(op, arg) raw_syscall(SYS_prctl, PR_UNWIND_UPCALL, op, arg)
+/* This process's state and counters, and the system's. Both abort on failure. */
+struct unwind_upcall_info upcall_info(void);
+struct unwind_upcall_info upcall_system_info(void);
+/* Registers a runtime that has only a callback. Returns its id. */
+int add_callback(int (*callback)(struct unwind_upcall_context *), void *arg);
+
+const char *reason_name(unsigned int reason);
+/* The address of a cut reason's marker, or 0. */
+__u64 reason_marker(unsigned int reason);
+/* The address of a symbol that the vDSO exports, or 0. */
+__u64 vdso_symbol(const char *name);
+/* The first line of /proc/self/maps that holds @name. Returns its length, or 0. */
+size_t find_mapping(const char *name, char **start);
+
+/* Reads at most @size - 1 bytes and ends them with a zero. Returns how many. */
+long read_text(const char *path, char *buf, size_t size);
+int write_text(const char *path, const char *text);
+long read_number(const char *path);
+int write_number(const char *path, long value);
+/* The number after the first @key in a file. */
+long read_field(const char *path, const char *key);
+
+/* Zeroed memory, private or shared with children; NULL on failure. */
+void *map_anon(size_t size);
+void *map_shared(size_t size);
+int nr_cpus(void);
+/* Moves the calling thread to a CPU, counted modulo nr_cpus(). */
+int pin_to_cpu(int cpu);
+long long clock_ns(clockid_t clock);
+void sleep_ms(long ms);
+
+#endif
