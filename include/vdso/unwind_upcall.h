@@ -41,7 +41,9 @@
 #define VUNWIND_SERVICE_LOOKUP		1
 /*
  * Saves the FPU state, PKRU and the segment bases until the upcall ends, and
- * gives the FPU the state that a function expects. Returns 0, or -ENOMEM.
+ * gives the FPU the state that a function expects. Saves errno too, if the
+ * operand gives its offset from the thread pointer and its page is resident.
+ * Returns 0, or -ENOMEM.
  */
 #define VUNWIND_SERVICE_SAVE_FPU	2
 /*
@@ -94,6 +96,7 @@ struct vunwind_runtime {
 	__u64 callback;
 	__u64 arg;
 	__u64 ranges;
+	__s64 errno_offset;
 	__u32 nr_ranges;
 	__u32 flags;
 };

@@ -44,7 +44,7 @@
 	X(18, COMPAT,		compat)					\
 	X(19, SHADOW_STACK,	shadow_stack)				\
 	X(20, WORKER,		worker)					\
-	X(21, OPT_OUT,		opt_out)				\
+	X(21, OPTED_OUT,	opted_out)				\
 	X(22, DISABLED,		disabled)				\
 	X(23, DENIED,		denied)					\
 	X(24, BACKOFF,		backoff)
@@ -226,6 +226,8 @@ struct unwind_upcall_area {
  * @ranges: address of an array of struct unwind_upcall_range
  * @callback: address of the callback, or 0
  * @arg: passed to the callback
+ * @errno_offset: where errno is from the thread pointer, or 0. It gets its
+ *	value back however a callback ends.
  *
  * The kernel copies this structure but never follows its addresses. What they
  * point to must last until the registration is replaced or removed.
@@ -238,6 +240,7 @@ struct unwind_upcall_runtime {
 	__u64 ranges;
 	__u64 callback;
 	__u64 arg;
+	__s64 errno_offset;
 };
 
 /*

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The x86-64 side of perf upcalls, off the fast path: faults and traps in
+ * flight, and the state beyond pt_regs that a runtime's callback can change.
+ * The walker itself touches none of that state, and asks us to save it before
+ * it calls anything else.
+ */
+#include <linux/mm.h>
+#include <linux/perf_upcall.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include <asm/debugreg.h>
+#include <asm/fpu/api.h>
+#include <asm/fsgsbase.h>
+#include <asm/perf_upcall.h>
+#include <asm/pkru.h>
+#include <asm/trap_pf.h>
+
+#include "fpu/context.h"
+#include "fpu/legacy.h"
+
+/* Off the fast path, but for a process with a runtime once in every upcall. */
+struct arch_upcall_extra {
+	unsigned long	fsbase;
+	unsigned long	gsbase;
+	u16		ds;
+	u16		es;
+	u16		fs;
+	u16		gs;
+	u32		pkru;
+	int		errno_value;
+	int __user	*errno_addr;
+	unsigned int	fpu_size;
+	u8		fpu[] __counted_by(fpu_size);
+};
+
+/*
+ * Returns the address of the vDSO if it is still ours: mapped, executable and
+ * never written to. The mmap lock is held.
+ */
+unsigned long arch_upcall_find_vdso(struct mm_struct *mm)
+{
+	unsigned long vdso = (unsigned long)mm->context.vdso;
+	struct vm_area_struct *vma = vma_lookup(mm, vdso);
+	const char *name;
+
+	if (!vma || vma->vm_start != vdso || vma->vm_end != vdso + vdso_image_64.size)
+		return 0;
+	if (vma->vm_file || vma->anon_vma || !vma->vm_ops || !vma->vm_ops->name)
+		return 0;
+	if ((vma->vm_flags & VM_ACCESS_FLAGS) != (VM_READ | VM_EXEC))
+		return 0;
+
+	name = vma->vm_ops->name(vma);
+	return name && !strcmp(name, "[vdso]") ? vdso : 0;
+}
+
+static void save_segments(struct arch_upcall_extra *extra)
+{
+	guard(preempt)();
+
+	savesegment(ds, extra->ds);
+	savesegment(es, extra->es);
+	savesegment(fs, extra->fs);
+	savesegment(gs, extra->gs);
+	extra->fsbase = x86_fsbase_read_cpu();
+	extra->gsbase = x86_gsbase_read_cpu_inactive();
+	extra->pkru = read_pkru();
+}
+
+static void restore_segments(const struct arch_upcall_extra *extra)
+{
+	u16 ds, es, fs, gs;
+
+	guard(preempt)();
+
+	savesegment(ds, ds);
+	savesegment(es, es);
+	savesegment(fs, fs);
+	savesegment(gs, gs);
+	if (unlikely(ds != extra->ds || es != extra->es ||
+		     fs != extra->fs || gs != extra->gs)) {
+		loadsegment(ds, extra->ds);
+		loadsegment(es, extra->es);
+		loadsegment(fs, extra->fs);
+		load_gs_index(extra->gs);
+	}
+
+	/* Without FSGSBASE, a context switch trusts the copies in the thread. */
+	if (unlikely(x86_fsbase_read_cpu() != extra->fsbase)) {
+		x86_fsbase_write_cpu(extra->fsbase);
+		current->thread.fsbase = extra->fsbase;
+	}
+	if (unlikely(x86_gsbase_read_cpu_inactive() != extra->gsbase)) {
+		x86_gsbase_write_cpu_inactive(extra->gsbase);
+		current->thread.gsbase = extra->gsbase;
+	}
+	write_pkru(extra->pkru);
+}
+
+static void save_errno(struct arch_upcall_extra *extra, long offset)
+{
+	extra->errno_addr = (int __user *)(extra->fsbase + offset);
+	if (!offset || copy_from_user_nofault(&extra->errno_value, extra->errno_addr, sizeof(int)))
+		extra->errno_addr = NULL;
+}
+
+/* If a callback changed it, its page is resident and writable. */
+static void restore_errno(const struct arch_upcall_extra *extra)
+{
+	int now;
+
+	if (extra->errno_addr && !copy_from_user_nofault(&now, extra->errno_addr, sizeof(now)) &&
+	    now != extra->errno_value)
+		copy_to_user_nofault(extra->errno_addr, &extra->errno_value, sizeof(now));
+}
+
+/* An empty x87 stack, default rounding and no exceptions, as the psABI says. */
+static void reset_fpu_controls(void)
+{
+	fpregs_lock_and_load();
+	asm volatile("fninit");
+	ldmxcsr(MXCSR_DEFAULT);
+	fpregs_unlock();
+}
+
+int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t gfp)
+{
+	struct arch_upcall_extra *extra = saved->extra;
+	struct fpu *fpu = &current->thread.fpu;
+	unsigned int size = fpu->fpstate->size;
+
+	if (saved->extra_saved)
+		return 0;
+
+	/* The state can have grown since the last upcall, but not during one. */
+	if (!extra || extra->fpu_size != size) {
+		extra = kmalloc(struct_size(extra, fpu, size), gfp);
+		if (!extra)
+			return -ENOMEM;
+		extra->fpu_size = size;
+		kfree(saved->extra);
+		saved->extra = extra;
+	}
+
+	fpregs_lock();
+	fpu_sync_fpstate(fpu);
+	memcpy(extra->fpu, &fpu->fpstate->regs, size);
+	fpregs_unlock();
+	save_segments(extra);
+	save_errno(extra, errno_offset);
+	saved->extra_saved = true;
+
+	reset_fpu_controls();
+	return 0;
+}
+
+void arch_upcall_restore_extra(struct arch_upcall *saved)
+{
+	struct arch_upcall_extra *extra = saved->extra;
+	struct fpu *fpu = &current->thread.fpu;
+
+	fpregs_lock();
+	set_thread_flag(TIF_NEED_FPU_LOAD);
+	__fpu_invalidate_fpregs_state(fpu);
+	unsafe_memcpy(&fpu->fpstate->regs, extra->fpu, extra->fpu_size,
+		      /* Dynamic features make an fpstate longer than its type. */);
+	fpregs_unlock();
+
+	restore_segments(extra);
+	restore_errno(extra);
+	saved->extra_saved = false;
+}
+
+void arch_upcall_free(struct arch_upcall *saved)
+{
+	kfree(saved->extra);
+}
+
+/* Interrupts may be off, so a callback's FPU controls stay as it left them. */
+void arch_upcall_recover(struct arch_upcall *saved, struct pt_regs *regs,
+			 unsigned long vdso, unsigned long slot, unsigned int cause)
+{
+	if (saved->extra_saved)
+		restore_segments(saved->extra);
+
+	x86_upcall_jump(regs, vdso + vdso_image_64.sym_vunwind_recover, slot);
+	regs->si = cause;
+}
+
+/* Stands in for the page fault handler. Interrupts are off, before and after. */
+void arch_upcall_page_fault(struct pt_regs *regs, unsigned long error_code,
+			    unsigned long address)
+{
+	unsigned int flags = 0;
+
+	/* No page would mend these. */
+	if (error_code & ~(X86_PF_PROT | X86_PF_WRITE | X86_PF_USER | X86_PF_INSTR) ||
+	    !(error_code & X86_PF_USER)) {
+		perf_upcall_catch_trap(regs);
+		return;
+	}
+
+	if (error_code & X86_PF_WRITE)
+		flags = FAULT_FLAG_WRITE;
+	else if (error_code & X86_PF_INSTR)
+		flags = FAULT_FLAG_INSTRUCTION;
+
+	local_irq_enable();
+	perf_upcall_page_fault(regs, address, flags);
+	local_irq_disable();
+}
+
+/*
+ * Stands in for the debug exception handler. Breakpoints and watchpoints are
+ * for the program: step over them unseen. Only a callback can cause the rest.
+ */
+void arch_upcall_debug_trap(struct pt_regs *regs, unsigned long dr6)
+{
+	if (!dr6 || (dr6 & DR_STEP))
+		perf_upcall_catch_trap(regs);
+	else
+		regs->flags |= X86_EFLAGS_RF;
+}

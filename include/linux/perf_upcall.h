@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The hooks by which the rest of the kernel drives perf upcalls. The protocol
+ * is at the top of kernel/events/upcall.c.
+ */
+#ifndef _LINUX_PERF_UPCALL_H
+#define _LINUX_PERF_UPCALL_H
+
+#include <linux/mm_types.h>
+#include <linux/perf_event.h>
+#include <linux/sched.h>
+#include <uapi/linux/unwind_upcall.h>
+
+/* Supplied by the architecture, and called only in flight. */
+void arch_upcall_page_fault(struct pt_regs *regs, unsigned long error_code,
+			    unsigned long address);
+void arch_upcall_debug_trap(struct pt_regs *regs, unsigned long dr6);
+
+/* Called only in flight. */
+void perf_upcall_syscall(struct pt_regs *regs);
+
+#ifdef CONFIG_PERF_UPCALL
+
+/* perf's own hooks */
+int perf_upcall_check_attr(struct perf_event_attr *attr);
+void perf_upcall_init_event(struct perf_event *event);
+int perf_upcall_permit(struct perf_event *event, struct task_struct *task);
+struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
+						   struct pt_regs *regs);
+void __perf_upcall_sample_written(struct perf_event *event,
+				  const struct perf_callchain_entry *chain);
+void perf_upcall_iterate(void (*output)(struct perf_event *, void *), void *data);
+
+/* The life of a process */
+void perf_upcall_init_task(struct task_struct *task);
+void perf_upcall_exec(bool secure);
+void perf_upcall_exit(void);
+int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
+void perf_upcall_exit_mm(struct mm_struct *mm);
+void __perf_upcall_vma_changed(struct vm_area_struct *vma);
+bool perf_upcall_is_area(const struct vm_area_struct *vma);
+int perf_upcall_prctl(unsigned long op, unsigned long arg,
+		      unsigned long unused1, unsigned long unused2);
+
+/* Entry and exit */
+unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work);
+void __perf_upcall_sched_out(void);
+void perf_upcall_page_fault(struct pt_regs *regs, unsigned long address,
+			    unsigned int flags);
+bool perf_upcall_catch_trap(struct pt_regs *regs);
+bool perf_upcall_catch_signal(void);
+
+/* Are the current thread's user registers an upcall's, and not its own? */
+static inline bool perf_upcall_in_flight(void)
+{
+	return test_syscall_work(UPCALL);
+}
+
+static inline bool perf_upcall_defers(const struct perf_event *event)
+{
+	return event->attr.defer_callchain &&
+	       !event->attr.exclude_callchain_user &&
+	       current->mm && !(current->flags & PF_KTHREAD);
+}
+
+static inline void perf_upcall_sample_written(struct perf_event *event,
+					      const struct perf_sample_data *data)
+{
+	if (event->attr.defer_callchain &&
+	    (data->sample_flags & PERF_SAMPLE_CALLCHAIN))
+		__perf_upcall_sample_written(event, data->callchain);
+}
+
+/* Makes the exit loop check the time limit, so that it needs no timer. */
+static inline void perf_upcall_tick(void)
+{
+	if (perf_upcall_in_flight())
+		set_thread_flag(TIF_UPCALL);
+}
+
+/* The current thread is leaving its CPU. */
+static inline void perf_upcall_sched_out(void)
+{
+	if (perf_upcall_in_flight())
+		__perf_upcall_sched_out();
+}
+
+/* Returns the part of @ti_work that the exit loop may go on to do. */
+static inline unsigned long perf_upcall_exit_work(struct pt_regs *regs,
+						  unsigned long ti_work)
+{
+	if (likely(!(ti_work & _TIF_UPCALL) && !READ_ONCE(current->upcall.cookie)))
+		return ti_work;
+	return __perf_upcall_exit_work(regs, ti_work);
+}
+
+static inline void perf_upcall_init_mm(struct mm_struct *mm)
+{
+	mm->upcall = NULL;
+}
+
+/*
+ * @vma is new, or is about to be unmapped or reprotected. The mmap lock is
+ * held for writing.
+ */
+static inline void perf_upcall_vma_changed(struct vm_area_struct *vma)
+{
+	if (unlikely(vma->vm_mm->upcall))
+		__perf_upcall_vma_changed(vma);
+}
+
+#else /* !CONFIG_PERF_UPCALL */
+
+static inline int perf_upcall_check_attr(struct perf_event_attr *attr)
+{
+	if (attr->defer_callchain || attr->defer_output || attr->unwind_upcall)
+		return -EINVAL;
+	return 0;
+}
+
+static inline int perf_upcall_permit(struct perf_event *event,
+				     struct task_struct *task)
+{
+	return 0;
+}
+
+static inline struct perf_callchain_entry *
+perf_upcall_callchain(struct perf_event *event, struct pt_regs *regs)
+{
+	return NULL;
+}
+
+static inline int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
+{
+	return 0;
+}
+
+static inline int perf_upcall_prctl(unsigned long op, unsigned long arg,
+				    unsigned long unused1, unsigned long unused2)
+{
+	return -EINVAL;
+}
+
+static inline unsigned long perf_upcall_exit_work(struct pt_regs *regs,
+						  unsigned long ti_work)
+{
+	return ti_work;
+}
+
+struct perf_sample_data;
+
+static inline void perf_upcall_sample_written(struct perf_event *event,
+					      const struct perf_sample_data *data) { }
+static inline void perf_upcall_init_event(struct perf_event *event) { }
+static inline void perf_upcall_init_task(struct task_struct *task) { }
+static inline void perf_upcall_exec(bool secure) { }
+static inline void perf_upcall_exit(void) { }
+static inline void perf_upcall_init_mm(struct mm_struct *mm) { }
+static inline void perf_upcall_exit_mm(struct mm_struct *mm) { }
+static inline void perf_upcall_vma_changed(struct vm_area_struct *vma) { }
+static inline void perf_upcall_tick(void) { }
+static inline void perf_upcall_sched_out(void) { }
+static inline bool perf_upcall_is_area(const struct vm_area_struct *vma) { return false; }
+static inline bool perf_upcall_in_flight(void) { return false; }
+static inline bool perf_upcall_defers(const struct perf_event *event) { return false; }
+static inline bool perf_upcall_catch_trap(struct pt_regs *regs) { return false; }
+static inline bool perf_upcall_catch_signal(void) { return false; }
+
+#endif /* CONFIG_PERF_UPCALL */
+#endif /* _LINUX_PERF_UPCALL_H */

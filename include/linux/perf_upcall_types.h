@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The upcall state that other structures embed. Nearly every file includes
+ * this one, so it holds only what a sample needs in NMI context.
+ */
+#ifndef _LINUX_PERF_UPCALL_TYPES_H
+#define _LINUX_PERF_UPCALL_TYPES_H
+
+#include <linux/types.h>
+
+struct upcall_flight;
+
+/**
+ * struct perf_upcall_task - a thread's request for its user stack
+ * @cookie: names the open request, or is 0
+ * @last_cookie: names the request that was last answered
+ * @flight: what an upcall must keep; allocated for the thread's first
+ * @secure_execs: how often this thread or its ancestors gained privileges
+ * @depth: the most frames that a sample of the open request wants
+ * @status: UNWIND_UPCALL_MISC_* of the last answer
+ * @answered: user mode has not run since, so that answer still holds
+ *
+ * Only the thread itself touches this, and the interrupts that it takes.
+ */
+struct perf_upcall_task {
+	u64			cookie;
+	u64			last_cookie;
+	struct upcall_flight	*flight;
+	u32			secure_execs;
+	u16			depth;
+	u16			status;
+	bool			answered;
+};
+
+/**
+ * struct perf_upcall_event - what an event may ask for; unused in its children
+ * @secure_execs: the target's count when the event was opened
+ * @depth: how many user frames it wants
+ * @permitted: its owner may cause upcalls in the target
+ * @privileged: and may go on doing so after the target gains privileges
+ */
+struct perf_upcall_event {
+	u32			secure_execs;
+	u16			depth;
+	bool			permitted;
+	bool			privileged;
+};
+
+#ifdef CONFIG_PERF_UPCALL
+/* Comes after the last tracepoint on the way to user mode. */
+#define perf_upcall_leave_kernel(task)	WRITE_ONCE((task)->upcall.answered, false)
+#else
+#define perf_upcall_leave_kernel(task)	do { } while (0)
+#endif
+
+#endif /* _LINUX_PERF_UPCALL_TYPES_H */

@@ -1,0 +1,676 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf upcalls: a sampled thread unwinds its own stack, in the vDSO.
+ *
+ * Request   A sample, in any context, ends its callchain with a cookie and sets
+ *           TIF_UPCALL. Samples share the cookie until it is answered.
+ * Redirect  The exit loop, ahead of signal delivery, saves the registers,
+ *           takes a slot and points the thread at the vDSO. The upcall is now
+ *           in flight: SYSCALL_WORK_UPCALL is set, and its system calls, faults
+ *           and traps come to us. Signals and other work that would look at
+ *           the registers are held.
+ * Finish    The exit loop again, whether the walk is done or must end. It puts
+ *           the registers back, writes the record and lets held work go on.
+ * Repeat    A sample between that and the return to user mode gets the same
+ *           record again. A new upcall for it could go on for ever, with a
+ *           tracepoint on the exit path.
+ *
+ * A walk only reads the program's state, which stands still meanwhile, so it
+ * can always be abandoned and begun again. Two things rest on that:
+ *
+ * - A thread owns a slot only while it is on a CPU. It lends the slot out when
+ *   it is switched away, and starts again if somebody took it. So there is a
+ *   slot for every thread if there is one for every CPU.
+ * - Whoever takes away the area, the vDSO or a runtime need not wait for the
+ *   walks that use it. See upcall_mm_recall().
+ */
+#include <linux/irq_work.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
+#include <linux/task_work.h>
+#include <linux/uprobes.h>
+
+#include "upcall.h"
+
+#define UPCALL_HELD_WORK \
+	(_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
+
+static void upcall_kicked(struct irq_work *work)
+{
+	/* The interrupt's own way out runs the exit loop. */
+}
+
+static DEFINE_PER_CPU(struct irq_work, upcall_kick) = IRQ_WORK_INIT_HARD(upcall_kicked);
+static DEFINE_PER_CPU(u64, upcall_sequence);
+
+/* Never 0, and too small to be taken for a context marker. */
+static u64 upcall_new_cookie(void)
+{
+	u64 sequence = this_cpu_inc_return(upcall_sequence) & GENMASK_ULL(46, 0);
+
+	return BIT_ULL(62) | sequence << 15 | smp_processor_id();
+}
+
+/* Why this thread can take no upcall, or 0. */
+static __always_inline unsigned int upcall_thread_obstacle(struct upcall_mm *um)
+{
+	if (likely(um)) {
+		if (unlikely(READ_ONCE(um->opted_out)))
+			return UNWIND_UPCALL_OPTED_OUT;
+		if (upcall_backed_off(um))
+			return UNWIND_UPCALL_BACKOFF;
+	}
+	return arch_upcall_obstacle();
+}
+
+/* Would @event like an upcall? If not, it gets frame pointers and no reason. */
+static bool upcall_wanted(const struct perf_event *event)
+{
+	return event->attr.unwind_upcall ||
+	       (READ_ONCE(sysctl_perf_event_upcall) == UPCALL_WHEN_DEFERRED &&
+		event->upcall.permitted);
+}
+
+/* Why @event, which wants an upcall, cannot have one now; or 0. */
+static __always_inline unsigned int upcall_obstacle(const struct perf_event *event)
+{
+	const struct perf_upcall_event *rights = &event->upcall;
+
+	if (unlikely(READ_ONCE(sysctl_perf_event_upcall) == UPCALL_NEVER))
+		return UNWIND_UPCALL_DISABLED;
+	if (unlikely(current->flags & (PF_EXITING | PF_USER_WORKER | PF_VCPU)))
+		return current->flags & PF_EXITING ? UNWIND_UPCALL_EXIT :
+						     UNWIND_UPCALL_WORKER;
+	if (unlikely(current->in_execve))
+		return UNWIND_UPCALL_EXEC;
+	if (!rights->privileged &&
+	    (!rights->permitted || rights->secure_execs != current->upcall.secure_execs))
+		return UNWIND_UPCALL_DENIED;
+	return upcall_thread_obstacle(READ_ONCE(current->mm->upcall));
+}
+
+/* Opens a request under @cookie, unless an interrupt just opened another. */
+static __always_inline u64 upcall_open(u64 cookie, u16 depth, bool from_user)
+{
+	struct perf_upcall_task *task = &current->upcall;
+
+	cookie = cmpxchg_local(&task->cookie, 0, cookie) ?: cookie;
+	WRITE_ONCE(task->depth, max(READ_ONCE(task->depth), depth));
+	set_thread_flag(TIF_UPCALL);
+
+	/*
+	 * An NMI does not leave by the exit loop, and a tracepoint that runs
+	 * with interrupts off may be past it. User mode must not run on and
+	 * change the stack, so have an interrupt wait for it.
+	 */
+	if (unlikely(in_nmi() || (!from_user && !in_hardirq() && irqs_disabled())))
+		irq_work_queue(this_cpu_ptr(&upcall_kick));
+
+	return cookie;
+}
+
+/**
+ * upcall_request - ask for the current thread's user stack
+ * @event: the event that is being sampled
+ * @regs: the sample's registers
+ *
+ * Context: any, NMI included, with preemption off.
+ * Return: the cookie. If no request is open under it afterwards, then
+ * __perf_upcall_sample_written() answers it.
+ */
+u64 upcall_request(struct perf_event *event, struct pt_regs *regs)
+{
+	struct perf_upcall_task *task = &current->upcall;
+	u64 cookie = READ_ONCE(task->cookie);
+
+	event = event->parent ?: event;
+
+	if (cookie) {
+		WRITE_ONCE(task->depth, max(READ_ONCE(task->depth), event->upcall.depth));
+		return cookie;
+	}
+	if (unlikely(READ_ONCE(task->answered)))
+		return task->last_cookie;
+
+	cookie = upcall_new_cookie();
+	if (unlikely(!upcall_wanted(event) || upcall_obstacle(event)))
+		return cookie;
+
+	return upcall_open(cookie, event->upcall.depth, user_mode(regs));
+}
+
+static __always_inline void upcall_count_stack(struct upcall_mm *um, u16 status)
+{
+	upcall_count(um, UNWIND_UPCALL_MISC_REASON(status));
+	if (unlikely(status & UNWIND_UPCALL_MISC_GUESSED))
+		upcall_count(um, UPCALL_GUESSED);
+}
+
+/* Writes the last answer again. Fails if its slot was used since. */
+static bool upcall_repeat(u32 depth)
+{
+	struct perf_upcall_task *task = &current->upcall;
+	struct upcall_flight *flight = task->flight;
+	struct upcall_slot *slot;
+	bool nested;
+
+	if (!flight || !flight->nr) {
+		upcall_record_fallback(task->last_cookie, task->status, depth);
+		return true;
+	}
+
+	slot = flight->slot;
+	nested = READ_ONCE(slot->owner) == current && slot->cookie == task->last_cookie;
+	if (!nested && !upcall_slot_retake(slot, task->last_cookie))
+		return false;
+
+	upcall_record_slot(slot, flight->nr, task->last_cookie, task->status);
+	if (!nested)
+		upcall_slot_release(slot);
+	return true;
+}
+
+/* Answers a sample that no open request will answer, right behind it. */
+static noinline void upcall_answer_sample(struct perf_event *event, u64 cookie)
+{
+	struct perf_upcall_task *task = &current->upcall;
+	u16 depth = event->upcall.depth;
+	unsigned int reason = 0;
+	u16 status = 0;
+
+	if (READ_ONCE(task->answered) && cookie == task->last_cookie &&
+	    !READ_ONCE(task->cookie) && upcall_repeat(depth))
+		return;
+
+	if (upcall_wanted(event)) {
+		reason = upcall_obstacle(event);
+		if (!reason && upcall_open(cookie, depth, false) == cookie)
+			return;
+		status = upcall_status(reason ?: UNWIND_UPCALL_NO_SLOT) |
+			 UNWIND_UPCALL_MISC_GUESSED;
+	}
+	upcall_count_stack(READ_ONCE(current->mm->upcall), status);
+	upcall_record_fallback(cookie, status, depth);
+}
+
+void __perf_upcall_sample_written(struct perf_event *event,
+				  const struct perf_callchain_entry *chain)
+{
+	u64 nr = chain->nr;
+
+	if (nr >= 2 && chain->ip[nr - 2] == PERF_CONTEXT_USER_DEFERRED &&
+	    unlikely(chain->ip[nr - 1] != READ_ONCE(current->upcall.cookie)))
+		upcall_answer_sample(event->parent ?: event, chain->ip[nr - 1]);
+}
+
+/*
+ * Closes the open request, with @nr frames from the flight's slot or else by
+ * frame pointer. The user registers are the program's, and preemption is off.
+ */
+static __always_inline void upcall_answer(u16 status, u32 nr)
+{
+	struct perf_upcall_task *task = &current->upcall;
+	struct upcall_flight *flight = task->flight;
+	u64 cookie = task->cookie;
+	u16 depth = READ_ONCE(task->depth);
+
+	if (unlikely(!nr))
+		status = (status & UNWIND_UPCALL_MISC_REASON_MASK) |
+			 UNWIND_UPCALL_MISC_GUESSED;
+	if (likely(flight))
+		flight->nr = nr;
+	task->status = status;
+	task->last_cookie = cookie;
+	WRITE_ONCE(task->depth, 0);
+
+	/*
+	 * A sample that finds the request open must come before our record,
+	 * and one that finds it closed must be able to repeat it.
+	 */
+	barrier();
+	WRITE_ONCE(task->answered, true);
+	WRITE_ONCE(task->cookie, 0);
+	barrier();
+
+	upcall_count_stack(current->mm->upcall, status);
+	if (likely(nr))
+		upcall_record_slot(flight->slot, nr, cookie, status);
+	else
+		upcall_record_fallback(cookie, status, depth);
+}
+
+static void upcall_decline(unsigned int reason)
+{
+	guard(preempt)();
+	upcall_answer(upcall_status(reason), 0);
+}
+
+static __always_inline void upcall_drop_slot(struct upcall_flight *flight)
+{
+	if (flight->holding) {
+		flight->holding = false;
+		upcall_slot_release(flight->slot);
+	}
+}
+
+/* Can the first @nr frames be read? The walker touched each page it wrote. */
+static bool upcall_frames_exist(const struct upcall_slot *slot, u32 nr)
+{
+	struct page **page = slot->pages;
+
+	for (u32 have = UPCALL_FIRST_FRAMES; have < nr; have += UPCALL_PAGE_FRAMES)
+		if (!READ_ONCE(*++page))
+			return false;
+	return true;
+}
+
+/* Returns how many of the slot's frames to use, and their status. */
+static __always_inline u32 upcall_collect(struct upcall_flight *flight,
+					  unsigned int verdict, u16 *status)
+{
+	unsigned int reason = verdict;
+	u32 nr, claim;
+
+	*status = upcall_status(verdict == UPCALL_DONE ? UNWIND_UPCALL_FAULT : verdict);
+	if (unlikely(!flight->holding))
+		return 0;
+
+	nr = READ_ONCE(flight->slot->shared->nr);
+	claim = READ_ONCE(flight->slot->shared->status);
+
+	if (likely(verdict == UPCALL_DONE)) {
+		upcall_count(flight->um, UPCALL_COMPLETED);
+		reason = UNWIND_UPCALL_MISC_REASON(claim);
+		if (unlikely(reason < UNWIND_UPCALL_ROOT || reason > UNWIND_UPCALL_FAULT))
+			return 0;
+	} else if (nr < 2) {
+		/* Frame pointers may get further than that. */
+		return 0;
+	}
+	if (unlikely(!nr || nr > flight->max_frames ||
+		     !upcall_frames_exist(flight->slot, nr)))
+		return 0;
+
+	*status = upcall_status(reason) |
+		  (claim & (UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_GAP));
+	return nr;
+}
+
+/* Every upcall ends here, with preemption off. */
+static void upcall_finish(struct pt_regs *regs, unsigned int verdict)
+{
+	struct upcall_flight *flight = current->upcall.flight;
+	u64 used = upcall_cpu_time() - flight->start_cpu;
+	unsigned int bit;
+	u16 status;
+	u32 nr;
+
+	nr = upcall_collect(flight, verdict, &status);
+	arch_upcall_restore(&flight->arch, regs);
+	clear_syscall_work(UPCALL);
+	tick_dep_clear_task(current, TICK_DEP_BIT_PERF_EVENTS);
+
+	if (unlikely(flight->run.held))
+		for_each_set_bit(bit, &flight->run.held, BITS_PER_LONG)
+			set_thread_flag(bit);
+	if (unlikely(used))
+		upcall_charge(flight, used);
+
+	upcall_answer(status, nr);
+	upcall_drop_slot(flight);
+}
+
+static __always_inline void upcall_fill_slot(struct upcall_flight *flight)
+{
+	struct vunwind_slot *shared = flight->slot->shared;
+	struct upcall_mm *um = flight->um;
+
+	flight->max_frames = max_t(u32, READ_ONCE(current->upcall.depth), 1);
+
+	arch_upcall_export(&flight->arch, shared->regs);
+	shared->generation = READ_ONCE(um->generation);
+	shared->start_stack = current->mm->start_stack;
+	shared->cache_size = flight->area->layout.cache_size;
+	shared->max_frames = flight->max_frames;
+	shared->nr_runtimes = 0;
+	shared->nr = 0;
+	shared->status = 0;
+	shared->runtime = 0;
+	if (rcu_access_pointer(um->runtimes))
+		shared->nr_runtimes = upcall_runtimes_export(um, shared->runtimes);
+}
+
+/*
+ * Takes a slot and points @regs at the walker. Returns 0, a reason, or
+ * UPCALL_RESTART if upcall_prepare() has work to do first.
+ */
+static __always_inline unsigned int upcall_try_redirect(struct upcall_flight *flight,
+							struct pt_regs *regs)
+{
+	struct upcall_slot *slot = flight->slot;
+	struct upcall_mm *um = flight->um;
+	unsigned int reason;
+
+	guard(preempt)();
+
+	/* Pairs with upcall_mm_recall(): what we read below is no older. */
+	flight->epoch = smp_load_acquire(&um->epoch);
+
+	reason = upcall_thread_obstacle(um);
+	if (unlikely(reason))
+		return reason;
+
+	flight->vdso = READ_ONCE(um->vdso);
+	if (unlikely(!flight->vdso || !flight->area || flight->area != READ_ONCE(um->area)))
+		return UPCALL_RESTART;
+
+	/* The thread's last slot has its rules in the cache. */
+	if (unlikely(!slot || READ_ONCE(slot->lent) || !upcall_slot_take(slot))) {
+		slot = upcall_slot_find(flight->area);
+		if (!slot)
+			return UNWIND_UPCALL_NO_SLOT;
+		flight->slot = slot;
+	}
+	if (unlikely(!READ_ONCE(slot->shared))) {
+		upcall_slot_release(slot);
+		return UPCALL_RESTART;
+	}
+
+	flight->holding = true;
+	slot->cookie = current->upcall.cookie;
+	WRITE_ONCE(slot->lent, false);
+
+	upcall_fill_slot(flight);
+	arch_upcall_enter(regs, flight->vdso, slot->addr);
+	upcall_count(um, UPCALL_STARTED);
+	return 0;
+}
+
+/* The part of a redirect that may sleep. Returns 0 or a reason. */
+static noinline unsigned int upcall_prepare(struct upcall_flight *flight)
+{
+	unsigned int reason = upcall_mm_prepare(flight);
+
+	if (reason)
+		return reason;
+	if (upcall_slot_populate(flight->area, flight->slot ?: flight->area->slots))
+		return UNWIND_UPCALL_NO_MEMORY;
+	return 0;
+}
+
+static __always_inline unsigned int upcall_redirect(struct upcall_flight *flight,
+						    struct pt_regs *regs)
+{
+	/* Each further try means that another thread got in between. */
+	for (unsigned int tries = 0; tries < 16; tries++) {
+		unsigned int reason = upcall_try_redirect(flight, regs);
+
+		if (likely(reason != UPCALL_RESTART))
+			return reason;
+		reason = upcall_prepare(flight);
+		if (reason)
+			return reason;
+	}
+	return UNWIND_UPCALL_NO_SLOT;
+}
+
+static noinline unsigned int upcall_alloc_flight(void)
+{
+	struct upcall_mm *um = READ_ONCE(current->mm->upcall);
+	struct upcall_flight *flight;
+
+	if (!um) {
+		um = upcall_mm_lock();
+		if (IS_ERR(um))
+			return PTR_ERR(um) == -EINTR ? UNWIND_UPCALL_EXIT :
+						       UNWIND_UPCALL_NO_MEMORY;
+		mmap_write_unlock(current->mm);
+	}
+
+	flight = kzalloc(sizeof(*flight), UPCALL_GFP);
+	if (!flight)
+		return UNWIND_UPCALL_NO_MEMORY;
+
+	flight->um = um;
+	current->upcall.flight = flight;
+	return 0;
+}
+
+/* Saves the program's state. Returns false if no upcall can start now. */
+static __always_inline bool upcall_begin(struct pt_regs *regs)
+{
+	struct upcall_flight *flight;
+	unsigned int reason = 0;
+
+#ifdef CONFIG_UPROBES
+	/* The registers are a single step's. Its end runs the exit loop again. */
+	if (unlikely(current->utask && current->utask->active_uprobe))
+		return false;
+#endif
+	if (unlikely(!arch_upcall_regs_ok(regs)))
+		reason = UNWIND_UPCALL_COMPAT;
+	else if (unlikely(!current->upcall.flight))
+		reason = upcall_alloc_flight();
+	if (unlikely(reason)) {
+		upcall_decline(reason);
+		return false;
+	}
+
+	flight = current->upcall.flight;
+	memset(&flight->run, 0, sizeof(flight->run));
+	flight->start_cpu = upcall_cpu_time();
+	flight->start_time = jiffies;
+	arch_upcall_save(&flight->arch, regs);
+	set_syscall_work(UPCALL);
+	tick_dep_set_task(current, TICK_DEP_BIT_PERF_EVENTS);
+	return true;
+}
+
+/* Ends the upcall in flight at the next pass of the exit loop. */
+void upcall_end(unsigned int verdict)
+{
+	current->upcall.flight->run.verdict = verdict;
+	set_thread_flag(TIF_UPCALL);
+}
+
+/* Sends the upcall in flight to the vDSO's recovery point. */
+void upcall_recover(struct pt_regs *regs, unsigned int cause)
+{
+	struct upcall_flight *flight = current->upcall.flight;
+
+	/* With no slot, the walk is about to start again in any case. */
+	if (!flight->slot)
+		return;
+
+	if (++flight->run.recoveries > VUNWIND_MAX_RECOVERIES)
+		upcall_end(UNWIND_UPCALL_FAULT);
+	else
+		arch_upcall_recover(&flight->arch, regs, flight->vdso,
+				    flight->slot->addr, cause);
+}
+
+/* Returns 0 to go on with an unfinished walk, or else a verdict. */
+static noinline unsigned int upcall_review(struct upcall_flight *flight,
+					   struct pt_regs *regs)
+{
+	u64 used = upcall_cpu_time() - flight->start_cpu;
+	u64 limit = upcall_limit_ns();
+	u32 runtime;
+
+	/* We may not get to look again until the next tick. */
+	if (used + TICK_NSEC > limit)
+		return UNWIND_UPCALL_TIMEOUT;
+	if (!flight->holding || flight->epoch != READ_ONCE(flight->um->epoch))
+		return UPCALL_RESTART;
+
+	/* Half way, give up on a callback and leave the rest to native frames. */
+	runtime = READ_ONCE(flight->slot->shared->runtime);
+	if (runtime && used > limit / 2 && !flight->run.hurried) {
+		flight->run.hurried = true;
+		upcall_runtime_strike(flight->um, runtime - 1);
+		upcall_recover(regs, VUNWIND_CAUSE_TIMEOUT);
+	}
+	return 0;
+}
+
+/*
+ * Looks at the upcall in flight, and finishes it if its time has come. Returns
+ * 0 if it goes on, UPCALL_RESTART if it needs a new redirect, else its verdict.
+ */
+static __always_inline unsigned int upcall_check(struct upcall_flight *flight,
+						 struct pt_regs *regs)
+{
+	unsigned int verdict;
+
+	guard(preempt)();
+
+	if (unlikely(!upcall_slot_hold(flight)) && flight->run.verdict == UPCALL_DONE)
+		flight->run.verdict = 0;
+
+	verdict = flight->run.verdict ?: upcall_review(flight, regs);
+	if (unlikely(verdict == UPCALL_RESTART)) {
+		upcall_drop_slot(flight);
+		arch_upcall_reset(&flight->arch);
+		upcall_count(flight->um, UPCALL_RESTARTED);
+	} else if (verdict) {
+		upcall_finish(regs, verdict);
+	}
+	return verdict;
+}
+
+static noinline void upcall_abort(struct pt_regs *regs, unsigned int reason)
+{
+	guard(preempt)();
+	upcall_finish(regs, reason);
+}
+
+/*
+ * Puts off the work that must see the program's registers: signals, ptrace
+ * stops, the freezer and rseq. Returns false if the thread is to die instead.
+ */
+static noinline bool upcall_hold_work(struct upcall_flight *flight)
+{
+	unsigned long work = read_thread_flags() & UPCALL_HELD_WORK;
+	unsigned int bit;
+
+	flight->run.held |= work;
+	for_each_set_bit(bit, &work, BITS_PER_LONG)
+		clear_thread_flag(bit);
+
+	/* A sender queues its signal or work first, and then sets the flag. */
+	smp_mb__after_atomic();
+	if (__fatal_signal_pending(current))
+		return false;
+
+	/* None of it reads registers, and a machine check's cannot wait. */
+	if (task_work_pending(current))
+		task_work_run();
+	return true;
+}
+
+unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work)
+{
+	unsigned int verdict;
+
+	/* Only this CPU sets the flag, so program order is enough. */
+	clear_thread_flag(TIF_UPCALL);
+	barrier();
+
+	if (perf_upcall_in_flight())
+		verdict = upcall_check(current->upcall.flight, regs);
+	else if (READ_ONCE(current->upcall.cookie) && upcall_begin(regs))
+		verdict = UPCALL_RESTART;
+	else
+		return ti_work;
+
+	if (verdict == UPCALL_RESTART) {
+		verdict = upcall_redirect(current->upcall.flight, regs);
+		if (unlikely(verdict))
+			upcall_abort(regs, verdict);
+	}
+	if (verdict)
+		return ti_work;
+
+	if (unlikely(read_thread_flags() & UPCALL_HELD_WORK) &&
+	    !upcall_hold_work(current->upcall.flight)) {
+		upcall_abort(regs, UNWIND_UPCALL_EXIT);
+		return ti_work;
+	}
+	return ti_work & ~UPCALL_HELD_WORK;
+}
+
+void __perf_upcall_sched_out(void)
+{
+	struct upcall_flight *flight = current->upcall.flight;
+
+	if (flight->holding) {
+		WRITE_ONCE(flight->slot->lent, true);
+		upcall_drop_slot(flight);
+		set_thread_flag(TIF_UPCALL);
+	}
+}
+
+/* A trap in user mode. Returns true if it was an upcall's, and is dealt with. */
+bool perf_upcall_catch_trap(struct pt_regs *regs)
+{
+	if (!perf_upcall_in_flight())
+		return false;
+
+	upcall_recover(regs, VUNWIND_CAUSE_FAULT);
+	return true;
+}
+
+/* The backstop for a fault that no other hook saw. */
+bool perf_upcall_catch_signal(void)
+{
+	if (!perf_upcall_in_flight())
+		return false;
+
+	upcall_end(UNWIND_UPCALL_FAULT);
+	return true;
+}
+
+void perf_upcall_init_task(struct task_struct *task)
+{
+	task->upcall = (struct perf_upcall_task) {
+		.secure_execs = current->upcall.secure_execs,
+	};
+	clear_tsk_thread_flag(task, TIF_UPCALL);
+}
+
+/*
+ * The thread will not return to this address space. PF_EXITING or in_execve
+ * is set, so no new request can open.
+ */
+static void upcall_flush(unsigned int reason)
+{
+	struct perf_upcall_task *task = &current->upcall;
+	struct upcall_flight *flight = task->flight;
+
+	if (perf_upcall_in_flight())
+		upcall_abort(task_pt_regs(current), reason);
+	else if (READ_ONCE(task->cookie))
+		upcall_decline(reason);
+
+	WRITE_ONCE(task->answered, false);
+	if (!flight)
+		return;
+
+	WRITE_ONCE(task->flight, NULL);
+	upcall_page_in_put(flight->page_in);
+	upcall_area_put(flight->area);
+	arch_upcall_free(&flight->arch);
+	kfree(flight);
+}
+
+void perf_upcall_exec(bool secure)
+{
+	upcall_flush(UNWIND_UPCALL_EXEC);
+	current->upcall.secure_execs += secure;
+}
+
+void perf_upcall_exit(void)
+{
+	upcall_flush(UNWIND_UPCALL_EXIT);
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The system calls of an upcall in flight. The walker's are requests for a
+ * service; any other ends the callback that made it. Nothing here tells a
+ * process more than its own /proc/self/maps would.
+ */
+#include <linux/mm.h>
+#include <linux/uprobes.h>
+
+#include "upcall.h"
+
+/* How many mappings to search for the start of an object. */
+#define UPCALL_HEADER_SEARCH	256
+
+static void upcall_find_header(struct vm_area_struct *vma, struct vunwind_map *map)
+{
+	struct address_space *file = vma->vm_file->f_mapping;
+	VMA_ITERATOR(vmi, vma->vm_mm, vma->vm_start);
+
+	for (unsigned int i = 0; vma && i < UPCALL_HEADER_SEARCH; i++) {
+		if (upcall_vma_is_object(vma) && vma->vm_file->f_mapping == file &&
+		    !vma->vm_pgoff && (vma->vm_flags & VM_READ)) {
+			map->header = vma->vm_start;
+			map->header_end = vma->vm_end;
+			return;
+		}
+		vma = vma_prev(&vmi);
+	}
+}
+
+static void upcall_describe(struct vm_area_struct *vma, unsigned long vdso,
+			    struct vunwind_map *map)
+{
+	*map = (struct vunwind_map) { .start = vma->vm_start, .end = vma->vm_end };
+
+	if (vma->vm_flags & VM_EXEC)
+		map->flags |= VUNWIND_MAP_EXEC;
+#ifdef CONFIG_UPROBES
+	if (vma->vm_start == uprobe_get_trampoline_vaddr())
+		map->flags |= VUNWIND_MAP_UPROBES;
+#endif
+	if (upcall_vma_is_device(vma))
+		return;
+	if (vma->vm_flags & VM_READ)
+		map->flags |= VUNWIND_MAP_READ;
+
+	if (vma->vm_start == vdso) {
+		map->flags |= VUNWIND_MAP_OBJECT;
+		map->header = vma->vm_start;
+		map->header_end = vma->vm_end;
+	} else if (upcall_vma_is_object(vma)) {
+		map->flags |= VUNWIND_MAP_OBJECT;
+		map->offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+		upcall_find_header(vma, map);
+	}
+}
+
+static noinline long upcall_lookup(struct upcall_flight *flight, unsigned long addr)
+{
+	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *vma;
+	struct vunwind_map map;
+
+	if (mmap_read_lock_killable(mm))
+		return -EINTR;
+	vma = vma_lookup(mm, addr);
+	if (vma)
+		upcall_describe(vma, flight->vdso, &map);
+	mmap_read_unlock(mm);
+
+	if (!vma)
+		return -ENOENT;
+
+	/* If the slot went while we slept, nobody will look for the answer. */
+	guard(preempt)();
+	if (upcall_slot_hold(flight))
+		flight->slot->shared->map = map;
+	return 0;
+}
+
+static unsigned long upcall_uretprobe(unsigned long stack)
+{
+#ifdef CONFIG_UPROBES
+	struct return_instance *ri = current->utask ? current->utask->return_instances : NULL;
+
+	for (; ri; ri = ri->next)
+		if (ri->stack == stack)
+			return ri->orig_ret_vaddr;
+#endif
+	return 0;
+}
+
+void perf_upcall_syscall(struct pt_regs *regs)
+{
+	struct upcall_flight *flight = current->upcall.flight;
+	unsigned long service, operand;
+	long ret;
+
+	if (unlikely(!arch_upcall_service(regs, flight->vdso, &service, &operand))) {
+		upcall_recover(regs, VUNWIND_CAUSE_SYSCALL);
+		return;
+	}
+	if (likely(service == VUNWIND_SERVICE_DONE)) {
+		upcall_end(UPCALL_DONE);
+		return;
+	}
+
+	switch (service) {
+	case VUNWIND_SERVICE_LOOKUP:
+		ret = upcall_lookup(flight, operand);
+		break;
+	case VUNWIND_SERVICE_SAVE_FPU:
+		ret = arch_upcall_save_extra(&flight->arch, operand, UPCALL_GFP);
+		break;
+	case VUNWIND_SERVICE_URETPROBE:
+		ret = upcall_uretprobe(operand);
+		break;
+	default:
+		ret = -ENOSYS;
+	}
+	regs_set_return_value(regs, ret);
+}
