@@ -14,6 +14,7 @@
 
 KERNEL ?= 6.12
 export KERNEL KERNEL_SRC VUNWIND_CACHE JOBS
+export VUNWIND_KERNEL := $(KERNEL)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:

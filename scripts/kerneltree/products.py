@@ -22,6 +22,8 @@ PERF_OPTIONS = [
     "NO_LIBPERL=1", "NO_LIBPFM4=1", "NO_LIBPYTHON=1", "NO_LIBUNWIND=1",
     "NO_SDT=1", "NO_SHELLCHECK=1", "NO_PERF_READ_VDSO32=1",
     "NO_PERF_READ_VDSOX32=1",
+    # Some 6.12.y releases call strlcpy() there without declaring it.
+    "CFLAGS_jitdump.o=-include linux/string.h",
 ]
 
 
@@ -134,7 +136,7 @@ class Kernel(Product):
             raise Error(f"{self.label}: Kconfig refused {', '.join(lost)}")
 
     def compile(self) -> None:
-        self.make("bzImage")
+        self.make("--keep-going", "bzImage")
 
     def publish(self) -> None:
         for name in ("vmlinux", ".config", "System.map",
