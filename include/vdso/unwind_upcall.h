@@ -118,6 +118,8 @@ struct vunwind_runtime {
  *	adds the last marker. Zeroed likewise.
  * @runtime: from the walker: 1 + the index of the runtime whose callback is
  *	running, or 0. Zeroed likewise.
+ * @misses: from the walker: rules that were not in the cache. Zeroed likewise.
+ * @reserved: unused
  * @map: the answer to VUNWIND_SERVICE_LOOKUP
  * @runtimes: in order of registration
  * @frames: from the walker: the interrupted address, then its callers
@@ -134,6 +136,8 @@ struct vunwind_slot {
 	__u32 nr;
 	__u32 status;
 	__u32 runtime;
+	__u32 misses;
+	__u32 reserved;
 	struct vunwind_map map;
 	struct vunwind_runtime runtimes[UNWIND_UPCALL_MAX_RUNTIMES];
 	__u64 frames[UNWIND_UPCALL_MAX_DEPTH];

@@ -270,7 +270,7 @@ static __always_inline u32 upcall_collect(struct upcall_flight *flight,
 					  unsigned int verdict, u16 *status)
 {
 	unsigned int reason = verdict;
-	u32 nr, claim;
+	u32 nr, claim, misses;
 
 	*status = upcall_status(verdict == UPCALL_DONE ? UNWIND_UPCALL_FAULT : verdict);
 	if (unlikely(!flight->holding))
@@ -278,6 +278,9 @@ static __always_inline u32 upcall_collect(struct upcall_flight *flight,
 
 	nr = READ_ONCE(flight->slot->shared->nr);
 	claim = READ_ONCE(flight->slot->shared->status);
+	misses = READ_ONCE(flight->slot->shared->misses);
+	if (unlikely(misses))
+		upcall_count_add(flight->um, UPCALL_MISSES, min_t(u32, misses, U16_MAX));
 
 	if (likely(verdict == UPCALL_DONE)) {
 		upcall_count(flight->um, UPCALL_COMPLETED);
@@ -337,6 +340,7 @@ static __always_inline void upcall_fill_slot(struct upcall_flight *flight)
 	shared->nr = 0;
 	shared->status = 0;
 	shared->runtime = 0;
+	shared->misses = 0;
 	if (rcu_access_pointer(um->runtimes))
 		shared->nr_runtimes = upcall_runtimes_export(um, shared->runtimes);
 }

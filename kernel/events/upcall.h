@@ -80,6 +80,7 @@ enum upcall_counter {
 	UPCALL_COMPLETED,
 	UPCALL_RESTARTED,
 	UPCALL_GUESSED,
+	UPCALL_MISSES,
 	UPCALL_NR_COUNTERS
 };
 
@@ -256,11 +257,16 @@ unsigned int upcall_mm_prepare(struct upcall_flight *flight);
 int upcall_mm_register(struct upcall_mm *um, const struct upcall_layout *layout);
 void upcall_mm_recall(struct mm_struct *mm);
 
+static inline void upcall_count_add(struct upcall_mm *um, unsigned int counter, u32 n)
+{
+	this_cpu_add(upcall_counters[counter], n);
+	if (likely(um))
+		atomic_long_add(n, &um->counters[counter]);
+}
+
 static inline void upcall_count(struct upcall_mm *um, unsigned int counter)
 {
-	this_cpu_inc(upcall_counters[counter]);
-	if (likely(um))
-		atomic_long_inc(&um->counters[counter]);
+	upcall_count_add(um, counter, 1);
 }
 
 /* An ELF object's code is mapped privately; a JIT's is anonymous or shared. */

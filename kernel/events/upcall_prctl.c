@@ -11,7 +11,7 @@
 #include "upcall.h"
 
 /* The first version of each structure. These never change. */
-#define UPCALL_INFO_SIZE_V0	592
+#define UPCALL_INFO_SIZE_V0	608
 #define UPCALL_AREA_SIZE_V0	40
 #define UPCALL_RUNTIME_SIZE_V0	48
 
@@ -55,6 +55,7 @@ static void upcall_query_counters(struct upcall_mm *um, struct unwind_upcall_inf
 	info->started = upcall_read_counter(um, system, UPCALL_STARTED);
 	info->restarted = upcall_read_counter(um, system, UPCALL_RESTARTED);
 	info->guessed = upcall_read_counter(um, system, UPCALL_GUESSED);
+	info->cache_misses = upcall_read_counter(um, system, UPCALL_MISSES);
 	for (unsigned int reason = 0; reason < UNWIND_UPCALL_MAX_REASONS; reason++)
 		info->stacks[reason] = upcall_read_counter(um, system, reason);
 }

@@ -12,7 +12,9 @@
 
 #include <asm/debugreg.h>
 #include <asm/fpu/api.h>
+#include <asm/fpu/signal.h>
 #include <asm/fsgsbase.h>
+#include <asm/gsseg.h>
 #include <asm/perf_upcall.h>
 #include <asm/pkru.h>
 #include <asm/trap_pf.h>

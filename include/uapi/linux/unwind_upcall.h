@@ -168,6 +168,7 @@ enum unwind_upcall_reason {
  * @completed: times that one handed back a result
  * @restarted: walks begun again, having lost their slot or been recalled
  * @guessed: stacks with UNWIND_UPCALL_MISC_GUESSED
+ * @cache_misses: frames whose rule had to be looked up in the tables
  * @stacks: stacks by enum unwind_upcall_reason, fallbacks included
  *
  * A process counts from its first upcall or its first other operation of this
@@ -189,6 +190,7 @@ struct unwind_upcall_info {
 	__u64 completed;
 	__u64 restarted;
 	__u64 guessed;
+	__u64 cache_misses;
 	__u64 stacks[UNWIND_UPCALL_MAX_REASONS];
 };
 
