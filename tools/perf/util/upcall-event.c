@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * --call-graph upcall: the option, the event's attributes, and what to tell
+ * the user when the kernel refuses. There is no fallback to another mode.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <sys/prctl.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <perf/cpumap.h>
+#include <perf/threadmap.h>
+#include <internal/threadmap.h>
+
+#include "../perf-sys.h"
+#include "callchain.h"
+#include "debug.h"
+#include "evsel.h"
+#include "target.h"
+#include "upcall.h"
+
+/* @depth and @excess are the two words after "upcall", or NULL. */
+int upcall__parse_depth(const char *depth, const char *excess, struct callchain_param *param)
+{
+	unsigned long frames;
+	char *end;
+
+	if (!depth)
+		return 0;
+
+	frames = strtoul(depth, &end, 10);
+	if (!isdigit(*depth) || *end || excess || !frames || frames > UNWIND_UPCALL_MAX_DEPTH) {
+		pr_err("callchain: upcall takes one depth, from 1 to %d frames: %s%s%s\n",
+		       UNWIND_UPCALL_MAX_DEPTH, depth, excess ? "," : "", excess ?: "");
+		return -1;
+	}
+	param->max_stack = frames;
+	return 0;
+}
+
+void evsel__config_upcall(struct evsel *evsel, bool on)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	on = on && !attr->exclude_callchain_user && !evsel__is_dummy_event(evsel);
+	if (!on && attr->unwind_upcall)
+		attr->defer_callchain = 0;
+	if (on)
+		attr->defer_callchain = 1;
+	attr->unwind_upcall = on;
+}
+
+/* The value of kernel.perf_event_upcall, or -errno. */
+static int kernel_mode(void)
+{
+	struct unwind_upcall_info info = { .size = sizeof(info) };
+
+	if (prctl(PR_UNWIND_UPCALL, (unsigned long)UNWIND_UPCALL_QUERY, &info, 0UL, 0UL))
+		return -errno;
+	return info.mode;
+}
+
+/* EACCES has many causes. It is ours if the same event without upcalls escapes it. */
+static bool only_upcall_denied(struct evsel *evsel, struct target *target)
+{
+	struct perf_thread_map *threads = evsel->core.threads;
+	struct perf_event_attr attr = evsel->core.attr;
+	pid_t pid = -1;
+	int fd;
+
+	if (!evsel->core.system_wide && !target__has_cpu(target) && threads)
+		pid = perf_thread_map__pid(threads, max(threads->err_thread, 0));
+
+	attr.unwind_upcall = 0;
+	attr.disabled = 1;
+	attr.enable_on_exec = 0;
+	fd = sys_perf_event_open(&attr, pid, perf_cpu_map__cpu(evsel->core.cpus, 0).cpu, -1,
+				 PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return errno != EACCES && errno != EPERM;
+	close(fd);
+	return true;
+}
+
+static const char *refusal(struct evsel *evsel, struct target *target, int err)
+{
+	const struct perf_event_attr *attr = &evsel->core.attr;
+
+	if (err == EINVAL && (attr->unwind_upcall || attr->defer_output) &&
+	    kernel_mode() == -EINVAL)
+		return "This kernel does not support --call-graph upcall.\n"
+		       "Boot one built with CONFIG_PERF_UPCALL, or use --call-graph dwarf or fp.";
+
+	if (!attr->unwind_upcall)
+		return NULL;
+
+	if (err == EOPNOTSUPP && kernel_mode() == 0)
+		return "--call-graph upcall is switched off on this system.\n"
+		       "As root, run: sysctl kernel.perf_event_upcall=1";
+
+	if (err == EOVERFLOW && attr->sample_max_stack > UNWIND_UPCALL_MAX_DEPTH)
+		return "--call-graph upcall gives at most "
+		       __stringify(UNWIND_UPCALL_MAX_DEPTH) " frames: lower max-stack.";
+
+	if ((err != EACCES && err != EPERM) || !only_upcall_denied(evsel, target))
+		return NULL;
+
+	if (target__has_cpu(target))
+		return "No permission for --call-graph upcall on whole CPUs: it needs CAP_PERFMON,\n"
+		       "whatever kernel.perf_event_paranoid says.\n"
+		       "Run perf as root, or name a command or a process of your own.";
+
+	return "No permission for --call-graph upcall on this process: it needs the right to\n"
+	       "attach with ptrace (see kernel.yama.ptrace_scope).\n"
+	       "Run perf as root, or let perf start the command.";
+}
+
+/* Returns 0, and leaves @msg alone, if upcalls are not why the event failed to open. */
+int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
+			   char *msg, size_t size)
+{
+	int saved_errno = errno;
+	const char *why = refusal(evsel, target, err);
+
+	errno = saved_errno;
+	return why ? scnprintf(msg, size, "%s", why) : 0;
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_UPCALL_H
+#define __PERF_UPCALL_H
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "../../../include/uapi/linux/unwind_upcall.h"
+
+struct callchain_param;
+struct evlist;
+struct evsel;
+struct machine;
+struct map;
+struct mmap;
+struct nsinfo;
+struct option;
+struct perf_sample;
+struct perf_tool;
+struct target;
+union perf_event;
+
+/* upcall-event.c: asking the kernel. */
+int upcall__parse_depth(const char *depth, const char *excess, struct callchain_param *param);
+void evsel__config_upcall(struct evsel *evsel, bool on);
+int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
+			   char *msg, size_t size);
+
+/* upcall-stack.c: showing the answer. */
+const char *upcall__reason_name(unsigned int reason);
+struct map *upcall__marker_map(u64 addr);
+int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp);
+int upcall__parse_max_stack(const struct option *opt, const char *arg, int unset);
+int upcall__max_stack(const struct perf_sample *sample, int max_stack);
+void upcall__drop_stale_names(const char *name, const char *cached, struct nsinfo *nsi);
+int upcall__mark_dso_hits(const struct perf_tool *tool, union perf_event *event,
+			  struct perf_sample *sample, struct evsel *evsel,
+			  struct machine *machine);
+
+/* upcall-tally.c: perf record's summary. */
+int upcall_tally__start(struct evlist *evlist);
+void upcall_tally__read(struct mmap *map);
+void upcall_tally__finish(FILE *fp);
+
+#endif /* __PERF_UPCALL_H */
