@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The callback: one call for each frame in the code cache. Native code, the
+ * JVM's own and JNI's, is left to the vDSO, which comes back here at the next
+ * return address in the code cache.
+ */
+#include "hotspot.h"
+
+#define BIT(name)		(1ULL << UNWIND_UPCALL_X86_##name)
+
+/* In the context's scratch: the sp of the frame that was stepped to last. */
+#define LAST_SP			0
+
+/* The call stub saves these below rbp, as a native caller expects to find them. */
+#define CALL_STUB_SAVED		(-11 * WORD)
+static const uint8_t call_stub_saves[] = {
+	UNWIND_UPCALL_X86_R15, UNWIND_UPCALL_X86_R14, UNWIND_UPCALL_X86_R13,
+	UNWIND_UPCALL_X86_R12, UNWIND_UPCALL_X86_BX,
+};
+
+static int stepped_to(struct unwind_upcall_context *ctx, const struct frame *caller, uint64_t kept)
+{
+	ctx->regs[UNWIND_UPCALL_X86_IP] = caller->pc;
+	ctx->regs[UNWIND_UPCALL_X86_SP] = caller->sp;
+	ctx->regs[UNWIND_UPCALL_X86_BP] = caller->bp;
+	ctx->valid = BIT(IP) | BIT(SP) | BIT(BP) | kept;
+	ctx->scratch[LAST_SP] = caller->sp;
+	return UNWIND_UPCALL_STEPPED;
+}
+
+/* The call stub is how native code enters Java. */
+static int leave_java(struct unwind_upcall_context *ctx, struct frame *frame)
+{
+	static const char name[] = "jvm::call_stub";
+	uint64_t saved[ARRAY_SIZE(call_stub_saves)], kept = 0;
+
+	/* An interrupted one may not have saved them yet, and they are seldom needed. */
+	if (frame->pc == vm.call_stub_return &&
+	    !vunwind_read(ctx, saved, frame->bp + CALL_STUB_SAVED, sizeof(saved))) {
+		for (size_t i = 0; i < ARRAY_SIZE(saved); i++) {
+			ctx->regs[call_stub_saves[i]] = saved[i];
+			kept |= 1ULL << call_stub_saves[i];
+		}
+	}
+	if (frame->bp < frame->sp || !step_sized(ctx, frame, frame->bp - frame->sp + 2 * WORD, true))
+		return UNWIND_UPCALL_FAILED;
+	vunwind_emit_name(ctx, vm.names, name, sizeof(name) - 1);
+	return stepped_to(ctx, frame, kept);
+}
+
+static bool visit_interpreted(struct unwind_upcall_context *ctx, struct frame *frame)
+{
+	uint64_t method = 0;
+	bool stepped;
+
+	if (ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) {
+		stepped = step_interrupted_interpreter(ctx, frame, &method) && plausible(ctx, *frame);
+	} else {
+		method = peek(ctx, frame->bp + SLOT_METHOD);
+		stepped = step_interpreted(ctx, frame) && within(vm.code_cache, frame->pc);
+	}
+	if (stepped && method)
+		emit_method(ctx, method);
+	return stepped;
+}
+
+/* Takes @caller if it was found and is sound, and otherwise searches for one. */
+static bool accept_or_search(struct unwind_upcall_context *ctx, struct frame *frame,
+			     const struct frame *caller)
+{
+	/* Below a frame of ours, a caller's sp is exact. Native code may have been padded. */
+	bool exact = frame->sp == ctx->scratch[LAST_SP];
+
+	if (caller && (exact ? within(vm.code_cache, caller->pc) : plausible(ctx, *caller))) {
+		*frame = *caller;
+		return true;
+	}
+	return step_by_search(ctx, frame);
+}
+
+static bool visit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob,
+			   struct frame *frame)
+{
+	struct frame caller = *frame;
+	bool stepped, whole;
+
+	if (ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) {
+		stepped = step_interrupted_compiled(ctx, blob, &caller, &whole);
+		emit_compiled(ctx, blob, whole ? frame->pc + 1 : 0);
+	} else {
+		stepped = step_blob(ctx, blob, &caller);
+		emit_compiled(ctx, blob, original_pc(ctx, blob, frame));
+	}
+	return accept_or_search(ctx, frame, stepped ? &caller : NULL);
+}
+
+static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blob,
+		       struct frame *frame)
+{
+	struct frame caller = *frame;
+	bool exact = ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC;
+	/* An interrupted stub's rbp may be that of any frame further up. */
+	bool stepped = !blob->compiled && (!exact || blob->frame_size) &&
+		       step_blob(ctx, blob, &caller);
+
+	emit_stub(ctx, blob);
+	return accept_or_search(ctx, frame, stepped ? &caller : NULL);
+}
+
+/* A compiled method ends in trampolines, which run after its call instructions. */
+static bool in_trampoline(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+{
+	return ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC &&
+	       pc >= blob->extent.start + blob_int(blob, vm.nmethod_stub_offset);
+}
+
+static bool visit(struct unwind_upcall_context *ctx, struct frame *frame)
+{
+	struct blob blob;
+
+	if (within(vm.interpreter, frame->pc))
+		return visit_interpreted(ctx, frame);
+	if (!find_blob(&blob, frame->pc))
+		return false;
+	if (blob.compiled && !in_trampoline(ctx, &blob, frame->pc))
+		return visit_compiled(ctx, &blob, frame);
+	return visit_stub(ctx, &blob, frame);
+}
+
+int hotspot_callback(struct unwind_upcall_context *ctx)
+{
+	struct frame frame = {
+		.pc = ctx->regs[UNWIND_UPCALL_X86_IP],
+		.sp = ctx->regs[UNWIND_UPCALL_X86_SP],
+		.bp = ctx->valid & BIT(BP) ? ctx->regs[UNWIND_UPCALL_X86_BP] : 0,
+	};
+	struct frame caller = frame;
+
+	if (ctx->event != UNWIND_UPCALL_EVENT_CODE)
+		return UNWIND_UPCALL_DECLINED;
+	if (within(vm.call_stub, frame.pc))
+		return leave_java(ctx, &frame);
+	if (visit(ctx, &caller))
+		return stepped_to(ctx, &caller, 0);
+
+	if (!step_to_call_stub(ctx, &frame))
+		return UNWIND_UPCALL_FAILED;
+	vunwind_emit_gap(ctx);
+	return stepped_to(ctx, &frame, 0);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Names a code object, in the callback. It is named anew in every sample,
+ * because CPython soon gives a freed code object's address to another.
+ */
+#include "python.h"
+
+/* In PyASCIIObject. */
+#define STRING_LENGTH		16
+#define STRING_STATE		32
+#define STATE_KIND(state)	((state) >> 2 & 7)
+#define STATE_COMPACT		0x20
+#define STATE_ASCII		0x40
+
+static void add_character(struct name *name, uint32_t c)
+{
+	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+	int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+
+	/* This is how a byte of a file name that is not UTF-8 is kept in a str. */
+	if (c >= 0xdc80 && c <= 0xdcff) {
+		name_add_byte(name, c & 0xff);
+		return;
+	}
+	name_add_byte(name, lead[more] | c >> (6 * more));
+	while (more--)
+		name_add_byte(name, 0x80 | (c >> (6 * more) & 0x3f));
+}
+
+static bool add_wide(struct unwind_upcall_context *ctx, struct name *name,
+		     uint64_t data, size_t length, size_t width)
+{
+	union {
+		uint8_t ucs1[sizeof(name->text)];
+		uint16_t ucs2[sizeof(name->text)];
+		uint32_t ucs4[sizeof(name->text)];
+	} copy;
+
+	length = name_room(name, length);
+	if (length && vunwind_read(ctx, &copy, data, length * width))
+		return false;
+	for (size_t i = 0; i < length; i++) {
+		if (width == 4)
+			add_character(name, copy.ucs4[i]);
+		else
+			add_character(name, width == 2 ? copy.ucs2[i] : copy.ucs1[i]);
+	}
+	return true;
+}
+
+static bool add_string(struct unwind_upcall_context *ctx, struct name *name, uint64_t string)
+{
+	char head[STRING_STATE + sizeof(uint32_t)];
+	uint64_t length, data;
+	uint32_t state, width;
+
+	if (vunwind_read(ctx, head, string, sizeof(head)))
+		return false;
+	length = word_at(head, STRING_LENGTH);
+	state = int_at(head, STRING_STATE);
+	width = STATE_KIND(state);
+	if (width != 1 && width != 2 && width != 4)
+		return false;
+
+	if (!(state & STATE_COMPACT))
+		data = peek(ctx, string + python_layout->compact_size);
+	else if (state & STATE_ASCII)
+		data = string + python_layout->ascii_size;
+	else
+		data = string + python_layout->compact_size;
+
+	if (state & STATE_ASCII)
+		return name_add_memory(ctx, name, data, length);
+	return add_wide(ctx, name, data, length, width);
+}
+
+bool python_name(struct unwind_upcall_context *ctx, struct name *name, uint64_t code)
+{
+	char copy[CODE_QUALNAME + sizeof(uint64_t)];
+
+	if (vunwind_read(ctx, copy, code, sizeof(copy)) ||
+	    word_at(copy, OBJECT_TYPE) != (uintptr_t)PyCode_Type)
+		return false;
+
+	name_start(name, "py::");
+	if (!add_string(ctx, name, word_at(copy, CODE_QUALNAME)))
+		return false;
+	name_add_byte(name, ':');
+	return add_string(ctx, name, word_at(copy, CODE_FILENAME));
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Creating and mapping a table of names. Not for callbacks.
+ *
+ * No descriptor stays open, and the file is never removed: perf reads it when
+ * the recording ends, which may be long after the process did.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "names.h"
+
+#define DEFAULT_NAMES		32768
+#define MAX_NAMES		(1U << 24)
+#define MAX_RUNTIME_LEN		32
+/* .strtab has this much for each name, and room for one of the longest. */
+#define AVERAGE_NAME		96
+#define LONGEST_NAME		(4UL * VUNWIND_NAME_MAX + sizeof("..."))
+#define SUFFIX			".names"
+
+static size_t whole_pages(size_t size)
+{
+	return (size + NAMES_PAGE - 1) & ~(NAMES_PAGE - 1);
+}
+
+static size_t index_size(const struct vunwind_names *names)
+{
+	return names->nr_symbols * sizeof(*names->hashes) +
+	       names->nr_buckets * sizeof(*names->buckets);
+}
+
+static bool runtime_valid(const char *runtime)
+{
+	size_t len = strspn(runtime, "abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+
+	return len && len <= MAX_RUNTIME_LEN && !runtime[len];
+}
+
+/* Returns 0 if the variable is not a number that a table can have. */
+static uint32_t default_max_names(void)
+{
+	const char *text = secure_getenv("VUNWIND_MAX_NAMES");
+	unsigned long count = 0;
+
+	if (!text || !*text)
+		return DEFAULT_NAMES;
+	for (; *text >= '0' && *text <= '9' && count <= MAX_NAMES; text++)
+		count = count * 10 + (*text - '0');
+	return *text || count > MAX_NAMES ? 0 : count;
+}
+
+static void lay_out(struct vunwind_names *names, size_t max_names)
+{
+	names->nr_symbols = max_names + 1;
+	for (names->nr_buckets = 2; names->nr_buckets < 2 * names->nr_symbols;)
+		names->nr_buckets *= 2;
+	names->symtab = NAMES_TEXT + whole_pages(names->nr_symbols * NAMES_STRIDE);
+	names->strtab = names->symtab + names->nr_symbols * sizeof(Elf64_Sym);
+	names->size = whole_pages(names->strtab + max_names * AVERAGE_NAME + LONGEST_NAME);
+}
+
+static int fill_file(const struct vunwind_names *names, int fd, uint32_t flags)
+{
+	struct names_header header = {};
+	struct rlimit limit;
+	ssize_t written;
+	int err;
+
+	/* Going over the limit would raise SIGXFSZ. */
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < names->size)
+		return -EFBIG;
+	err = vunwind_names_format(names, &header);
+	if (err)
+		return err;
+	written = write(fd, &header, sizeof(header));
+	if (written != sizeof(header))
+		return written < 0 ? -errno : -ENOSPC;
+	if (flags & VUNWIND_NAMES_RESERVE)
+		return -posix_fallocate(fd, 0, (off_t)names->size);
+	return ftruncate(fd, (off_t)names->size) ? -errno : 0;
+}
+
+static int map_file(struct vunwind_names *names, int fd)
+{
+	void *file, *text;
+	int err;
+
+	file = mmap(NULL, names->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (file == MAP_FAILED)
+		return -errno;
+	text = mmap(NULL, names->symtab - NAMES_TEXT, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+		    fd, NAMES_TEXT);
+	if (text == MAP_FAILED) {
+		err = -errno;
+		munmap(file, names->size);
+		return err;
+	}
+	names->header = file;
+	names->text = text;
+	return 0;
+}
+
+static int create_in(struct vunwind_names *names, const char *folder, const char *runtime,
+		     uint32_t flags)
+{
+	int len, fd, err;
+
+	len = snprintf(names->path, sizeof(names->path), "%s/vunwind-%s-%d-XXXXXX" SUFFIX,
+		       folder, runtime, (int)getpid());
+	if (len < 0 || len >= (int)sizeof(names->path))
+		return -ENAMETOOLONG;
+	fd = mkostemps(names->path, strlen(SUFFIX), O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+
+	err = fill_file(names, fd, flags);
+	if (!err)
+		err = map_file(names, fd);
+	if (err)
+		unlink(names->path);
+	close(fd);
+	return err;
+}
+
+/*
+ * $TMPDIR is not among the defaults: it is often a folder that a build or a
+ * test removes when it is done, and perf is not done by then.
+ */
+static int create(struct vunwind_names *names, const char *runtime, uint32_t flags)
+{
+	const char *folder = secure_getenv("VUNWIND_DIR");
+	int err;
+
+	if (folder && *folder)
+		return create_in(names, folder, runtime, flags);
+
+	err = create_in(names, "/tmp", runtime, flags);
+	if (err && create_in(names, "/var/tmp", runtime, flags) &&
+	    create_in(names, "/dev/shm", runtime, flags))
+		return err;
+	return 0;
+}
+
+static int open_table(struct vunwind_names *names, const char *runtime, uint32_t flags)
+{
+	void *index;
+	int err;
+
+	index = mmap(NULL, index_size(names), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (index == MAP_FAILED)
+		return -errno;
+	names->hashes = index;
+	names->buckets = (uint32_t *)(names->hashes + names->nr_symbols);
+
+	err = create(names, runtime, flags);
+	if (err)
+		munmap(index, index_size(names));
+	return err;
+}
+
+int vunwind_names_open(struct vunwind_names **result, const char *runtime,
+		       uint32_t max_names, uint32_t flags)
+{
+	struct vunwind_names *names;
+	int saved = errno;
+	int err;
+
+	*result = NULL;
+	if (!max_names)
+		max_names = default_max_names();
+	if (!runtime || !runtime_valid(runtime) || !max_names || max_names > MAX_NAMES ||
+	    flags & ~VUNWIND_NAMES_RESERVE)
+		return -EINVAL;
+	err = vunwind_probe();
+	if (err)
+		return err;
+
+	names = calloc(1, sizeof(*names));
+	if (names)
+		lay_out(names, max_names);
+	err = names ? open_table(names, runtime, flags) : -ENOMEM;
+	if (err)
+		free(names);
+	else
+		*result = names;
+	errno = saved;
+	return err;
+}
+
+void vunwind_names_close(struct vunwind_names *names)
+{
+	if (!names)
+		return;
+	munmap(names->text, names->symtab - NAMES_TEXT);
+	munmap(names->header, names->size);
+	munmap(names->hashes, index_size(names));
+	free(names);
+}
+
+const char *vunwind_names_path(const struct vunwind_names *names)
+{
+	return names->path;
+}

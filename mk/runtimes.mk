@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# libvunwind, the adapters, the vunwind command and the example. Under build/,
+# bin, lib, libexec and share are laid out as they are installed.
+
+JAVA_HOME_17 ?= /usr/lib/jvm/java-17-openjdk-amd64
+
+RUNTIME_HEADERS := build/include/vunwind/vunwind.h \
+	build/include/vunwind/linux/unwind_upcall.h
+RUNTIME_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror \
+	-fPIC -fno-plt -Ibuild/include/vunwind
+# A callback must not meet a symbol that is still to be bound.
+RUNTIME_LDFLAGS := -Wl,-z,now -Wl,-z,relro -Wl,-z,defs -Wl,--build-id
+# Debian's musl has no kernel headers of its own.
+MUSL_CFLAGS := -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu
+
+runtime_objects = $(patsubst %.c,build/obj/$(1)/%.o,$(wildcard $(2)))
+
+build/include/vunwind/vunwind.h: lib/vunwind.h
+	install -Dm644 $< $@
+build/include/vunwind/linux/unwind_upcall.h: include/uapi/linux/unwind_upcall.h
+	@mkdir -p $(@D)
+	sed 's/_UAPI_LINUX/_LINUX/' $< >$@
+build/lib/pkgconfig/vunwind.pc: lib/vunwind.pc
+	install -Dm644 $< $@
+build/share/man/man3/libvunwind.3: lib/libvunwind.3
+	install -Dm644 $< $@
+build/share/man/man1/vunwind.1: tools/vunwind/vunwind.1
+	install -Dm644 $< $@
+
+# $(1): the C library; $(2): its compiler; $(3): where the library goes
+define libvunwind_rules
+build/obj/$(1)/%.o: %.c | $(RUNTIME_HEADERS)
+	@mkdir -p $$(@D)
+	$(2) $$(RUNTIME_CFLAGS) -MD -MP -c -o $$@ $$<
+
+$(3)/libvunwind.a: $(call runtime_objects,$(1),lib/*.c)
+	@mkdir -p $$(@D)
+	rm -f $$@
+	ar rcsD $$@ $$^
+
+$(3)/libvunwind.so.1: $(call runtime_objects,$(1),lib/*.c) lib/libvunwind.map
+	@mkdir -p $$(@D)
+	$(2) -shared $(RUNTIME_LDFLAGS) -Wl,-soname,$$(@F) -Wl,-Bsymbolic-functions \
+		-Wl,--version-script,lib/libvunwind.map -o $$@ $$(filter %.o,$$^)
+
+$(3)/libvunwind.so: $(3)/libvunwind.so.1
+	ln -sf $$(<F) $$@
+endef
+
+$(eval $(call libvunwind_rules,glibc,gcc,build/lib))
+$(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),build/musl/lib))
+-include $(wildcard build/obj/glibc/*/*.d build/obj/glibc/*/*/*.d build/obj/musl/*/*.d)
+
+# An adapter holds its own copy of the library, and exports none of it. It is
+# never unloaded, since its callback stays registered.
+build/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden
+build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += \
+	-isystem $(JAVA_HOME_17)/include -isystem $(JAVA_HOME_17)/include/linux
+
+ADAPTERS := build/lib/vunwind/libvunwind-python.so build/lib/vunwind/libvunwind-hotspot.so
+build/lib/vunwind/libvunwind-python.so: $(call runtime_objects,glibc,adapters/python/*.c)
+build/lib/vunwind/libvunwind-hotspot.so: $(call runtime_objects,glibc,adapters/hotspot/*.c)
+$(ADAPTERS): build/obj/glibc/adapters/adapter.o build/lib/libvunwind.a
+	@mkdir -p $(@D)
+	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--exclude-libs,ALL \
+		-o $@ $(filter %.o,$^) build/lib/libvunwind.a
+
+build/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/main.c tools/vunwind/run.c) \
+		build/lib/libvunwind.a
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_LDFLAGS) -o $@ $^
+
+build/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) build/lib/libvunwind.a
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_LDFLAGS) -o $@ $^
+
+RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) build/lib/libvunwind.a build/lib/libvunwind.so \
+	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/bin/vunwind
+PROGRAMS += $(RUNTIME_PROGRAMS)
+
+.PHONY: runtimes
+runtimes: $(RUNTIME_PROGRAMS) ## Build the library, the adapters and the vunwind command

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+/*
+ * "vunwind run": becomes a command, with an environment that makes each runtime
+ * in it, and in its children, name its frames. What the user had in the same
+ * variables stays, and wins where the two disagree. Running it twice adds nothing.
+ */
+#define _GNU_SOURCE
+#include <err.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <vunwind.h>
+
+#include "vunwind.h"
+
+#define ADAPTERS		"lib/vunwind"
+#define PYTHON_ADAPTER		"libvunwind-python.so"
+#define HOTSPOT_ADAPTER		"libvunwind-hotspot.so"
+
+static const char usage[] =
+	"Usage: vunwind run [--] COMMAND [ARGUMENT...]\n"
+	"\n"
+	"Runs COMMAND so that CPython 3.11 to 3.14, HotSpot 17 and Node name their\n"
+	"frames, in it and in its children. For example:\n"
+	"\n"
+	"  perf record --call-graph upcall -- vunwind run -- python3 app.py\n";
+
+enum place { FIRST, LAST };
+
+static bool list_has(const char *list, const char *item, char separator)
+{
+	size_t len = strlen(item);
+
+	for (const char *at = list; (at = strstr(at, item)); at++) {
+		if ((at == list || at[-1] == separator) && (!at[len] || at[len] == separator))
+			return true;
+	}
+	return false;
+}
+
+/* Adds @item to the list in a variable, unless it is there. */
+static void add_to(const char *variable, const char *item, char separator, enum place place)
+{
+	const char *old = getenv(variable);
+	char *list;
+
+	if (!old || !*old)
+		list = format("%s", item);
+	else if (list_has(old, item, separator))
+		return;
+	else if (place == FIRST)
+		list = format("%s%c%s", item, separator, old);
+	else
+		list = format("%s%c%s", old, separator, item);
+	if (setenv(variable, list, 1))
+		err(EXIT_TROUBLE, "cannot set %s", variable);
+	free(list);
+}
+
+/* The adapter's path, or NULL if it is missing or has one of @forbidden in it. */
+static char *find_adapter(const char *folder, const char *name, const char *forbidden)
+{
+	char *path = format("%s/%s", folder, name);
+	const char *bad = strpbrk(path, forbidden);
+
+	if (access(path, R_OK))
+		warn("going on without %s", path);
+	else if (bad)
+		warnx("going on without %s: it cannot be loaded from a path with '%c' in it",
+		      path, *bad);
+	else
+		return path;
+	free(path);
+	return NULL;
+}
+
+static void prepare_python(const char *folder)
+{
+	char *path = find_adapter(folder, PYTHON_ADAPTER, ":;$");
+
+	if (!path)
+		return;
+	/* LD_PRELOAD splits at spaces too, and has no quoting. */
+	if (strchr(path, ' ')) {
+		add_to("LD_LIBRARY_PATH", folder, ':', LAST);
+		add_to("LD_PRELOAD", PYTHON_ADAPTER, ':', LAST);
+	} else {
+		add_to("LD_PRELOAD", path, ':', LAST);
+	}
+	/* Or any program built with AddressSanitizer would refuse to start. */
+	add_to("ASAN_OPTIONS", "verify_asan_link_order=0", ':', FIRST);
+	free(path);
+}
+
+static void prepare_java(const char *folder)
+{
+	char *path = find_adapter(folder, HOTSPOT_ADAPTER, "=\"");
+	char *options;
+
+	if (!path)
+		return;
+	/* The flag records what was inlined at every instruction, not just at calls. */
+	options = format("\"-agentpath:%s\" -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints",
+			 path);
+	add_to("JAVA_TOOL_OPTIONS", options, ' ', FIRST);
+	free(options);
+	free(path);
+}
+
+static void prepare_node(void)
+{
+	/* Node writes /tmp/perf-PID.map, and dies if it cannot. */
+	if (access("/tmp", W_OK)) {
+		warn("JavaScript frames will have no names: cannot write to /tmp");
+		return;
+	}
+	add_to("NODE_OPTIONS", "--interpreted-frames-native-stack", ' ', FIRST);
+	add_to("NODE_OPTIONS", "--perf-basic-prof", ' ', FIRST);
+}
+
+static void prepare(void)
+{
+	char *folder = installed(ADAPTERS);
+	const char *names = getenv("VUNWIND_DIR");
+
+	if (vunwind_probe() == -ENOSYS)
+		warnx("this kernel makes no upcalls, so Python and Java frames will be missing; see 'vunwind check'");
+	/* A child may change its working directory. */
+	if (names && *names && *names != '/') {
+		char *absolute = realpath(names, NULL);
+
+		if (absolute)
+			setenv("VUNWIND_DIR", absolute, 1);
+		free(absolute);
+	}
+	prepare_python(folder);
+	prepare_java(folder);
+	prepare_node();
+	free(folder);
+}
+
+int run_main(int argc, char **argv)
+{
+	char **command = argv + 1;
+
+	if (argc > 1 && (!strcmp(*command, "--help") || !strcmp(*command, "-h"))) {
+		fputs(usage, stdout);
+		return 0;
+	}
+	if (argc > 1 && !strcmp(*command, "--"))
+		command++;
+	else if (argc > 1 && **command == '-')
+		errx(EXIT_USAGE, "run: unknown option '%s'; see 'vunwind run --help'", *command);
+	if (!*command)
+		errx(EXIT_USAGE, "run: no command given; see 'vunwind run --help'");
+
+	prepare();
+	execvp(*command, command);
+	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run '%s'", *command);
+}
