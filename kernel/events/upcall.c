@@ -640,7 +640,9 @@ void perf_upcall_init_task(struct task_struct *task)
 	task->upcall = (struct perf_upcall_task) {
 		.secure_execs = current->upcall.secure_execs,
 	};
+	/* Task work can make an io_uring worker while an upcall is in flight. */
 	clear_tsk_thread_flag(task, TIF_UPCALL);
+	clear_task_syscall_work(task, UPCALL);
 }
 
 /*
