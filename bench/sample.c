@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The whole cost of one cpu-clock sample: sample MODE FRAMES
+ *
+ * Does the same work with the event off and on, and divides the extra time by
+ * the samples. Under tools/vm --icount a nanosecond is one instruction. Prints
+ * the cost and the mean number of frames, or fails if a stack was not whole.
+ */
+#include <err.h>
+#include <linux/perf_event.h>
+#include <linux/unwind_upcall.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "stacks.h"
+
+#define PERIOD_NS	250000
+#define SAMPLES		400
+#define RING_BYTES	(32 << 20)
+#define PAGE_BYTES	4096
+
+/* What perf record --call-graph dwarf asks for: no segment registers, 8 KiB. */
+#define DWARF_REGS	0xff0fffULL
+#define DWARF_STACK	8192
+
+/* A frame-pointer walk stops in libc, before these two outermost frames. */
+#define FP_UNSEEN	2
+
+enum mode { NONE, FP, DWARF, UPCALL, NR_MODES };
+
+static const char *const mode_names[NR_MODES] = { "none", "fp", "dwarf", "upcall" };
+
+struct sample {
+	struct perf_event_header header;
+	uint64_t ip, tid, time, period;
+	uint64_t nr, ips[];
+};
+
+struct deferred {
+	struct perf_event_header header;
+	uint64_t cookie;
+	uint64_t nr, ips[];
+};
+
+struct tally {
+	uint64_t samples;
+	uint64_t stacks;
+	uint64_t frames;
+	uint64_t changes;
+	uint64_t last_hash;
+};
+
+static int open_event(enum mode mode, unsigned int frames)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period	= PERIOD_NS,
+		.sample_type	= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				  PERF_SAMPLE_PERIOD,
+		.sample_id_all	= 1,
+		.exclude_kernel	= 1,
+		.disabled	= 1,
+	};
+	int fd;
+
+	if (mode != NONE)
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (mode == FP || mode == UPCALL)
+		attr.sample_max_stack = frames + 8;
+	if (mode == DWARF) {
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = DWARF_REGS;
+		attr.sample_stack_user = DWARF_STACK;
+		attr.exclude_callchain_user = 1;
+	}
+	if (mode == UPCALL) {
+		attr.defer_callchain = 1;
+		attr.defer_output = 1;
+		attr.unwind_upcall = 1;
+	}
+
+	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	if (fd < 0)
+		err(1, "perf_event_open (fp needs kernel.perf_event_max_stack above %u)",
+		    frames + 8);
+	return fd;
+}
+
+static void count_stack(struct tally *tally, const uint64_t *ips, uint64_t nr)
+{
+	uint64_t hash = 0;
+
+	for (uint64_t i = 1; i < nr; i++)
+		hash = hash * 31 + ips[i];
+
+	tally->stacks++;
+	tally->frames += nr;
+	tally->changes += hash != tally->last_hash;
+	tally->last_hash = hash;
+}
+
+static void count_record(struct tally *tally, enum mode mode,
+			 const struct perf_event_header *header)
+{
+	const struct deferred *deferred = (const void *)header;
+	const struct sample *sample = (const void *)header;
+
+	if (header->type == PERF_RECORD_SAMPLE) {
+		tally->samples++;
+		/* The first entry is PERF_CONTEXT_USER. */
+		if (mode == FP)
+			count_stack(tally, sample->ips + 1, sample->nr - 1);
+	} else if (header->type == PERF_RECORD_CALLCHAIN_DEFERRED) {
+		if (header->misc != (PERF_RECORD_MISC_USER |
+				     UNWIND_UPCALL_ROOT << UNWIND_UPCALL_MISC_REASON_SHIFT))
+			errx(1, "a stack is not whole: status %#x", header->misc);
+		count_stack(tally, deferred->ips, deferred->nr);
+	} else {
+		errx(1, "a record of type %u: samples were lost or throttled", header->type);
+	}
+}
+
+/* The ring is large enough never to wrap. */
+static struct tally drain(struct perf_event_mmap_page *ring, enum mode mode)
+{
+	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	struct tally tally = { 0 };
+
+	if (head > RING_BYTES)
+		errx(1, "the ring wrapped");
+
+	while (ring->data_tail < head) {
+		const struct perf_event_header *header =
+			(void *)((char *)ring + PAGE_BYTES + ring->data_tail);
+
+		count_record(&tally, mode, header);
+		ring->data_tail += header->size;
+	}
+	return tally;
+}
+
+static void check(const struct tally *tally, enum mode mode, unsigned int frames)
+{
+	if (tally->samples < SAMPLES / 10)
+		errx(1, "only %lu samples", tally->samples);
+	if (mode != FP && mode != UPCALL)
+		return;
+
+	if (tally->stacks < tally->samples * 99 / 100)
+		errx(1, "%lu stacks for %lu samples", tally->stacks, tally->samples);
+	/* A few samples land on the way down to the full depth. */
+	if (tally->frames < tally->stacks * frames * 9 / 10)
+		errx(1, "%lu frames in %lu stacks of %u", tally->frames, tally->stacks, frames);
+	if (tally->changes < tally->stacks * 9 / 10)
+		errx(1, "only %lu of %lu stacks differ from the one before", tally->changes,
+		     tally->stacks);
+}
+
+int main(int argc, char **argv)
+{
+	unsigned int frames = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
+	struct perf_event_mmap_page *ring;
+	uint64_t elapsed[4], spins, rounds;
+	struct tally tally = { 0 };
+	enum mode mode = NONE;
+	unsigned int depth;
+	int fd;
+
+	while (argc == 3 && mode < NR_MODES && strcmp(argv[1], mode_names[mode]) != 0)
+		mode++;
+	if (mode == NR_MODES || frames < 8 || frames > 4000)
+		errx(2, "usage: sample none|fp|dwarf|upcall FRAMES (8 to 4000)");
+
+	fd = open_event(mode, frames);
+	ring = mmap(NULL, PAGE_BYTES + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (ring == MAP_FAILED)
+		err(1, "mmap");
+
+	/* A stack lasts two thirds of a period, so no two samples share one. */
+	spins = stacks_spins_for(PERIOD_NS * 2 / 3);
+	rounds = SAMPLES * 3 / 2;
+	/* main() and the three frames of libc's start-up are the rest. */
+	depth = frames - STACKS_OWN_FRAMES - 4 + (mode == FP ? FP_UNSEEN : 0);
+
+	/* Off and on to warm up, then off and on to measure. */
+	for (unsigned int pass = 0; pass < 4; pass++) {
+		uint64_t start;
+
+		if (pass & 1)
+			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+		start = clock_ns();
+		stacks_run(depth, pass < 2 ? rounds / 4 : rounds, spins, pass / 2 + 1);
+		elapsed[pass] = clock_ns() - start;
+		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+		tally = drain(ring, mode);
+	}
+
+	check(&tally, mode, frames);
+	printf("%.0f %.1f\n", ((double)elapsed[3] - (double)elapsed[2]) / (double)tally.samples,
+	       tally.stacks ? (double)tally.frames / (double)tally.stacks : 0);
+	return 0;
+}
