@@ -9,7 +9,7 @@ GUEST_FILES := build/guest/initrd build/guest/tsc-khz
 PROGRAMS += $(GUEST_FILES)
 HOST_SUITES += tests/vm/runner tests/vm/build
 
-kernel kernel-debug: $(GUEST_FILES)
+kernel kernel-debug kernel-off: $(GUEST_FILES)
 
 build/guest/init: $(GUEST_INIT) tools/guest/init.h
 	@mkdir -p $(@D)

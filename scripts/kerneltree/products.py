@@ -130,8 +130,6 @@ class Kernel(Product):
         actual = settings((self.obj / ".config").read_text())
         lost = [f"{name}={value}" for name, value in wanted.items()
                 if actual.get(name, "n") != value]
-        if not graft.series(self.source):
-            lost = [line for line in lost if "UPCALL" not in line]
         if lost:
             raise Error(f"{self.label}: Kconfig refused {', '.join(lost)}")
 
@@ -154,6 +152,11 @@ class DebugKernel(Kernel):
     first_build = "about 20 minutes"
     fragments = ["guest.config", "debug.config"]
     suffix = "-debug"
+
+
+class OffKernel(Kernel):
+    fragments = ["guest.config", "off.config"]
+    suffix = "-off"
 
 
 class Perf(Product):
@@ -185,6 +188,8 @@ class Headers(Product):
 
     def publish(self) -> None:
         exported = graft.load_folder(self.obj / "usr/include")
+        for name in set(graft.load_folder(BUILD / "include")) - set(exported):
+            (BUILD / "include" / name).unlink()
         graft.store(BUILD / "include", exported)
 
         # -I on this empty folder resolves "../kselftest_harness.h".
@@ -201,6 +206,7 @@ class Headers(Product):
 PRODUCTS: dict[str, type[Product]] = {
     "guest": Kernel,
     "debug": DebugKernel,
+    "off": OffKernel,
     "perf": Perf,
     "headers": Headers,
 }

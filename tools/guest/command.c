@@ -26,11 +26,11 @@ static void open_streams(uint32_t flags, int ours[3], int theirs[3])
 		ours[1] = dup(ours[0]);
 		theirs[1] = dup(theirs[0]);
 		first_pipe = 2;
-	}
-	if (flags & START_TERMINAL_STDERR) {
-		ours[2] = -1;
-		theirs[2] = dup(theirs[0]);
-		first_pipe = 3;
+		if (flags & START_TERMINAL_STDERR) {
+			ours[2] = -1;
+			theirs[2] = dup(theirs[0]);
+			first_pipe = 3;
+		}
 	}
 	for (i = first_pipe; i < 3; i++) {
 		if (pipe(ends))
