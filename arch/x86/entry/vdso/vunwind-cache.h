@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A slot's cache, from low addresses to high:
+ *
+ *	struct vunwind_cache | calls | sets
+ *
+ * The calls are a direct-mapped table from a return address to its rule; a hit
+ * also says that the address is ordinary code. The sets hold rules for ranges
+ * of code. They serve interrupted addresses, which seldom repeat exactly, and
+ * refill the calls.
+ *
+ * A walk can be abandoned between any two stores, so an entry is voided first
+ * and published last. The program can also write anything here. That may spoil
+ * its stacks, but no value from the cache is an unchecked index, the address of
+ * a store or the only bound on a loop.
+ */
+#ifndef _VDSO_VUNWIND_CACHE_H
+#define _VDSO_VUNWIND_CACHE_H
+
+#include "vunwind-map.h"
+
+#pragma GCC visibility push(hidden)
+
+enum vunwind_kind {
+	VUNWIND_KIND_NONE,	/* not cached: it takes a whole row */
+	VUNWIND_KIND_SP,	/* CFA = sp + locals + 8 */
+	VUNWIND_KIND_BP,	/* CFA = bp + 16, with the caller's bp at CFA - 16 */
+	VUNWIND_KIND_ROOT,
+	VUNWIND_KIND_NO_TABLE,
+	VUNWIND_KIND_BAD_TABLE,
+};
+
+/* The locals of every kind but SP: too many for the fast path's bound. */
+#define VUNWIND_NOT_SP		0xffffffffU
+
+/* Three bits each for rbx and r12 to r15: 0, or N if saved at CFA - 8 - 8 * N. */
+#define VUNWIND_SAVE_BITS	3
+#define VUNWIND_SAVE_MASK	7
+#define VUNWIND_SAVES_IN_ROW	0x8000	/* they do not fit */
+#define VUNWIND_SAVES_LOST	0xffff	/* the table does not say */
+
+/**
+ * union vunwind_brief - a common row in one word; the return address is at CFA - 8
+ * @locals: bytes between sp and the return address
+ * @bp: where the caller's bp is, in words from the CFA; 0 if it is unchanged
+ * @kind: an enum vunwind_kind
+ * @saves: where the other callee-saved registers are
+ * @word: all of them
+ */
+union vunwind_brief {
+	struct {
+		u32 locals;
+		s8 bp;
+		u8 kind;
+		u16 saves;
+	};
+	u64 word;
+};
+
+/* The key of a call is its return address; of a range, start << 8 | length. */
+struct vunwind_entry {
+	u64 key;
+	union vunwind_brief brief;
+};
+
+#define VUNWIND_WAYS		4
+#define VUNWIND_BLOCK_SHIFT	7	/* a range stays inside one block of code */
+
+struct vunwind_set {
+	struct vunwind_entry ways[VUNWIND_WAYS];
+};
+
+#define VUNWIND_NR_BUCKETS	512
+
+/**
+ * struct vunwind_index - a coarse index for an .eh_frame without a sorted table
+ * @owner: the start of the mapping that it is for, or 0
+ * @scanned: how many bytes of records it takes in so far
+ * @complete: it takes in all of them
+ * @buckets: for each equal part of the mapping, the offsets of the first FDE
+ *	that covers some of it and of the end of the last
+ */
+struct vunwind_index {
+	u64 owner;
+	u32 scanned;
+	u32 complete;
+	struct {
+		u32 first;
+		u32 end;
+	} buckets[VUNWIND_NR_BUCKETS];
+};
+
+#define VUNWIND_NR_DATA		32
+#define VUNWIND_NR_CODE		48
+#define VUNWIND_NR_INDEXES	2
+#define VUNWIND_DIRTY_WORDS	64
+#define VUNWIND_CACHE_HEAD	(16 << 10)
+
+/**
+ * struct vunwind_cache - the head of the cache
+ * @generation: for which all of it holds
+ * @stack: where the fast path may find sp: a mapping, but for its first bytes
+ * @last_code: the entry of @code that was used last
+ * @nr_code: how many entries have ever been put in @code
+ * @nr_data: likewise for @data
+ * @nr_indexes: likewise for @indexes
+ * @dirty: a bit for each equal part of the calls and sets that is in use
+ * @data: readable mappings
+ * @code: executable mappings
+ * @indexes: for objects without .eh_frame_hdr
+ */
+struct vunwind_cache {
+	u64 generation;
+	struct vunwind_range stack;
+	u32 last_code;
+	u32 nr_code;
+	u32 nr_data;
+	u32 nr_indexes;
+	u64 dirty[VUNWIND_DIRTY_WORDS];
+	struct vunwind_range data[VUNWIND_NR_DATA];
+	struct vunwind_code code[VUNWIND_NR_CODE];
+	struct vunwind_index indexes[VUNWIND_NR_INDEXES];
+};
+
+static __always_inline struct vunwind_cache *vunwind_cache_of(struct vunwind_slot *slot)
+{
+	return (struct vunwind_cache *)((char *)slot + VUNWIND_SLOT_SIZE);
+}
+
+/* The size of the calls, in bytes. */
+static __always_inline u32 vunwind_calls_size(u32 cache_size)
+{
+	return cache_size >= (128 << 10) ? 64 << 10 : 32 << 10;
+}
+
+/*
+ * A call is at least two bytes long, so all but the lowest bit of its return
+ * address pick the entry. That takes one instruction and a scaled index.
+ */
+static __always_inline u64 vunwind_call_mask(u32 cache_size)
+{
+	return vunwind_calls_size(cache_size) / 8 - 2;
+}
+
+static __always_inline struct vunwind_entry *vunwind_call_at(struct vunwind_cache *cache,
+							  u64 mask, u64 ret)
+{
+	return (struct vunwind_entry *)((char *)cache + VUNWIND_CACHE_HEAD + (ret & mask) * 8);
+}
+
+static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
+						       u32 cache_size, u64 pc)
+{
+	u32 first = VUNWIND_CACHE_HEAD + vunwind_calls_size(cache_size);
+	u64 count = (cache_size - first) / sizeof(struct vunwind_set);
+	u32 hash = (u32)(pc >> VUNWIND_BLOCK_SHIFT) * 0x9e3779b1U;
+
+	return (struct vunwind_set *)((char *)cache + first) + (hash * count >> 32);
+}
+
+/* The entry whose range has @pc, or NULL. */
+static __always_inline const struct vunwind_entry *vunwind_range_at(struct vunwind_cache *cache,
+								    u32 cache_size, u64 pc)
+{
+	const struct vunwind_entry *way = vunwind_set(cache, cache_size, pc)->ways;
+	unsigned int i;
+
+#pragma GCC unroll 4
+	for (i = 0; i < VUNWIND_WAYS; i++)
+		if (pc - (way[i].key >> 8) < (u8)way[i].key)
+			return &way[i];
+	return NULL;
+}
+
+static __always_inline union vunwind_brief vunwind_brief_of(enum vunwind_kind kind)
+{
+	return (union vunwind_brief){ .locals = VUNWIND_NOT_SP, .kind = kind };
+}
+
+/* Returns @row as one word, whose kind is VUNWIND_KIND_NONE if it does not fit. */
+union vunwind_brief vunwind_abridge(const struct vunwind_row *row);
+
+/* Empties the cache, and makes it that of @generation. */
+void vunwind_cache_reset(struct vunwind_walk *walk, u64 generation);
+
+void vunwind_cache_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief);
+
+/* Keeps @brief for as much as fits of @start to @end, which includes @pc. */
+void vunwind_cache_range(struct vunwind_walk *walk, u64 pc, u64 start, u64 end,
+			 union vunwind_brief brief);
+
+#pragma GCC visibility pop
+
+#endif /* _VDSO_VUNWIND_CACHE_H */

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What can be learnt from x86-64 machine code where tables say nothing: stubs
+ * that linkers and C libraries write without CFI, and whether an address can
+ * be a return address.
+ *
+ * This is no disassembler. It knows a few sequences by their bytes, and gives
+ * up at any other. It reads only inside the mapping that it is given.
+ */
+#include "vunwind-step.h"
+
+/* Up to eight bytes of code as vunwind_peek() returns them. */
+#define BYTES2(a, b)			((u64)(a) | (u64)(b) << 8)
+#define BYTES3(a, b, c)			(BYTES2(a, b) | (u64)(c) << 16)
+#define BYTES4(a, b, c, d)		(BYTES2(a, b) | BYTES2(c, d) << 16)
+
+#define ENDBR64				BYTES4(0xf3, 0x0f, 0x1e, 0xfa)
+#define SYSCALL				BYTES2(0x0f, 0x05)
+#define MOV_15_EAX			BYTES2(0xb8, 0x0f)		/* 5 bytes */
+#define MOV_15_RAX			BYTES4(0x48, 0xc7, 0xc0, 0x0f)	/* 7 bytes */
+#define MOV_RBX_RSP			BYTES3(0x48, 0x89, 0xdc)
+#define MOV_TOP_RDI			BYTES4(0x48, 0x8b, 0x3c, 0x24)
+#define MOV_RSP_RBP			BYTES3(0x48, 0x89, 0xe5)
+#define MOV_IMM_R11D			BYTES2(0x41, 0xbb)
+#define XOR_EBP_EBP			BYTES2(0x31, 0xed)
+#define TEST_RAX_RAX			BYTES3(0x48, 0x85, 0xc0)
+#define ADD_IMM8_RSP			BYTES3(0x48, 0x83, 0xc4)
+#define SUB_IMM8_RSP			BYTES3(0x48, 0x83, 0xec)
+#define CALL_R9				BYTES3(0x41, 0xff, 0xd1)
+#define PUSH_GOT			BYTES2(0xff, 0x35)
+#define JMP_GOT				BYTES2(0xff, 0x25)
+
+#define OP_REX_B	0x41
+#define OP_PUSH		0x50
+#define OP_PUSH_RBP	0x55
+#define OP_POP		0x58
+#define OP_POP_RDI	0x5f
+#define OP_PUSH_IMM32	0x68
+#define OP_JCC8		0x70
+#define OP_JE8		0x74
+#define OP_NOP		0x90
+#define OP_RET		0xc3
+#define OP_CALL		0xe8
+#define OP_JMP32	0xe9
+#define OP_JMP8		0xeb
+#define OP_BND		0xf2
+#define OP_REP		0xf3
+#define OP_GROUP5	0xff
+
+#define MAX_TRACE	24
+
+u64 vunwind_peek(const struct vunwind_code *code, u64 addr)
+{
+	u64 start = code->map.start, end = code->map.end, bytes = 0;
+	unsigned int i;
+
+	if (!(code->map.flags & VUNWIND_MAP_READ))
+		return 0;
+	if (likely(vunwind_within(addr, 8, start, end)))
+		return vunwind_u64(addr);
+	for (i = 0; i < 8; i++)
+		if (addr + i >= start && addr + i < end)
+			bytes |= (u64)vunwind_u8(addr + i) << (8 * i);
+	return bytes;
+}
+
+static __always_inline bool starts(u64 bytes, u64 pattern, unsigned int len)
+{
+	return bytes << (64 - 8 * len) == pattern << (64 - 8 * len);
+}
+
+bool vunwind_is_restorer(const struct vunwind_code *code, u64 pc)
+{
+	u64 bytes = vunwind_peek(code, pc);
+
+	if (starts(bytes, SYSCALL, 2))
+		return starts(vunwind_peek(code, pc - 7), MOV_15_RAX, 7) ||
+		       starts(vunwind_peek(code, pc - 5), MOV_15_EAX, 5);
+	if (starts(bytes, MOV_15_RAX, 7))
+		return starts(vunwind_peek(code, pc + 7), SYSCALL, 2);
+	return starts(bytes, MOV_15_EAX | SYSCALL << 40, 7);
+}
+
+/* makecontext() returns to the first byte of glibc's __start_context(). */
+bool vunwind_is_coroutine_start(const struct vunwind_code *code, u64 pc)
+{
+	u64 bytes = vunwind_peek(code, pc);
+
+	if (starts(bytes, ENDBR64, 4))
+		bytes = vunwind_peek(code, pc + 4);
+	return starts(bytes, MOV_RBX_RSP | MOV_TOP_RDI << 24, 7);
+}
+
+bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
+{
+	u64 bytes = vunwind_peek(code, ret - 1);
+
+	/* A goroutine returns to the call between the two NOPs of goexit(). */
+	if (starts(bytes, BYTES2(OP_NOP, OP_CALL), 2) && (u8)(bytes >> 48) == OP_NOP)
+		return !starts(vunwind_peek(code, ret - 5), OP_CALL, 1);
+	/* musl's clone() */
+	return starts(vunwind_peek(code, ret - 6),
+		      XOR_EBP_EBP | OP_POP_RDI << 16 | CALL_R9 << 24, 6);
+}
+
+/* The length of "call *operand" without prefixes, or 0 for other @bytes. */
+static unsigned int indirect_call_length(u64 bytes)
+{
+	u8 modrm = bytes >> 8, sib = bytes >> 16, mod = modrm >> 6, rm = modrm & 7;
+	unsigned int len = rm == 4 ? 3 : 2;
+
+	if ((u8)bytes != OP_GROUP5 || (modrm >> 3 & 7) != 2)
+		return 0;
+	if (mod == 3)
+		return 2;
+	if (mod == 1)
+		return len + 1;
+	if (mod == 2 || rm == 5 || (rm == 4 && (sib & 7) == 5))
+		return len + 4;
+	return len;
+}
+
+bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target)
+{
+	u64 bytes = vunwind_peek(code, ret - 8);
+	unsigned int len;
+
+	*target = 0;
+	if ((u8)(bytes >> 24) == OP_CALL) {
+		*target = ret + (s32)(bytes >> 32);
+		return true;
+	}
+	for (len = 2; len < 8; len++)
+		if (indirect_call_length(bytes >> (64 - 8 * len)) == len)
+			return true;
+	return false;
+}
+
+/**
+ * struct tracer - a dry run of the instructions ahead
+ * @code: where they are
+ * @row: gets a rule for each register that is popped, relative to sp
+ * @pc: the next instruction
+ * @sp: the stack pointer there, less the real one
+ * @child: clone() would have returned zero
+ */
+struct tracer {
+	const struct vunwind_code *code;
+	struct vunwind_row *row;
+	u64 pc;
+	s32 sp;
+	bool child;
+};
+
+static void trace_pop(struct tracer *t, unsigned int number)
+{
+	/* Of the first eight, DWARF renumbers only scratch registers and these. */
+	unsigned int reg = number == 5 ? VUNWIND_BP : number;
+
+	/* What the dry run itself pushed is still in the register. */
+	if (t->sp >= 0 && number != 6 && (VUNWIND_REG(reg) & VUNWIND_CALLEE_SAVED))
+		vunwind_row_set(t->row, reg, vunwind_rule(VUNWIND_RULE_REG | VUNWIND_RULE_DEREF,
+							  VUNWIND_SP, t->sp));
+	t->sp += 8;
+}
+
+/* Returns the length of an instruction that moves sp and no more, or 0. */
+static unsigned int trace_stack(struct tracer *t, u64 bytes)
+{
+	unsigned int rex = (u8)bytes == OP_REX_B;
+	u8 op = bytes >> (8 * rex);
+
+	if ((op & ~7) == OP_POP && (rex || op != OP_POP + 4)) {
+		trace_pop(t, (op & 7) + 8 * rex);
+		return 1 + rex;
+	}
+	if (starts(bytes, ADD_IMM8_RSP, 3) || starts(bytes, SUB_IMM8_RSP, 3)) {
+		t->sp += starts(bytes, ADD_IMM8_RSP, 3) ? (s8)(bytes >> 24) : -(s8)(bytes >> 24);
+		return 4;
+	}
+	if ((op & ~7) != OP_PUSH && !starts(bytes, OP_PUSH_IMM32, 1) && !starts(bytes, PUSH_GOT, 2))
+		return 0;
+	t->sp -= 8;
+	return op == OP_PUSH_IMM32 ? 5 : op == OP_GROUP5 ? 6 : 1 + rex;
+}
+
+/* Steps over one instruction. A conditional jump falls through. */
+static bool trace_one(struct tracer *t, u64 bytes)
+{
+	u8 op = bytes;
+	s64 len;
+
+	if (starts(bytes, ENDBR64, 4))
+		len = 4;
+	else if (op == OP_NOP || op == OP_BND || starts(bytes, BYTES2(OP_REP, OP_RET), 2))
+		len = 1;
+	else if (starts(bytes, MOV_IMM_R11D, 2))
+		len = 6;
+	else if (starts(bytes, TEST_RAX_RAX, 3))
+		len = 3;
+	else if ((op & 0xf0) == OP_JCC8 || starts(bytes, SYSCALL, 2))
+		len = 2;
+	else if (op == OP_JMP8)
+		len = 2 + (s8)(bytes >> 8);
+	else if (op == OP_JMP32)
+		len = 5LL + (s32)(bytes >> 8);
+	else
+		len = trace_stack(t, bytes);
+
+	if (starts(bytes, SYSCALL, 2))
+		t->child = false;
+	t->pc += len;
+	return len;
+}
+
+/*
+ * How many bytes a PLT has pushed when it reaches the jump at t->pc. The first
+ * entry pushes GOT[1] on top of an index and jumps through GOT[2]; the stub for
+ * lazy TLS descriptors has no index; any other entry has pushed nothing.
+ */
+static s32 plt_depth(const struct tracer *t, u64 bytes)
+{
+	u64 push = t->pc - 6 - ((u8)vunwind_peek(t->code, t->pc - 1) == OP_BND);
+	u64 before = vunwind_peek(t->code, push);
+
+	if (!starts(before, PUSH_GOT, 2))
+		return 0;
+	return t->pc + (s32)(bytes >> 16) == push + (s32)(before >> 16) + 8 ? 16 : 8;
+}
+
+/* Whether the trace ends at this instruction. If so, t->sp is at the return address. */
+static enum vunwind_trace trace_end(struct tracer *t, u64 bytes)
+{
+	if ((u8)bytes == OP_RET)
+		return VUNWIND_TRACE_EXIT;
+
+	if (starts(bytes, JMP_GOT, 2) && (t->code->map.flags & VUNWIND_MAP_OBJECT)) {
+		t->sp += plt_depth(t, bytes);
+		return VUNWIND_TRACE_EXIT;
+	}
+	if (starts(bytes, MOV_RSP_RBP, 3) && (u8)vunwind_peek(t->code, t->pc - 1) == OP_PUSH_RBP) {
+		t->sp += 8;
+		return VUNWIND_TRACE_PROLOGUE;
+	}
+	/* glibc ends the CFI of clone() before the system call. */
+	if ((u8)bytes == OP_JE8 && t->child &&
+	    starts(vunwind_peek(t->code, t->pc + 2 + (s8)(bytes >> 8)), XOR_EBP_EBP, 2))
+		return VUNWIND_TRACE_CHILD;
+	return VUNWIND_TRACE_LOST;
+}
+
+enum vunwind_trace vunwind_trace(const struct vunwind_code *code,
+				 const struct vunwind_frame *frame, struct vunwind_row *row)
+{
+	struct tracer t = { .code = code, .row = row, .pc = frame->regs[VUNWIND_PC] };
+	enum vunwind_trace end = VUNWIND_TRACE_LOST;
+	unsigned int i;
+
+	t.child = (frame->valid & VUNWIND_REG(VUNWIND_AX)) && !frame->regs[VUNWIND_AX];
+	vunwind_row_init(row, VUNWIND_SP, 8);
+
+	for (i = 0; i < MAX_TRACE; i++) {
+		u64 bytes = vunwind_peek(code, t.pc);
+
+		end = trace_end(&t, bytes);
+		if (end || !trace_one(&t, bytes))
+			break;
+	}
+	row->cfa.offset = t.sp + 8;
+	return t.sp < 0 ? VUNWIND_TRACE_LOST : end;
+}

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The records of .eh_frame, and the sorted table in .eh_frame_hdr that leads to
+ * them. Their instructions are run by vunwind-cfi.c.
+ *
+ * See vunwind-table.h for what a decoder promises.
+ */
+#include "vunwind-cfi.h"
+
+#define DW_EH_PE_absptr		0x00
+#define DW_EH_PE_uleb128	0x01
+#define DW_EH_PE_udata2		0x02
+#define DW_EH_PE_udata4		0x03
+#define DW_EH_PE_udata8		0x04
+#define DW_EH_PE_sleb128	0x09
+#define DW_EH_PE_sdata2		0x0a
+#define DW_EH_PE_sdata4		0x0b
+#define DW_EH_PE_sdata8		0x0c
+#define DW_EH_PE_FORMAT		0x0f
+#define DW_EH_PE_pcrel		0x10
+#define DW_EH_PE_datarel	0x30
+#define DW_EH_PE_omit		0xff
+
+#define USUAL_ENCODING		(DW_EH_PE_pcrel | DW_EH_PE_sdata4)
+
+/*
+ * The CIE of nearly all code without exception handlers, as three words:
+ *
+ *	length 20, id 0
+ *	version 1, "zR", factors 1 and -8, return column 16, 1 byte of data
+ *	USUAL_ENCODING, CFA = rsp + 8, return address at CFA - 8, padding
+ */
+#define USUAL_CIE_0		0x0000000000000014ULL
+#define USUAL_CIE_1		0x0110780100527a01ULL
+#define USUAL_CIE_2		0x0000019008070c1bULL
+#define USUAL_CIE_SIZE		24
+
+#define LENGTH_64		0xffffffff
+#define MAX_AUGMENTATION	8
+#define MAX_CIE_SIZE		1024
+#define PAIR_SIZE		8
+
+/* How many empty FDEs may stand between an address and its own. */
+#define MAX_EMPTY_FDES		1024
+
+static noinline u64 read_number(struct vunwind_cursor *c, u8 encoding)
+{
+	switch (encoding & DW_EH_PE_FORMAT) {
+	case DW_EH_PE_sdata4:
+		return cursor_sint(c, 4);
+	case DW_EH_PE_udata4:
+		return cursor_uint(c, 4);
+	case DW_EH_PE_absptr:
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return cursor_uint(c, 8);
+	case DW_EH_PE_udata2:
+		return cursor_uint(c, 2);
+	case DW_EH_PE_sdata2:
+		return cursor_sint(c, 2);
+	case DW_EH_PE_uleb128:
+		return cursor_uleb(c);
+	case DW_EH_PE_sleb128:
+		return cursor_sleb(c);
+	}
+	return cursor_fail(c);
+}
+
+u64 vunwind_eh_address(struct vunwind_cursor *c, u8 encoding)
+{
+	u64 base = c->pos;
+
+	if (!(encoding & ~DW_EH_PE_FORMAT))
+		base = 0;
+	else if ((encoding & ~DW_EH_PE_FORMAT) != DW_EH_PE_pcrel)
+		return cursor_fail(c);
+	return base + read_number(c, encoding);
+}
+
+/* Sets @c to the record at @addr, after its length. The terminator is empty. */
+static __always_inline bool open_record(const struct vunwind_eh *eh, u64 addr,
+					struct vunwind_cursor *c)
+{
+	u64 len;
+
+	c->pos = addr;
+	c->end = eh->end;
+	if (addr < eh->start)
+		return false;
+	len = cursor_uint(c, 4);
+	if (unlikely(len == LENGTH_64))
+		len = cursor_uint(c, 8);
+	if (!vunwind_within(c->pos, len, eh->start, c->end))
+		return false;
+	c->end = c->pos + len;
+	return true;
+}
+
+/* Reads the data that the letters after "z" announce, low byte first. */
+static void read_augmentation(struct vunwind_cursor *c, u64 letters, struct vunwind_cie *cie)
+{
+	u64 len = cursor_uleb(c);
+	struct vunwind_cursor data = *c;
+
+	if (!cursor_skip(c, len))
+		return;
+	data.end = c->pos;
+
+	for (; letters; letters >>= 8) {
+		switch (letters & 0xff) {
+		case 'R':
+			cie->encoding = cursor_u8(&data);
+			break;
+		case 'P':
+			read_number(&data, cursor_u8(&data));
+			break;
+		case 'L':
+			cursor_u8(&data);
+			break;
+		case 'S':
+			cie->signal = true;
+			break;
+		default:
+			cursor_fail(&data);
+		}
+	}
+	if (!cursor_ok(&data))
+		cursor_fail(c);
+}
+
+static noinline bool read_any_cie(const struct vunwind_eh *eh, u64 addr, struct vunwind_cie *cie)
+{
+	u64 letters = 0, letter, column;
+	struct vunwind_cursor c;
+	unsigned int i;
+	u8 version;
+
+	if (!open_record(eh, addr, &c) || c.end - c.pos > MAX_CIE_SIZE || cursor_uint(&c, 4))
+		return false;
+	version = cursor_u8(&c);
+	if (version != 1 && version != 3)
+		return false;
+
+	for (i = 0; (letter = cursor_u8(&c)); i++) {
+		if (i == MAX_AUGMENTATION)
+			return false;
+		letters |= letter << (8 * i);
+	}
+	cie->code_align = cursor_uleb(&c);
+	cie->data_align = cursor_sleb(&c);
+	column = version == 1 ? cursor_u8(&c) : cursor_uleb(&c);
+
+	cie->encoding = DW_EH_PE_absptr;
+	cie->signal = false;
+	cie->augmented = (letters & 0xff) == 'z';
+	if (cie->augmented)
+		read_augmentation(&c, letters >> 8, cie);
+	else if (letters)
+		return false;
+	if (!cursor_ok(&c) || column != VUNWIND_PC || cie->code_align - 1 > 0xff)
+		return false;
+
+	/* C++ has the usual instructions behind a personality routine. */
+	cie->usual = c.end - c.pos == 7 && cie->data_align == -8ULL &&
+		     vunwind_u64(c.pos - 1) >> 8 == USUAL_CIE_2 >> 8;
+	cie->insns = c;
+	return true;
+}
+
+static __always_inline bool read_cie(const struct vunwind_eh *eh, u64 addr,
+				     struct vunwind_cie *cie)
+{
+	if (!vunwind_within(addr, USUAL_CIE_SIZE, eh->start, eh->end) ||
+	    vunwind_u64(addr) != USUAL_CIE_0 || vunwind_u64(addr + 8) != USUAL_CIE_1 ||
+	    vunwind_u64(addr + 16) != USUAL_CIE_2)
+		return read_any_cie(eh, addr, cie);
+
+	cie->code_align = 1;
+	cie->data_align = -8;
+	cie->encoding = USUAL_ENCODING;
+	cie->augmented = true;
+	cie->signal = false;
+	cie->usual = true;
+	return true;
+}
+
+bool vunwind_eh_is_cie(u64 addr)
+{
+	u64 head = vunwind_u64(addr);
+
+	/* A short length and an id of zero, then a version and "z". */
+	return head >= 12 && head <= MAX_CIE_SIZE && (vunwind_u16(addr + 8) & ~2) == ('z' << 8 | 1);
+}
+
+/* Reads what an FDE covers, which follows its pointer to the CIE. */
+static __always_inline bool read_extent(struct vunwind_cursor *c, u8 encoding,
+					u64 *start, u64 *end)
+{
+	if (likely(encoding == USUAL_ENCODING)) {
+		if (!cursor_skip(c, 8))
+			return false;
+		*start = c->pos - 8 + (s32)vunwind_u32(c->pos - 8);
+		*end = *start + vunwind_u32(c->pos - 4);
+	} else {
+		struct vunwind_cursor copy = *c;
+
+		*start = vunwind_eh_address(&copy, encoding);
+		*end = *start + read_number(&copy, encoding);
+		*c = copy;
+	}
+	return cursor_ok(c) && *start <= *end;
+}
+
+/* With UNWIND_UPCALL_NO_TABLE too, @row has an extent. */
+int vunwind_eh_row(const struct vunwind_eh *eh, u64 fde, u64 pc, struct vunwind_row *row)
+{
+	struct vunwind_cursor c, insns;
+	struct vunwind_cie cie;
+	u64 back;
+
+	if (!open_record(eh, fde, &c))
+		return UNWIND_UPCALL_BAD_TABLE;
+	back = cursor_uint(&c, 4);
+	if (!back || !read_cie(eh, c.pos - 4 - back, &cie) ||
+	    !read_extent(&c, cie.encoding, &row->start, &row->end))
+		return UNWIND_UPCALL_BAD_TABLE;
+	if (pc < row->start || pc >= row->end)
+		return UNWIND_UPCALL_NO_TABLE;
+	if (cie.augmented && !cursor_skip(&c, cursor_uleb(&c)))
+		return UNWIND_UPCALL_BAD_TABLE;
+
+	row->base = fde;
+	row->limit = eh->end;
+	insns = c;
+	return vunwind_cfi_run(&cie, &insns, pc, row);
+}
+
+int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan)
+{
+	struct vunwind_cursor c;
+	struct vunwind_cie cie;
+	u64 back;
+
+	do {
+		scan->fde = scan->next;
+		if (scan->fde == eh->end)
+			return UNWIND_UPCALL_NO_TABLE;
+		if (!open_record(eh, scan->fde, &c))
+			return UNWIND_UPCALL_BAD_TABLE;
+		if (!cursor_more(&c))
+			return UNWIND_UPCALL_NO_TABLE;
+		scan->next = c.end;
+		back = cursor_uint(&c, 4);
+	} while (!back && cursor_ok(&c));
+
+	if (!scan->cie || scan->cie != c.pos - 4 - back) {
+		if (!back || !read_cie(eh, c.pos - 4 - back, &cie))
+			return UNWIND_UPCALL_BAD_TABLE;
+		scan->cie = c.pos - 4 - back;
+		scan->encoding = cie.encoding;
+	}
+	if (!read_extent(&c, scan->encoding, &scan->start, &scan->end))
+		return UNWIND_UPCALL_BAD_TABLE;
+	return 0;
+}
+
+bool vunwind_eh_header(struct vunwind_eh *eh, u64 hdr, u64 size)
+{
+	struct vunwind_cursor c = { hdr, hdr + size };
+	u8 start_encoding, count_encoding, pair_encoding;
+	u64 count;
+
+	if (cursor_u8(&c) != 1)
+		return false;
+	start_encoding = cursor_u8(&c);
+	count_encoding = cursor_u8(&c);
+	pair_encoding = cursor_u8(&c);
+
+	eh->start = vunwind_eh_address(&c, start_encoding);
+	eh->hdr = hdr;
+	eh->pairs = 0;
+	eh->nr_pairs = 0;
+	if (!cursor_ok(&c))
+		return false;
+
+	/* A linker that gave up on sorting leaves the table out. */
+	if (count_encoding == DW_EH_PE_omit ||
+	    pair_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		return true;
+	count = vunwind_eh_address(&c, count_encoding);
+	if (cursor_ok(&c) && count <= (c.end - c.pos) / PAIR_SIZE) {
+		eh->pairs = c.pos;
+		eh->nr_pairs = count;
+	}
+	return true;
+}
+
+int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row)
+{
+	u64 pair = eh->pairs, count = eh->nr_pairs;
+	s64 key = (s64)(pc - eh->hdr);
+	unsigned int empty;
+	int ret;
+
+	if (!count)
+		return UNWIND_UPCALL_NO_TABLE;
+
+	/* The last pair that starts at or below pc, or else the first. */
+	while (count > 1) {
+		u64 half = count / 2, mid = pair + half * PAIR_SIZE;
+
+		pair = (s32)vunwind_u32(mid) <= key ? mid : pair;
+		count -= half;
+	}
+
+	for (empty = 0; empty < MAX_EMPTY_FDES; empty++, pair -= PAIR_SIZE) {
+		ret = vunwind_eh_row(eh, eh->hdr + (s32)vunwind_u32(pair + 4), pc, row);
+		if (ret != UNWIND_UPCALL_NO_TABLE || row->start != row->end || pair == eh->pairs)
+			break;
+	}
+	return ret;
+}

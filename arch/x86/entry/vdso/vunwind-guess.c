@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stepping through code that no table covers.
+ *
+ * Some of it leaves no doubt: a PLT entry, the last instructions before a
+ * return, the code that starts a process or a thread. The rest is guesswork,
+ * chiefly by frame pointer. A guess stands only if it yields an address that a
+ * call can have pushed, and the frame then says that it was guessed.
+ */
+#include "vunwind-step.h"
+
+/* How many words a C library's start-up code may keep on the stack. */
+#define MAX_START_WORDS		32
+/* How far into a function without a frame we look for the interrupted address. */
+#define MAX_LEAF_SIZE		512
+
+/* In place of a reason: try the next way. */
+#define UNDECIDED		(-1)
+
+/* Whether @ret can be a return address. *@target is the callee, if known. */
+static bool plausible(struct vunwind_walk *walk, u64 ret, u64 *target)
+{
+	const struct vunwind_code *code = vunwind_code_at(walk, ret);
+
+	*target = 0;
+	if (!code)
+		return false;
+	if (code->map.flags & VUNWIND_MAP_UPROBES)
+		return ret == code->map.start;
+	return vunwind_follows_call(code, ret, target) || vunwind_is_restorer(code, ret) ||
+	       vunwind_is_coroutine_start(code, ret) || vunwind_is_thread_start(code, ret);
+}
+
+static bool holds_return(struct vunwind_walk *walk, u64 addr, u64 *ret, u64 *target)
+{
+	/* Spare the kernel the question for a pointer into this very stack. */
+	return vunwind_load(walk, addr, ret) &&
+	       (*ret < walk->data_start || *ret >= walk->data_end) && plausible(walk, *ret, target);
+}
+
+/* Makes @frame the caller whose return address, @ret, is at @addr. */
+static int guessed(struct vunwind_frame *frame, u64 addr, u64 ret, u32 kept)
+{
+	frame->regs[VUNWIND_SP] = addr + 8;
+	frame->regs[VUNWIND_PC] = ret;
+	frame->valid = (frame->valid & kept) | VUNWIND_SP_PC;
+	frame->exact = false;
+	if (frame->guessed < 0xff)
+		frame->guessed++;
+	return 0;
+}
+
+/* The first word from @addr on, and below @end, that holds a return address. */
+static u64 scan(struct vunwind_walk *walk, u64 addr, u64 end, u64 *ret)
+{
+	u64 target;
+
+	for (; addr < end; addr += 8)
+		if (holds_return(walk, addr, ret, &target))
+			return addr;
+	return 0;
+}
+
+/* Whether @sp is so near the process's first that it can only be start-up code's. */
+static bool near_start(const struct vunwind_walk *walk, u64 sp)
+{
+	return walk->slot->start_stack + 16 - sp <= MAX_START_WORDS * 8ULL;
+}
+
+/* A frame is outermost if no return address is left above it. */
+static bool is_root(struct vunwind_walk *walk, u64 pc, u64 sp)
+{
+	const struct vunwind_code *code;
+	u64 ret;
+
+	if (near_start(walk, sp))
+		return !scan(walk, sp, walk->slot->start_stack, &ret);
+	code = vunwind_code_at(walk, pc);
+	return code && vunwind_is_thread_start(code, pc);
+}
+
+/* Returns UNDECIDED if the instructions ahead do not tell. */
+static int by_trace(struct vunwind_walk *walk, struct vunwind_frame *frame,
+		    const struct vunwind_code *code, int reason)
+{
+	struct vunwind_row row;
+	enum vunwind_trace end = vunwind_trace(code, frame, &row);
+	u64 ret, target, cfa;
+
+	if (end == VUNWIND_TRACE_LOST)
+		return UNDECIDED;
+	if (end == VUNWIND_TRACE_CHILD)
+		return UNWIND_UPCALL_ROOT;
+	if (!holds_return(walk, frame->regs[VUNWIND_SP] + row.cfa.offset - 8, &ret, &target))
+		return end == VUNWIND_TRACE_EXIT ? reason : UNDECIDED;
+
+	reason = vunwind_apply(walk, frame, &row, &cfa);
+	if (end == VUNWIND_TRACE_PROLOGUE)
+		frame->guessed = 1;
+	return reason;
+}
+
+/*
+ * An interrupted function may have pushed nothing, and then bp is still its
+ * caller's. The top of the stack holds a return address, and either it is
+ * aligned as the ABI wants it on entry, or that call was to just before here.
+ */
+static bool by_top(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	u64 sp = frame->regs[VUNWIND_SP], pc = frame->regs[VUNWIND_PC], ret, target;
+
+	if (!holds_return(walk, sp, &ret, &target))
+		return false;
+	if (sp % 16 != 8 && (!target || pc - target >= MAX_LEAF_SIZE))
+		return false;
+	return !guessed(frame, sp, ret, VUNWIND_CALLEE_SAVED);
+}
+
+static bool by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	u64 sp = frame->regs[VUNWIND_SP], bp = frame->regs[VUNWIND_BP], ret, target;
+
+	if (!(frame->valid & VUNWIND_REG(VUNWIND_BP)) || bp % 8 || !vunwind_readable(walk, bp, 16))
+		return false;
+	/* Only an unbroken chain may lead to another stack, as Go's does. */
+	if (!frame->guessed && (bp < sp || (sp < walk->data_start &&
+					    !vunwind_readable(walk, sp, bp - sp))))
+		return false;
+	if (!holds_return(walk, bp + 8, &ret, &target))
+		return false;
+	frame->regs[VUNWIND_BP] = vunwind_u64(bp);
+	return !guessed(frame, bp + 8, ret, VUNWIND_REG(VUNWIND_BP));
+}
+
+/*
+ * musl calls main(), and a thread's function, from code with neither tables nor
+ * a frame pointer. Its caller is the root, and the first return address above.
+ */
+static bool by_root(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	u64 sp = frame->regs[VUNWIND_SP], end = sp + MAX_START_WORDS * 8ULL, ret, addr;
+
+	if (!vunwind_readable(walk, sp, 8))
+		return false;
+	addr = scan(walk, sp, vunwind_min(end, walk->data_end), &ret);
+	return addr && is_root(walk, ret, addr + 8) && !guessed(frame, addr, ret, 0);
+}
+
+/*
+ * A uretprobe returns to a trampoline that pushes three registers, makes a
+ * system call, which puts the return address in place of the first, pops the
+ * other two and returns. It cannot be read, so go by the offset.
+ */
+static int from_trampoline(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 start)
+{
+	u64 offset = frame->regs[VUNWIND_PC] - start;
+	u64 pushed = offset < 4 ? offset : offset < 15 ? 3 : 17 - offset;
+
+	if (offset > 16)
+		return UNWIND_UPCALL_NO_TABLE;
+	frame->regs[VUNWIND_SP] += 8 * pushed;
+	frame->regs[VUNWIND_PC] = start;
+	frame->valid &= VUNWIND_CALLEE_SAVED | VUNWIND_SP_PC;
+	frame->exact = false;
+	if (offset >= 13 &&
+	    !vunwind_load(walk, frame->regs[VUNWIND_SP] - 8, &frame->regs[VUNWIND_PC]))
+		return UNWIND_UPCALL_BAD_STACK;
+	return 0;
+}
+
+/* Returns UNDECIDED unless the frame's being interrupted makes a difference. */
+static int from_interrupted(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
+{
+	const struct vunwind_code *code = vunwind_code_at(walk, frame->regs[VUNWIND_PC]);
+	int ret = UNDECIDED;
+
+	if (code && (code->map.flags & VUNWIND_MAP_UPROBES))
+		return from_trampoline(walk, frame, code->map.start);
+	if (code)
+		ret = by_trace(walk, frame, code, reason);
+	return ret == UNDECIDED && by_top(walk, frame) ? 0 : ret;
+}
+
+int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
+{
+	u64 sp = frame->regs[VUNWIND_SP];
+	int ret;
+
+	if (is_root(walk, frame->regs[VUNWIND_PC], sp))
+		return UNWIND_UPCALL_ROOT;
+	ret = frame->exact ? from_interrupted(walk, frame, reason) : UNDECIDED;
+	if (ret != UNDECIDED)
+		return ret;
+
+	/* By the ABI, a chain of frame pointers ends in zero. */
+	if (frame->guessed > 1 && (frame->valid & VUNWIND_REG(VUNWIND_BP)) &&
+	    !frame->regs[VUNWIND_BP] && !near_start(walk, sp))
+		return UNWIND_UPCALL_ROOT;
+	return by_frame_pointer(walk, frame) || by_root(walk, frame) ? 0 : reason;
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Lookups in an .eh_frame that has no sorted table.
+ *
+ * There is no room to sort the records, and no need: a linker writes them in
+ * much the same order as the code. So cut the code into equal buckets, note
+ * where the first and the last FDE of each are, and scan only between the two.
+ *
+ * Building the index can outlast one upcall. Each step may be done twice, and
+ * progress is stored after it, so the next walk carries on.
+ */
+#include "vunwind-cache.h"
+
+#define MAX_EH_SIZE	(1ULL << 31)
+
+/* The code that an index is for: a copy, since the cache may change. */
+struct span {
+	u64 start;
+	u64 end;
+	u64 bucket_size;
+};
+
+static u32 bucket_of(const struct span *span, u64 pc)
+{
+	return vunwind_min((pc - span->start) / span->bucket_size, VUNWIND_NR_BUCKETS - 1);
+}
+
+static struct vunwind_index *claim(struct vunwind_cache *cache, u64 owner)
+{
+	struct vunwind_index *index;
+	unsigned int i;
+
+	for (i = 0; i < VUNWIND_NR_INDEXES; i++)
+		if (cache->indexes[i].owner == owner)
+			return &cache->indexes[i];
+
+	index = &cache->indexes[cache->nr_indexes++ % VUNWIND_NR_INDEXES];
+	WRITE_ONCE(index->owner, 0);
+	barrier();
+	index->scanned = 0;
+	index->complete = false;
+	for (i = 0; i < VUNWIND_NR_BUCKETS; i++)
+		index->buckets[i].end = 0;
+	barrier();
+	WRITE_ONCE(index->owner, owner);
+	return index;
+}
+
+static void add(struct vunwind_index *index, const struct span *span,
+		const struct vunwind_eh_scan *scan, u64 base)
+{
+	u64 start = vunwind_max(scan->start, span->start);
+	u64 end = vunwind_min(scan->end, span->end);
+	u32 i, last;
+
+	if (start >= end)
+		return;
+	last = bucket_of(span, end - 1);
+	for (i = bucket_of(span, start); i <= last; i++) {
+		if (!index->buckets[i].end)
+			WRITE_ONCE(index->buckets[i].first, scan->fde - base);
+		WRITE_ONCE(index->buckets[i].end, scan->next - base);
+	}
+}
+
+static void build(struct vunwind_index *index, const struct span *span,
+		  const struct vunwind_eh *eh)
+{
+	struct vunwind_eh_scan scan = { .next = eh->start + index->scanned };
+
+	/* Without a terminator the records end where they stop making sense. */
+	while (!vunwind_eh_next(eh, &scan)) {
+		add(index, span, &scan, eh->start);
+		WRITE_ONCE(index->scanned, scan.next - eh->start);
+	}
+	WRITE_ONCE(index->complete, true);
+}
+
+int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *code,
+		       u64 pc, struct vunwind_row *row)
+{
+	struct span span = { READ_ONCE(code->map.start), READ_ONCE(code->map.end) };
+	struct vunwind_index *index = claim(walk->cache, span.start);
+	struct vunwind_eh_scan scan = {};
+	struct vunwind_eh eh = code->eh;
+	u32 bucket;
+	u64 end;
+
+	eh.end = vunwind_min(eh.end, eh.start + MAX_EH_SIZE);
+	span.bucket_size = (span.end - span.start) / VUNWIND_NR_BUCKETS + 1;
+	if (!index->complete)
+		build(index, &span, &eh);
+
+	bucket = bucket_of(&span, pc);
+	end = eh.start + index->buckets[bucket].end;
+	scan.next = eh.start + index->buckets[bucket].first;
+	while (scan.next < end && !vunwind_eh_next(&eh, &scan))
+		if (pc >= scan.start && pc < scan.end)
+			return vunwind_eh_row(&eh, scan.fde, pc, row);
+	return UNWIND_UPCALL_NO_TABLE;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the walker knows of the address space: which memory may be read, which
+ * is code, and where the tables for that code are.
+ */
+#ifndef _VDSO_VUNWIND_MAP_H
+#define _VDSO_VUNWIND_MAP_H
+
+#include "vunwind-table.h"
+
+#pragma GCC visibility push(hidden)
+
+/* No user address is this high, with five levels of page tables either. */
+#define VUNWIND_USER_END	(1ULL << 56)
+#define VUNWIND_PAGE_SIZE	4096ULL
+#define VUNWIND_RED_ZONE	128
+
+/* An entry in the cache is void while its end is 0. */
+struct vunwind_range {
+	u64 start;
+	u64 end;
+};
+
+/**
+ * struct vunwind_code - an executable mapping
+ * @map: the kernel's answer
+ * @opened: the fields below are final
+ * @corrupt: a table is announced but unusable
+ * @searched: .eh_frame does not start below this address
+ * @eh: its .eh_frame; the end is 0 without one
+ * @sframe: its SFrame section, or 0
+ * @sframe_size: an upper bound on the size of that
+ */
+struct vunwind_code {
+	struct vunwind_map map;
+	u32 opened;
+	u32 corrupt;
+	u64 searched;
+	struct vunwind_eh eh;
+	u64 sframe;
+	u64 sframe_size;
+};
+
+/* Asks the kernel. The answer lasts until the next question. */
+const struct vunwind_map *vunwind_lookup(struct vunwind_walk *walk, u64 addr);
+
+bool vunwind_vet(struct vunwind_walk *walk, u64 addr, u64 len);
+
+/*
+ * Whether reading @len bytes at @addr is harmless. It can still fault. If they
+ * lie in one mapping, the walk's data_start and data_end then describe it.
+ */
+static __always_inline bool vunwind_readable(struct vunwind_walk *walk, u64 addr, u64 len)
+{
+	return likely(vunwind_within(addr, len, walk->data_start, walk->data_end)) ||
+	       vunwind_vet(walk, addr, len);
+}
+
+/* The executable mapping at @addr, or NULL. A later call may reuse the entry. */
+struct vunwind_code *vunwind_code_at(struct vunwind_walk *walk, u64 addr);
+
+/* Forgets the mappings that may have gone without a change of generation. */
+void vunwind_forget_hints(struct vunwind_walk *walk);
+
+/* Finds the tables of @code, an object, unless that has been done. May fault. */
+void vunwind_object_open(struct vunwind_walk *walk, struct vunwind_code *code);
+
+/* Finds @pc in the .eh_frame of @code, which has no sorted table. May fault. */
+int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *code,
+		       u64 pc, struct vunwind_row *row);
+
+/* Finds @pc in the best table of @code that covers it. Returns a reason. */
+int vunwind_object_find(struct vunwind_walk *walk, struct vunwind_code *code,
+			u64 pc, struct vunwind_row *row);
+
+#pragma GCC visibility pop
+
+#endif /* _VDSO_VUNWIND_MAP_H */

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One step from a frame to its caller: find a rule, then apply it.
+ *
+ * The rule comes from the cache, else from the object's tables, else from the
+ * code itself. A signal frame is known by its restorer, whose CFI is slow to
+ * evaluate where there is any.
+ */
+#include "vunwind-step.h"
+
+/* Where a signal's ucontext has r8-r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip. */
+#define UC_GREGS		40
+
+/* Stacks may be switched downwards, but a walk that keeps doing it is a loop. */
+#define MAX_DESCENTS		1024
+
+static __always_inline bool has(const struct vunwind_frame *frame, unsigned int reg)
+{
+	return reg < VUNWIND_NR_REGS && (frame->valid & VUNWIND_REG(reg));
+}
+
+/* @cfa is NULL for the rule that gives it. */
+static int evaluate(struct vunwind_walk *walk, const struct vunwind_frame *frame,
+		    const struct vunwind_row *row, struct vunwind_rule rule,
+		    const u64 *cfa, u64 *value)
+{
+	struct vunwind_expr_env env = { .frame = frame, .walk = walk, .cfa = cfa };
+	int reason;
+
+	switch (rule.how & ~VUNWIND_RULE_DEREF) {
+	case VUNWIND_RULE_CFA:
+		if (!cfa)
+			return UNWIND_UPCALL_BAD_TABLE;
+		*value = *cfa + rule.offset;
+		break;
+	case VUNWIND_RULE_REG:
+		if (!has(frame, rule.reg))
+			return UNWIND_UPCALL_NO_REGISTER;
+		*value = frame->regs[rule.reg] + rule.offset;
+		break;
+	case VUNWIND_RULE_EXPR:
+		reason = vunwind_expr(&env, row->base + rule.offset, row->limit, value);
+		if (reason)
+			return reason;
+		break;
+	default:
+		return UNWIND_UPCALL_NO_REGISTER;
+	}
+	if ((rule.how & VUNWIND_RULE_DEREF) && !vunwind_load(walk, *value, value))
+		return UNWIND_UPCALL_BAD_STACK;
+	return 0;
+}
+
+/*
+ * gcc says of a realigned frame that the caller's bp is at *bp, and goes on
+ * saying so after the epilogue has popped it. By then bp has left the frame.
+ */
+static bool bp_is_popped(const struct vunwind_frame *frame, const struct vunwind_row *row, u64 cfa)
+{
+	struct vunwind_rule rule = row->regs[VUNWIND_BP];
+	u64 bp = frame->regs[VUNWIND_BP], expr = row->base + rule.offset;
+
+	if (!frame->exact || !has(frame, VUNWIND_BP) || (bp >= frame->regs[VUNWIND_SP] && bp < cfa))
+		return false;
+	if (rule.how == (VUNWIND_RULE_REG | VUNWIND_RULE_DEREF))
+		return rule.reg == VUNWIND_BP && !rule.offset;
+	/* Two bytes: DW_OP_breg6 0. */
+	return rule.how == (VUNWIND_RULE_EXPR | VUNWIND_RULE_DEREF) &&
+	       vunwind_within(expr, 3, expr, row->limit) &&
+	       vunwind_u16(expr) == 0x7602 && !vunwind_u8(expr + 2);
+}
+
+int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
+		  const struct vunwind_row *row, u64 *cfa)
+{
+	u32 ruled = row->ruled, found = 0, regs;
+	u64 values[VUNWIND_NR_REGS], base;
+	int reason;
+
+	if (vunwind_row_is_root(row))
+		return UNWIND_UPCALL_ROOT;
+	reason = evaluate(walk, frame, row, row->cfa, NULL, &base);
+	if (reason)
+		return reason;
+	*cfa = base;
+	if ((ruled & VUNWIND_REG(VUNWIND_BP)) && bp_is_popped(frame, row, base))
+		ruled &= ~VUNWIND_REG(VUNWIND_BP);
+
+	for (regs = ruled; regs; regs &= regs - 1) {
+		unsigned int reg = __builtin_ctz(regs);
+
+		reason = evaluate(walk, frame, row, row->regs[reg], &base, &values[reg]);
+		if (!reason)
+			found |= VUNWIND_REG(reg);
+		else if (VUNWIND_REG(reg) & VUNWIND_SP_PC)
+			return reason;
+	}
+
+	frame->regs[VUNWIND_SP] = base;
+	for (regs = found; regs; regs &= regs - 1)
+		frame->regs[__builtin_ctz(regs)] = values[__builtin_ctz(regs)];
+	if (row->partial)
+		frame->valid &= VUNWIND_SP_PC | VUNWIND_REG(VUNWIND_BP);
+	frame->valid = (frame->valid & ~ruled) | found;
+	frame->exact = row->signal;
+	frame->guessed = 0;
+	return 0;
+}
+
+static void restore_saves(struct vunwind_walk *walk, struct vunwind_frame *frame,
+			  u16 saves, u64 cfa)
+{
+	unsigned int reg = VUNWIND_BX;
+
+	for (; saves && reg < VUNWIND_PC; saves >>= VUNWIND_SAVE_BITS) {
+		u64 place = saves & VUNWIND_SAVE_MASK;
+
+		if (place && vunwind_load(walk, cfa - 8 - 8 * place, &frame->regs[reg]))
+			frame->valid |= VUNWIND_REG(reg);
+		else if (place)
+			frame->valid &= ~VUNWIND_REG(reg);
+		reg = reg == VUNWIND_BX ? VUNWIND_R12 : reg + 1;
+	}
+}
+
+static __always_inline int apply_brief(struct vunwind_walk *walk, struct vunwind_frame *frame,
+				       union vunwind_brief brief, bool track, u64 *cfa)
+{
+	u64 *regs = frame->regs, base;
+
+	if (brief.kind == VUNWIND_KIND_SP)
+		base = regs[VUNWIND_SP] + brief.locals + 8;
+	else if (has(frame, VUNWIND_BP))
+		base = regs[VUNWIND_BP] + 16;
+	else
+		return UNWIND_UPCALL_NO_REGISTER;
+
+	*cfa = base;
+	if (!vunwind_load(walk, base - 8, &regs[VUNWIND_PC]))
+		return UNWIND_UPCALL_BAD_STACK;
+	if (brief.bp) {
+		if (!vunwind_load(walk, base + brief.bp * 8LL, &regs[VUNWIND_BP]))
+			return UNWIND_UPCALL_BAD_STACK;
+		frame->valid |= VUNWIND_REG(VUNWIND_BP);
+	}
+	if (track && brief.saves != VUNWIND_SAVES_LOST)
+		restore_saves(walk, frame, brief.saves, base);
+	else
+		frame->valid &= VUNWIND_SP_PC | VUNWIND_REG(VUNWIND_BP);
+	regs[VUNWIND_SP] = base;
+	frame->exact = false;
+	frame->guessed = 0;
+	return 0;
+}
+
+static noinline int from_signal(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa)
+{
+	static const u8 order[VUNWIND_NR_REGS] = {
+		8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16,
+	};
+	u64 gregs = frame->regs[VUNWIND_SP] + UC_GREGS;
+	unsigned int i;
+
+	if (!vunwind_readable(walk, gregs, sizeof(frame->regs)))
+		return UNWIND_UPCALL_BAD_STACK;
+	for (i = 0; i < VUNWIND_NR_REGS; i++)
+		frame->regs[order[i]] = vunwind_u64(gregs + 8ULL * i);
+	frame->valid = VUNWIND_ALL_REGS;
+	frame->exact = true;
+	frame->guessed = 0;
+	*cfa = frame->regs[VUNWIND_SP];
+	return 0;
+}
+
+static __always_inline const struct vunwind_entry *cached_call(struct vunwind_walk *walk, u64 ret)
+{
+	const struct vunwind_entry *call = vunwind_call_at(walk->cache,
+							vunwind_call_mask(walk->cache_size), ret);
+
+	return call->key == ret ? call : NULL;
+}
+
+static __always_inline union vunwind_brief cached(struct vunwind_walk *walk,
+						  const struct vunwind_frame *frame)
+{
+	u64 pc = frame->regs[VUNWIND_PC];
+	const struct vunwind_entry *entry = frame->exact ? NULL : cached_call(walk, pc);
+
+	if (entry)
+		return entry->brief;
+	entry = vunwind_range_at(walk->cache, walk->cache_size, vunwind_frame_address(frame));
+	if (!entry)
+		return vunwind_brief_of(VUNWIND_KIND_NONE);
+	if (!frame->exact)
+		vunwind_cache_call(walk, pc, entry->brief);
+	return entry->brief;
+}
+
+static __always_inline int guess(struct vunwind_walk *walk, struct vunwind_frame *frame,
+				 int reason, u64 *cfa)
+{
+	reason = vunwind_guess(walk, frame, reason);
+	if (!reason)
+		*cfa = frame->regs[VUNWIND_SP];
+	return reason;
+}
+
+static void remember(struct vunwind_walk *walk, const struct vunwind_frame *frame,
+		     const struct vunwind_row *row, union vunwind_brief brief)
+{
+	if (brief.kind == VUNWIND_KIND_NONE)
+		return;
+	vunwind_cache_range(walk, vunwind_frame_address(frame), row->start, row->end, brief);
+	if (!frame->exact)
+		vunwind_cache_call(walk, frame->regs[VUNWIND_PC], brief);
+}
+
+/* Steps by the tables. @known says that the cache has what it can hold already. */
+static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *frame,
+			   bool known, bool track, u64 *cfa)
+{
+	u64 pc = vunwind_frame_address(frame);
+	struct vunwind_code *code = vunwind_code_at(walk, pc);
+	union vunwind_brief brief;
+	struct vunwind_row row;
+	int reason;
+
+	if (!code)
+		return guess(walk, frame, UNWIND_UPCALL_BAD_PC, cfa);
+	if (frame->exact && vunwind_is_restorer(code, pc))
+		return from_signal(walk, frame, cfa);
+	if (frame->exact && vunwind_is_coroutine_start(code, pc))
+		return UNWIND_UPCALL_ROOT;
+	if (!(code->map.flags & VUNWIND_MAP_OBJECT))
+		return guess(walk, frame, UNWIND_UPCALL_NO_TABLE, cfa);
+
+	walk->slot->misses++;
+	reason = vunwind_object_find(walk, code, pc, &row);
+	if (reason == UNWIND_UPCALL_NOT_RESIDENT)
+		return reason;
+	if (reason) {
+		row.start = pc;
+		row.end = pc + 1;
+		brief = vunwind_brief_of(reason == UNWIND_UPCALL_NO_TABLE ?
+					 VUNWIND_KIND_NO_TABLE : VUNWIND_KIND_BAD_TABLE);
+		remember(walk, frame, &row, brief);
+		return guess(walk, frame, reason, cfa);
+	}
+
+	/* The next mapping may be another object's, whatever this table claims. */
+	row.start = vunwind_max(row.start, vunwind_min(code->map.start, pc));
+	row.end = vunwind_min(row.end, vunwind_max(code->map.end, pc + 1));
+	brief = vunwind_abridge(&row);
+	if (!known)
+		remember(walk, frame, &row, brief);
+	if (!track && (brief.kind == VUNWIND_KIND_SP || brief.kind == VUNWIND_KIND_BP))
+		return apply_brief(walk, frame, brief, false, cfa);
+	return vunwind_apply(walk, frame, &row, cfa);
+}
+
+static __always_inline int step(struct vunwind_walk *walk, struct vunwind_frame *frame,
+				bool track, u64 *cfa)
+{
+	union vunwind_brief brief = cached(walk, frame);
+
+	switch (brief.kind) {
+	case VUNWIND_KIND_SP:
+	case VUNWIND_KIND_BP:
+		if (track && brief.saves == VUNWIND_SAVES_IN_ROW)
+			return decode(walk, frame, true, track, cfa);
+		return apply_brief(walk, frame, brief, track, cfa);
+	case VUNWIND_KIND_ROOT:
+		return UNWIND_UPCALL_ROOT;
+	case VUNWIND_KIND_NO_TABLE:
+		return guess(walk, frame, UNWIND_UPCALL_NO_TABLE, cfa);
+	case VUNWIND_KIND_BAD_TABLE:
+		return guess(walk, frame, UNWIND_UPCALL_BAD_TABLE, cfa);
+	}
+	return decode(walk, frame, false, track, cfa);
+}
+
+int vunwind_advance(struct vunwind_walk *walk, struct vunwind_frame *frame, bool track, u64 *cfa)
+{
+	u64 sp = frame->regs[VUNWIND_SP], pc = frame->regs[VUNWIND_PC];
+	int reason = step(walk, frame, track, cfa);
+
+	if (reason || likely(frame->regs[VUNWIND_SP] > sp))
+		return reason;
+	if ((frame->regs[VUNWIND_SP] == sp && frame->regs[VUNWIND_PC] == pc) ||
+	    ++walk->descents > MAX_DESCENTS)
+		return UNWIND_UPCALL_BAD_STACK;
+	return 0;
+}
+
+int vunwind_settle(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	u64 *pc = &frame->regs[VUNWIND_PC];
+	const struct vunwind_code *code;
+
+	if (frame->exact || cached_call(walk, *pc))
+		return 0;
+
+	code = vunwind_code_at(walk, *pc);
+	if (code && (code->map.flags & VUNWIND_MAP_UPROBES)) {
+		*pc = vunwind_service(VUNWIND_SERVICE_URETPROBE, frame->regs[VUNWIND_SP] - 8);
+		code = vunwind_code_at(walk, *pc);
+	}
+	if (code && (vunwind_is_restorer(code, *pc) || vunwind_is_coroutine_start(code, *pc))) {
+		frame->exact = true;
+		return 0;
+	}
+	/* A call can be the last instruction of a mapping, but cannot end at its first. */
+	if (code && *pc > code->map.start)
+		return 0;
+	return vunwind_code_at(walk, *pc - 1) ? 0 : UNWIND_UPCALL_BAD_PC;
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The two halves of a step, and what they know about code without tables.
+ * Everything here may fault, and leaves that to its caller.
+ */
+#ifndef _VDSO_VUNWIND_STEP_H
+#define _VDSO_VUNWIND_STEP_H
+
+#include "vunwind-cache.h"
+
+#pragma GCC visibility push(hidden)
+
+#define VUNWIND_SP_PC	(VUNWIND_REG(VUNWIND_SP) | VUNWIND_REG(VUNWIND_PC))
+
+/*
+ * Checks that a return address is in code. Puts the real one in place of a
+ * uretprobe's, and makes the frame exact if no call put the address there.
+ */
+int vunwind_settle(struct vunwind_walk *walk, struct vunwind_frame *frame);
+
+/*
+ * Turns a settled @frame into its caller, or spoils it and returns a reason.
+ * Unless told to @track them, it may lose any register but sp, bp and pc.
+ */
+int vunwind_advance(struct vunwind_walk *walk, struct vunwind_frame *frame, bool track, u64 *cfa);
+
+/* The same by one given row. */
+int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
+		  const struct vunwind_row *row, u64 *cfa);
+
+/* The same for code that no table covers. @reason is for when all else fails. */
+int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason);
+
+static __always_inline bool vunwind_load(struct vunwind_walk *walk, u64 addr, u64 *value)
+{
+	if (!vunwind_readable(walk, addr, 8))
+		return false;
+	*value = vunwind_u64(addr);
+	return true;
+}
+
+/* Reading machine code, in vunwind-code.c. */
+
+/* The 8 bytes at @addr, with zero for any that cannot be read from @code. */
+u64 vunwind_peek(const struct vunwind_code *code, u64 addr);
+
+/* Whether @pc is in a call of rt_sigreturn() that has yet to enter the kernel. */
+bool vunwind_is_restorer(const struct vunwind_code *code, u64 pc);
+
+/* Whether @pc is a return address that stands for the start of a coroutine. */
+bool vunwind_is_coroutine_start(const struct vunwind_code *code, u64 pc);
+
+/* Whether @ret is the return address in a new thread's first call. */
+bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret);
+
+/* Whether a call ends at @ret. *@target is the callee, or 0 if it is indirect. */
+bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target);
+
+enum vunwind_trace {
+	VUNWIND_TRACE_LOST,
+	VUNWIND_TRACE_EXIT,	/* it returns, or leaves through a PLT */
+	VUNWIND_TRACE_PROLOGUE,	/* it is about to set up a frame pointer */
+	VUNWIND_TRACE_CHILD,	/* it is a thread, fresh from clone() */
+};
+
+/* Makes a row for an interrupted @frame from the instructions ahead of it. */
+enum vunwind_trace vunwind_trace(const struct vunwind_code *code,
+				 const struct vunwind_frame *frame, struct vunwind_row *row);
+
+#pragma GCC visibility pop
+
+#endif /* _VDSO_VUNWIND_STEP_H */
