@@ -24,6 +24,7 @@
  * - Whoever takes away the area, the vDSO or a runtime need not wait for the
  *   walks that use it. See upcall_mm_recall().
  */
+#include <linux/entry-common.h>
 #include <linux/irq_work.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -62,14 +63,6 @@ static __always_inline unsigned int upcall_thread_obstacle(struct upcall_mm *um)
 			return UNWIND_UPCALL_BACKOFF;
 	}
 	return arch_upcall_obstacle();
-}
-
-/* Would @event like an upcall? If not, it gets frame pointers and no reason. */
-static bool upcall_wanted(const struct perf_event *event)
-{
-	return event->attr.unwind_upcall ||
-	       (READ_ONCE(sysctl_perf_event_upcall) == UPCALL_WHEN_DEFERRED &&
-		event->upcall.permitted);
 }
 
 /* Why @event, which wants an upcall, cannot have one now; or 0. */
@@ -133,7 +126,7 @@ u64 upcall_request(struct perf_event *event, struct pt_regs *regs)
 	if (unlikely(READ_ONCE(task->answered)))
 		return task->last_cookie;
 
-	cookie = upcall_new_cookie();
+	cookie = unwind_deferred_pending_cookie() ?: upcall_new_cookie();
 	if (unlikely(!upcall_wanted(event) || upcall_obstacle(event)))
 		return cookie;
 

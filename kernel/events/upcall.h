@@ -231,6 +231,14 @@ extern unsigned int sysctl_perf_event_upcall_max_us;
 void upcall_charge(struct upcall_flight *flight, u64 used);
 bool __upcall_backed_off(struct upcall_mm *um);
 
+/* Would @event like an upcall? If not, it gets frame pointers and no reason. */
+static inline bool upcall_wanted(const struct perf_event *event)
+{
+	return event->attr.unwind_upcall ||
+	       (READ_ONCE(sysctl_perf_event_upcall) == UPCALL_WHEN_DEFERRED &&
+		event->upcall.permitted);
+}
+
 static inline u64 upcall_limit_ns(void)
 {
 	return (u64)READ_ONCE(sysctl_perf_event_upcall_max_us) * NSEC_PER_USEC;

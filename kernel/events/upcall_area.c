@@ -171,7 +171,7 @@ static unsigned long area_place(struct mm_struct *mm, unsigned long size)
 {
 	struct vm_unmapped_area_info info = { .length = size };
 
-	if (test_bit(MMF_TOPDOWN, &mm->flags)) {
+	if (mm_flags_test(MMF_TOPDOWN, mm)) {
 		info.low_limit = mm->mmap_base + PAGE_SIZE;
 		info.high_limit = DEFAULT_MAP_WINDOW;
 	} else {
@@ -213,24 +213,14 @@ static struct upcall_area *area_alloc(const struct upcall_layout *layout,
 
 static int area_install(struct mm_struct *mm, struct upcall_area *area)
 {
-	struct vm_area_struct *vma = vm_area_alloc(mm);
+	struct vm_area_struct *vma;
 
-	if (!vma)
-		return -ENOMEM;
+	vma = install_limited_mapping(mm, area->start, area->size, UPCALL_AREA_FLAGS,
+				      &area_ops, area);
+	if (IS_ERR(vma))
+		return PTR_ERR(vma);
 
-	vma->vm_start = area->start;
-	vma->vm_end = area->start + area->size;
-	vma->vm_ops = &area_ops;
-	vma->vm_private_data = area;
-	vm_flags_init(vma, UPCALL_AREA_FLAGS);
-	vma->vm_page_prot = vm_get_page_prot(vma->vm_flags);
-
-	if (insert_vm_struct(mm, vma)) {
-		vm_area_free(vma);
-		return -ENOMEM;
-	}
 	area_open(vma);
-	vm_stat_account(mm, vma->vm_flags, vma_pages(vma));
 	return 0;
 }
 
@@ -244,10 +234,6 @@ struct upcall_area *upcall_area_map(const struct upcall_layout *layout)
 	struct mm_struct *mm = current->mm;
 	struct upcall_area *area;
 	unsigned long start;
-
-	if (mm->map_count >= sysctl_max_map_count ||
-	    !may_expand_vm(mm, UPCALL_AREA_FLAGS, size >> PAGE_SHIFT))
-		return NULL;
 
 	start = area_place(mm, size);
 	if (IS_ERR_VALUE(start))

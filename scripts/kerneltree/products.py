@@ -114,8 +114,9 @@ class Kernel(Product):
     suffix = ""
 
     def recipe(self) -> str:
-        wanted = settings("".join((TOP / "configs" / name).read_text()
-                                  for name in self.fragments))
+        paths = [TOP / "configs" / name for name in self.fragments]
+        paths += TOP.glob(f"configs/{self.source.version}.config")
+        wanted = settings("".join(path.read_text() for path in paths))
         return "".join(f"{name}={value}\n" for name, value in wanted.items())
 
     def configure(self) -> None:
@@ -137,8 +138,8 @@ class Kernel(Product):
         self.make("--keep-going", "bzImage")
 
     def publish(self) -> None:
-        for name in ("vmlinux", ".config", "System.map",
-                     "arch/x86/entry/vdso/vdso64.so.dbg",
+        vdso = next(self.obj.glob("arch/x86/entry/vdso/**/vdso64.so.dbg"))
+        for name in ("vmlinux", ".config", "System.map", str(vdso),
                      "arch/x86/boot/bzImage"):
             update(self.result().with_name(Path(name).name.lstrip(".")),
                    (self.obj / name).read_bytes())

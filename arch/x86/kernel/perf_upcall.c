@@ -47,7 +47,7 @@ unsigned long arch_upcall_find_vdso(struct mm_struct *mm)
 	struct vm_area_struct *vma = vma_lookup(mm, vdso);
 	const char *name;
 
-	if (!vma || vma->vm_start != vdso || vma->vm_end != vdso + vdso_image_64.size)
+	if (!vma || vma->vm_start != vdso || vma->vm_end != vdso + vdso64_image.size)
 		return 0;
 	if (vma->vm_file || vma->anon_vma || !vma->vm_ops || !vma->vm_ops->name)
 		return 0;
@@ -130,7 +130,7 @@ static void reset_fpu_controls(void)
 int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t gfp)
 {
 	struct arch_upcall_extra *extra = saved->extra;
-	struct fpu *fpu = &current->thread.fpu;
+	struct fpu *fpu = x86_task_fpu(current);
 	unsigned int size = fpu->fpstate->size;
 
 	if (saved->extra_saved)
@@ -161,7 +161,7 @@ int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t g
 void arch_upcall_restore_extra(struct arch_upcall *saved)
 {
 	struct arch_upcall_extra *extra = saved->extra;
-	struct fpu *fpu = &current->thread.fpu;
+	struct fpu *fpu = x86_task_fpu(current);
 
 	fpregs_lock();
 	set_thread_flag(TIF_NEED_FPU_LOAD);
@@ -187,7 +187,7 @@ void arch_upcall_recover(struct arch_upcall *saved, struct pt_regs *regs,
 	if (saved->extra_saved)
 		restore_segments(saved->extra);
 
-	x86_upcall_jump(regs, vdso + vdso_image_64.sym_vunwind_recover, slot);
+	x86_upcall_jump(regs, vdso + vdso64_image.sym_vunwind_recover, slot);
 	regs->si = cause;
 }
 

@@ -38,7 +38,7 @@ void arch_upcall_free(struct arch_upcall *saved);
 /* Why this thread can take no upcall, or 0. Any context. */
 static __always_inline unsigned int arch_upcall_obstacle(void)
 {
-	if (unlikely(current->mm->context.vdso_image != &vdso_image_64))
+	if (unlikely(current->mm->context.vdso_image != &vdso64_image))
 		return test_thread_flag(TIF_ADDR32) ? UNWIND_UPCALL_COMPAT :
 						      UNWIND_UPCALL_NO_VDSO;
 #ifdef CONFIG_X86_USER_SHADOW_STACK
@@ -66,9 +66,9 @@ static inline unsigned long arch_upcall_marker(unsigned int reason)
 {
 	mm_context_t *context = &current->mm->context;
 
-	if (context->vdso_image != &vdso_image_64)
+	if (context->vdso_image != &vdso64_image)
 		return 0;
-	return (unsigned long)READ_ONCE(context->vdso) + vdso_image_64.sym_vunwind_markers +
+	return (unsigned long)READ_ONCE(context->vdso) + vdso64_image.sym_vunwind_markers +
 	       reason * VUNWIND_MARKER_SIZE;
 }
 
@@ -136,7 +136,7 @@ static __always_inline void x86_upcall_jump(struct pt_regs *regs, unsigned long 
 static __always_inline void arch_upcall_enter(struct pt_regs *regs, unsigned long vdso,
 					      unsigned long slot)
 {
-	x86_upcall_jump(regs, vdso + vdso_image_64.sym_vunwind_entry, slot);
+	x86_upcall_jump(regs, vdso + vdso64_image.sym_vunwind_entry, slot);
 }
 
 /* Is this system call the walker's? If so, what does it ask for? */
@@ -146,7 +146,7 @@ static __always_inline bool arch_upcall_service(struct pt_regs *regs, unsigned l
 {
 	*service = regs->di;
 	*operand = regs->si;
-	return regs->ip == vdso + vdso_image_64.sym_vunwind_service_done;
+	return regs->ip == vdso + vdso64_image.sym_vunwind_service_done;
 }
 
 #endif /* _ASM_X86_PERF_UPCALL_H */
