@@ -39,12 +39,14 @@ int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
 void perf_upcall_exit_mm(struct mm_struct *mm);
 void __perf_upcall_vma_changed(struct vm_area_struct *vma);
 bool perf_upcall_is_area(const struct vm_area_struct *vma);
+unsigned long __perf_upcall_unasked_pages(struct mm_struct *mm);
 int perf_upcall_prctl(unsigned long op, unsigned long arg,
 		      unsigned long unused1, unsigned long unused2);
 
 /* Entry and exit */
 unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work);
 void __perf_upcall_sched_out(void);
+void perf_upcall_enter_guest(void);
 void perf_upcall_page_fault(struct pt_regs *regs, unsigned long address,
 			    unsigned int flags);
 bool perf_upcall_catch_trap(struct pt_regs *regs);
@@ -109,6 +111,12 @@ static inline void perf_upcall_vma_changed(struct vm_area_struct *vma)
 		__perf_upcall_vma_changed(vma);
 }
 
+/* How much of total_vm is an area that the program did not ask for. */
+static inline unsigned long perf_upcall_unasked_pages(struct mm_struct *mm)
+{
+	return unlikely(mm->upcall) ? __perf_upcall_unasked_pages(mm) : 0;
+}
+
 #else /* !CONFIG_PERF_UPCALL */
 
 static inline int perf_upcall_check_attr(struct perf_event_attr *attr)
@@ -160,6 +168,8 @@ static inline void perf_upcall_exit_mm(struct mm_struct *mm) { }
 static inline void perf_upcall_vma_changed(struct vm_area_struct *vma) { }
 static inline void perf_upcall_tick(void) { }
 static inline void perf_upcall_sched_out(void) { }
+static inline void perf_upcall_enter_guest(void) { }
+static inline unsigned long perf_upcall_unasked_pages(struct mm_struct *mm) { return 0; }
 static inline bool perf_upcall_is_area(const struct vm_area_struct *vma) { return false; }
 static inline bool perf_upcall_in_flight(void) { return false; }
 static inline bool perf_upcall_defers(const struct perf_event *event) { return false; }

@@ -608,6 +608,15 @@ void __perf_upcall_sched_out(void)
 	}
 }
 
+/* Until the thread does return to user mode, its samples repeat this answer. */
+void perf_upcall_enter_guest(void)
+{
+	clear_thread_flag(TIF_UPCALL);
+	barrier();
+	if (READ_ONCE(current->upcall.cookie))
+		upcall_decline(UNWIND_UPCALL_WORKER);
+}
+
 /* A trap in user mode. Returns true if it was an upcall's, and is dealt with. */
 bool perf_upcall_catch_trap(struct pt_regs *regs)
 {

@@ -199,6 +199,14 @@ void __perf_upcall_vma_changed(struct vm_area_struct *vma)
 	}
 }
 
+/* The mmap lock is held. */
+unsigned long __perf_upcall_unasked_pages(struct mm_struct *mm)
+{
+	struct upcall_area *area = mm->upcall->area;
+
+	return area && !area->registered ? area->size >> PAGE_SHIFT : 0;
+}
+
 /* A child keeps what its parent asked for. Both mmap locks are held. */
 int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
 {

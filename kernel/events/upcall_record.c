@@ -147,10 +147,10 @@ static noinline void upcall_record_write(struct perf_event *event,
 					 const struct upcall_record *record)
 {
 	u32 nr = record->nr + !!record->marker;
-	struct perf_output_handle handle;
+	struct perf_output_handle handle __uninitialized;
 	struct upcall_cursor out = { .handle = &handle };
 	struct perf_event_header *header;
-	struct perf_sample_data scratch;
+	struct perf_sample_data scratch __uninitialized;
 	unsigned int size;
 
 	/* The header, the cookie, the count, a marker and the longest sample_id. */
