@@ -16,18 +16,18 @@ SELFTEST_TOOLS_$(1) := $(addprefix build/selftests/$(1)/,$(SELFTEST_TOOLS))
 build/selftests/$(1)/%.o: selftests/%.c | $(HEADERS)
 	@mkdir -p $$(@D)
 	$(SELFTEST_CC_$(1)) $(SELFTEST_CFLAGS) -Werror -D_GNU_SOURCE= \
-		$(KSELFTEST_CFLAGS) -MD -MP -c -o $$@ $$<
+		$(KSELFTEST_CFLAGS) -idirafter include -MD -MP -c -o $$@ $$<
 
 $$(SELFTESTS_$(1)) $$(SELFTEST_TOOLS_$(1)): %: %.o \
 		$(SELFTEST_HELPERS:%=build/selftests/$(1)/%.o)
 	$(SELFTEST_CC_$(1)) $(SELFTEST_LDFLAGS) -o $$@ $$^
 
-build/selftests/$(1)/compat_spin: selftests/compat_spin.S
+build/selftests/$(1)/compat: selftests/compat.S
 	@mkdir -p $$(@D)
 	gcc $(SELFTEST_COMPAT_FLAGS) -o $$@ $$<
 
 build/selftests/$(1)-suite: $$(SELFTESTS_$(1)) $$(SELFTEST_TOOLS_$(1)) \
-		build/selftests/$(1)/compat_spin
+		build/selftests/$(1)/compat
 	printf '#!/bin/sh\nexec tests/selftests %s\n' \
 		'$$(filter-out %/debug_test,$$(SELFTESTS_$(1)))' >$$@
 	chmod +x $$@

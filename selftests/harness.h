@@ -16,6 +16,40 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 180
 
+/*
+ * A test may change these, and may die before it puts them back. So the
+ * harness's own process does that, before it forks each test and as it exits.
+ */
+static struct {
+	const char *path;
+	long value;
+} saved_sysctls[] = {
+	{ SYSCTL_MODE }, { SYSCTL_MAX_US }, { SYSCTL_PARANOID }, { SYSCTL_MAP_COUNT },
+	{ SYSCTL_SUID_DUMPABLE },
+};
+
+static pid_t harness_pid;
+
+static void restore_sysctls(void)
+{
+	if (getpid() != harness_pid)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(saved_sysctls); i++)
+		if (read_number(saved_sysctls[i].path) != saved_sysctls[i].value)
+			write_number(saved_sysctls[i].path, saved_sysctls[i].value);
+}
+
+static void __attribute__((__constructor__)) save_sysctls(void)
+{
+	if (geteuid() || read_number(SYSCTL_MODE) != 1)
+		ksft_exit_skip("needs root, CONFIG_PERF_UPCALL and kernel.perf_event_upcall=1\n");
+	harness_pid = getpid();
+	for (size_t i = 0; i < ARRAY_SIZE(saved_sysctls); i++)
+		saved_sysctls[i].value = read_number(saved_sysctls[i].path);
+	pthread_atfork(restore_sysctls, NULL, NULL);
+	atexit(restore_sysctls);
+}
+
 /* No record was lost or malformed, and every sample got its stack. */
 #define EXPECT_DELIVERED(s) ({					\
 	const struct sampler *__s = (s);			\

@@ -9,7 +9,9 @@
 #ifndef SELFTESTS_UNWIND_UPCALL_HELPERS_H
 #define SELFTESTS_UNWIND_UPCALL_HELPERS_H
 
+#include <pthread.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "sampler.h"
 
@@ -39,21 +41,26 @@ long raw_syscall6(long nr, long a, long b, long c, long d, long e, long f);
 
 /* Calls @fn from a frame whose table says that it is the outermost. */
 void from_root(void (*fn)(void *), void *arg);
-/* The same, on the stack that ends at @top. */
-void from_root_on(void (*fn)(void *), void *arg, void *top);
 /* Calls @fn below from_root() and @depth frames of descend(), with no frame pointers. */
 void at_depth(int depth, void (*fn)(void *), void *arg);
 /* Whether the stack is whole, and ends in at_depth(@depth)'s frames exactly. */
 bool stack_has_depth(const struct stack *stack, int depth);
 /* Causes one sample of attr_trigger(), whose stack has come when it returns. */
 void trigger(void *unused);
+/* trigger(), with its return address at @sp for the moment. */
+void trigger_with_sp(void *sp);
+/* Calls getppid(), for the tracepoint GETPPID. */
+void call_getppid(void *unused);
 /* Burns some tens of microseconds. */
 void spin(void *unused);
+
+#define GETPPID "syscalls/sys_enter_getppid"
 
 extern __u64 trigger_page[];
 DECLARE_FRAME(from_root);
 DECLARE_FRAME(descend);
 DECLARE_FRAME(trigger);
+DECLARE_FRAME(call_getppid);
 DECLARE_FRAME(spin);
 
 /* system.c */
@@ -61,6 +68,8 @@ DECLARE_FRAME(spin);
 #define SYSCTL_MODE	"/proc/sys/kernel/perf_event_upcall"
 #define SYSCTL_MAX_US	"/proc/sys/kernel/perf_event_upcall_max_us"
 #define SYSCTL_PARANOID	"/proc/sys/kernel/perf_event_paranoid"
+#define SYSCTL_MAP_COUNT "/proc/sys/vm/max_map_count"
+#define SYSCTL_SUID_DUMPABLE "/proc/sys/fs/suid_dumpable"
 
 #define upcall_prctl(op, arg) raw_syscall(SYS_prctl, PR_UNWIND_UPCALL, op, arg)
 /* This process's state and counters, and the system's. Both abort on failure. */
@@ -74,6 +83,8 @@ const char *reason_name(unsigned int reason);
 __u64 reason_marker(unsigned int reason);
 /* The address of a symbol that the vDSO exports, or 0. */
 __u64 vdso_symbol(const char *name);
+/* The vDSO's @index-th system call instruction; one of them asks for services. */
+void *vdso_syscall_site(int index);
 /* The first line of /proc/self/maps that holds @name. Returns its length, or 0. */
 size_t find_mapping(const char *name, char **start);
 
@@ -93,5 +104,49 @@ int nr_cpus(void);
 int pin_to_cpu(int cpu);
 long long clock_ns(clockid_t clock);
 void sleep_ms(long ms);
+
+/* Waits up to half a minute for a condition, and says whether it came. */
+#define await(condition) ({						\
+	long long __end = clock_ns(CLOCK_MONOTONIC) + 30000 * NSEC_PER_MSEC; \
+	bool __met;							\
+									\
+	while (!(__met = (condition)) && clock_ns(CLOCK_MONOTONIC) < __end) \
+		sleep_ms(1);						\
+	__met;								\
+})
+
+/* process.c */
+
+#define NOBODY 65534
+
+/* For threads and children, where the harness's macros do not work. */
+#define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
+void __attribute__((__noreturn__)) check_failed(const char *file, int line, const char *what);
+
+/* A child that runs @fn and exits with 0. */
+pid_t spawn(void (*fn)(void *), void *arg);
+/* The same, but it is stopped when this returns and runs after SIGCONT. */
+pid_t spawn_stopped(void (*fn)(void *), void *arg);
+/* Waits for a child to end, and returns its wait status. */
+int reap(pid_t pid);
+pthread_t start_thread(void (*fn)(void *), void *arg);
+/* The path of a program that was built beside this one, until the next call. */
+const char *tool_path(const char *name);
+/* For spawn(): becomes subject.c's program, with @command as its argument. */
+void exec_subject(void *command);
+/* For spawn(): becomes compat.S's program. */
+void exec_compat(void *unused);
+void become_nobody(void);
+/* Makes the current directory an empty tmpfs that only this process tree sees. */
+void enter_scratch(void);
+int copy_file(const char *from, const char *to, mode_t mode);
+/* Makes a cgroup with the memory controller. Returns its path, for rmdir(). */
+const char *cgroup_create(void);
+/* The path of one of that group's files, until the next call. */
+const char *cgroup_file(const char *name);
+
+/* subject.c's system call has this stack: raw_syscall6(), its caller, at_depth(). */
+#define SUBJECT_DEPTH	7
+#define SUBJECT_FRAMES	(SUBJECT_DEPTH + 3)
 
 #endif

@@ -305,6 +305,24 @@ size_t sampler_count(const struct sampler *s, unsigned int reason)
 	return n;
 }
 
+size_t sampler_walked(const struct sampler *s)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < s->nr_stacks; i++)
+		n += s->stacks[i].reason >= UNWIND_UPCALL_ROOT &&
+		     s->stacks[i].reason < UNWIND_UPCALL_TIMEOUT;
+	return n;
+}
+
+const struct stack *sample_call(struct sampler *s, int depth, void (*fn)(void *), void *arg)
+{
+	sampler_forget(s);
+	at_depth(depth, fn, arg);
+	sampler_drain(s);
+	return sampler_last(s);
+}
+
 size_t sampler_unmatched(const struct sampler *s)
 {
 	size_t n = 0;

@@ -98,8 +98,13 @@ const struct stack *sampler_stack_of(const struct sampler *s, const struct sampl
 const struct stack *sampler_last(const struct sampler *s);
 /* Records that ended for @reason. */
 size_t sampler_count(const struct sampler *s, unsigned int reason);
+/* Records that the walker ended, whole or not: each proves a completed upcall. */
+size_t sampler_walked(const struct sampler *s);
 /* Samples with a cookie but no record. */
 size_t sampler_unmatched(const struct sampler *s);
+
+/* Samples at_depth(@depth, @fn, @arg), which calls trigger(). Returns the last record. */
+const struct stack *sample_call(struct sampler *s, int depth, void (*fn)(void *), void *arg);
 
 /* The index of the first frame in [start, end), or -1. */
 int stack_find(const struct stack *stack, const void *start, const void *end);

@@ -3,9 +3,9 @@
 # How the selftests are put together. Every NAME_test.c is a test program.
 
 # Linked into every program.
-SELFTEST_HELPERS := sampler system workload
+SELFTEST_HELPERS := hold load process sampler system workload
 # Programs that are not tests by themselves.
-SELFTEST_TOOLS :=
+SELFTEST_TOOLS := subject
 
 SELFTEST_CFLAGS := -Wall -O1 -g -fomit-frame-pointer -fasynchronous-unwind-tables
 # Callbacks may not call anything that is bound lazily.

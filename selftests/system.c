@@ -106,6 +106,17 @@ size_t find_mapping(const char *name, char **start)
 	return size;
 }
 
+void *vdso_syscall_site(int index)
+{
+	char *vdso = NULL, *at;
+	size_t size = find_mapping("[vdso]", &vdso);
+
+	for (at = vdso; (at = memmem(at, vdso + size - at, "\x0f\x05", 2)); at++)
+		if (!index--)
+			break;
+	return at;
+}
+
 long read_text(const char *path, char *buf, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -20,22 +20,14 @@ OPAQUE long raw_syscall6(long nr, long a, long b, long c, long d, long e, long f
 
 /* rbp is zero below, so that a walk by frame pointers finds nothing. */
 asm(".pushsection frame_from_root, \"ax\"\n"
-"	.globl from_root, from_root_on\n"
+"	.globl from_root\n"
 "from_root:\n"
 "	.cfi_startproc\n"
 "	.cfi_undefined rip\n"
-"	lea -16(%rsp), %rdx\n"
-"from_root_on:\n"
 "	push %rbp\n"
-"	push %rbx\n"
-"	mov %rsp, %rbx\n"
-"	and $-16, %rdx\n"
-"	mov %rdx, %rsp\n"
 "	xor %ebp, %ebp\n"
 "	xchg %rdi, %rsi\n"
 "	call *%rsi\n"
-"	mov %rbx, %rsp\n"
-"	pop %rbx\n"
 "	pop %rbp\n"
 "	ret\n"
 "	.cfi_endproc\n"
@@ -84,6 +76,23 @@ bool stack_has_depth(const struct stack *stack, int depth)
 void FRAME(trigger)(void *unused)
 {
 	asm volatile("movq $1, %0" : "=m" (trigger_page[0]) : : "memory");
+}
+
+asm(".pushsection frame_trigger, \"ax\"\n"
+"	.globl trigger_with_sp\n"
+"trigger_with_sp:\n"
+"	.cfi_startproc\n"
+"	xchg %rdi, %rsp\n"
+"	movq $1, trigger_page(%rip)\n"
+"	xchg %rdi, %rsp\n"
+"	ret\n"
+"	.cfi_endproc\n"
+".popsection");
+
+void FRAME(call_getppid)(void *unused)
+{
+	raw_syscall(SYS_getppid);
+	compiler_barrier();
 }
 
 void FRAME(spin)(void *unused)

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where the area goes, what it costs, and what happens when the program takes it. */
+#include <sys/personality.h>
+
+#include "harness.h"
+#include "hold.h"
+#include "load.h"
+
+#define PATTERN 0x5a
+
+static bool holds_pattern(const char *bytes, size_t size)
+{
+	return bytes[0] == PATTERN && !memcmp(bytes, bytes + 1, size - 1);
+}
+
+static char *map_pattern(void *addr, size_t size)
+{
+	char *p = mmap(addr, size, PROT_READ | PROT_WRITE,
+		       MAP_PRIVATE | MAP_ANONYMOUS | (addr ? MAP_FIXED : 0), -1, 0);
+
+	CHECK(p != MAP_FAILED);
+	return memset(p, PATTERN, size);
+}
+
+/* As an allocator finds room for an aligned block: map, unmap, map at that address. */
+TEST(stays_out_of_the_programs_holes)
+{
+	const size_t size = 256 << 20;
+	struct perf_event_attr attr;
+	struct sampler s;
+	char *hole;
+
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	hole = map_anon(size);
+	ASSERT_EQ(0, munmap(hole, size));
+	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
+	EXPECT_EQ(hole, map_anon(size));
+}
+
+static void exec_with_personality(void *persona)
+{
+	CHECK(personality((long)persona) != -1);
+	exec_subject("sample");
+}
+
+TEST(fits_in_each_layout)
+{
+	EXPECT_EQ(0, reap(spawn(exec_with_personality, (void *)ADDR_NO_RANDOMIZE)));
+	EXPECT_EQ(0, reap(spawn(exec_with_personality, (void *)ADDR_COMPAT_LAYOUT)));
+}
+
+/* Each of these takes a mapping away, and returns memory that must stay as it is. */
+static char *unmap(char *start, size_t size)
+{
+	CHECK(!munmap(start, size));
+	return NULL;
+}
+
+static char *unmap_a_page(char *start, size_t size)
+{
+	return unmap(start + 12 * PAGE, PAGE);
+}
+
+static char *map_over(char *start, size_t size)
+{
+	return map_pattern(start, size);
+}
+
+static char *move(char *start, size_t size)
+{
+	CHECK(mremap(start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, map_anon(size)) !=
+	      MAP_FAILED);
+	return NULL;
+}
+
+static char *protect(char *start, size_t size)
+{
+	CHECK(!mprotect(start, size, PROT_READ));
+	return NULL;
+}
+
+FIXTURE(taken) {};
+
+FIXTURE_VARIANT(taken) {
+	const char *mapping;
+	char *(*take)(char *start, size_t size);
+	bool ends_upcalls;
+};
+
+FIXTURE_VARIANT_ADD(taken, area_unmapped) { "[unwind]", unmap };
+FIXTURE_VARIANT_ADD(taken, area_split) { "[unwind]", unmap_a_page };
+FIXTURE_VARIANT_ADD(taken, area_mapped_over) { "[unwind]", map_over };
+FIXTURE_VARIANT_ADD(taken, area_moved) { "[unwind]", move };
+FIXTURE_VARIANT_ADD(taken, area_read_only) { "[unwind]", protect };
+FIXTURE_VARIANT_ADD(taken, vdso_moved) { "[vdso]", move };
+FIXTURE_VARIANT_ADD(taken, vdso_unmapped) { "[vdso]", unmap, true };
+FIXTURE_VARIANT_ADD(taken, vdso_mapped_over) { "[vdso]", map_over, true };
+
+FIXTURE_SETUP(taken) {}
+FIXTURE_TEARDOWN(taken) {}
+
+TEST_F(taken, in_flight)
+{
+	struct hold *h = hold_new();
+	char *start, *data;
+	size_t size;
+
+	hold_thread(h);
+	size = find_mapping(variant->mapping, &start);
+	ASSERT_LT(0, size);
+	data = variant->take(start, size);
+	EXPECT_EQ(0, hold_finish(h));
+	EXPECT_TRUE(h->resumed);
+	EXPECT_TRUE(!data || holds_pattern(data, size));
+	EXPECT_DELIVERED(&h->sampler);
+	EXPECT_EQ(variant->ends_upcalls, sampler_count(&h->sampler, UNWIND_UPCALL_NO_VDSO));
+	if (!variant->ends_upcalls)
+		EXPECT_WHOLE(sampler_last(&h->sampler), HOLD_DEPTH);
+}
+
+LOAD_FIXTURE();
+
+TEST_UNDER_LOAD(area_mapped_over_again_and_again)
+{
+	const size_t size = 16 * PAGE;
+	int taken = 0;
+
+	start_thread(provoke_for_ever, NULL);
+	while (another_round()) {
+		struct unwind_upcall_info info = upcall_info();
+		char *data;
+
+		provoke();
+		if (!info.area_addr)
+			continue;
+		/* The first slot's stack and registers. The rest becomes the program's. */
+		data = map_pattern((void *)info.area_addr, size);
+		provoke();
+		CHECK(holds_pattern(data, size));
+		CHECK(!munmap(data + PAGE, info.area_size - PAGE));
+		taken++;
+	}
+	CHECK(taken);
+}
+
+static void read_guard_page(void *unused)
+{
+	struct unwind_upcall_area area = { .size = sizeof(area) };
+
+	CHECK(!upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area));
+	CHECK(!load(*(char *)(area.addr + PAGE)));
+	signal(SIGSEGV, _exit);
+	load(*(char *)area.addr);
+}
+
+TEST(guard_page_faults)
+{
+	EXPECT_EQ(SIGSEGV << 8, reap(spawn(read_guard_page, NULL)));
+}
+
+#define BIG_STACK	UNWIND_UPCALL_MAX_STACK
+#define BIG_SLOTS	8
+
+static void fill_area(void *unused)
+{
+	struct unwind_upcall_area area = {
+		.size = sizeof(area), .nr_slots = BIG_SLOTS, .stack_size = BIG_STACK,
+	};
+
+	CHECK(!upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area));
+	for (int i = 0; i < BIG_SLOTS; i++)
+		for (size_t at = PAGE; at <= BIG_STACK; at += PAGE)
+			store(*(char *)(area.addr + i * (area.len / BIG_SLOTS) + at), 1);
+	CHECK(upcall_info().area_resident == BIG_SLOTS * BIG_STACK);
+	raise(SIGSTOP);
+}
+
+TEST(charged_to_the_cgroup_and_freed)
+{
+	const char *cgroup = cgroup_create();
+	pid_t pid = spawn_stopped(fill_area, NULL);
+	int status;
+
+	ASSERT_EQ(0, write_number(cgroup_file("cgroup.procs"), pid));
+	kill(pid, SIGCONT);
+	ASSERT_EQ(pid, waitpid(pid, &status, WUNTRACED));
+	ASSERT_TRUE(WIFSTOPPED(status));
+	EXPECT_LE(BIG_SLOTS * BIG_STACK, read_number(cgroup_file("memory.current")));
+
+	kill(pid, SIGCONT);
+	EXPECT_EQ(0, reap(pid));
+	/* Each CPU keeps some charge in stock. */
+	EXPECT_TRUE(await(read_number(cgroup_file("memory.current")) <
+			  (1 << 20) + nr_cpus() * (256 << 10)));
+	EXPECT_EQ(0, rmdir(cgroup));
+}
+
+#define NR_THREADS	2000
+#define NR_TURNS	2
+
+static pthread_barrier_t all_started;
+
+static void take_turns(void *unused)
+{
+	pthread_barrier_wait(&all_started);
+	for (int i = 0; i < NR_TURNS; i++) {
+		at_depth(10, call_getppid, NULL);
+		sched_yield();
+	}
+}
+
+TEST(two_thousand_threads)
+{
+	static pthread_t threads[NR_THREADS];
+	struct unwind_upcall_info info;
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	ASSERT_EQ(0, attr_tracepoint(&attr, GETPPID));
+	ASSERT_EQ(0, sampler_open(&s, &attr, -1, EACH_CPU));
+	sampler_enable(&s);
+	pthread_barrier_init(&all_started, NULL, NR_THREADS);
+	for (int i = 0; i < NR_THREADS; i++)
+		threads[i] = start_thread(take_turns, NULL);
+	for (int i = 0; i < NR_THREADS; i++)
+		pthread_join(threads[i], NULL);
+
+	info = upcall_info();
+	TH_LOG("%llu of %d samples whole, %llu restarts, %llu KiB resident",
+	       info.stacks[UNWIND_UPCALL_ROOT], NR_THREADS * NR_TURNS, info.restarted,
+	       info.area_resident >> 10);
+	EXPECT_LE(NR_THREADS * NR_TURNS * 999 / 1000, info.stacks[UNWIND_UPCALL_ROOT]);
+	EXPECT_GT(8 << 20, info.area_resident);
+}
+
+TEST_HARNESS_MAIN

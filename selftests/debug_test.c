@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What takes a debug kernel: samples in NMI context, and allocations that fail. */
+#include "harness.h"
+#include "load.h"
+
+#define DEBUGFS "/sys/kernel/debug/"
+
+static pid_t spinner;
+
+static void spin_and_call(void *unused)
+{
+	for (;;) {
+		spin(NULL);
+		for (int i = 0; i < 4; i++)
+			call_getppid(NULL);
+	}
+}
+
+static void spin_on_cpu0(void *unused)
+{
+	CHECK(!pin_to_cpu(0));
+	store(spinner, raw_syscall(SYS_gettid));
+	at_depth(12, spin_and_call, NULL);
+}
+
+/*
+ * One at a time, so that nothing but the kernel's own kick can start the upcall
+ * before the thread runs on.
+ */
+TEST(nmi_in_user_and_kernel_mode)
+{
+	struct perf_event_attr attr;
+	int user = 0, kernel = 0;
+	struct sampler s;
+
+	if (access(NMI_HOOK, F_OK) || nr_cpus() < 2)
+		SKIP(return, "needs CONFIG_PERF_UPCALL_TEST and two CPUs");
+	start_thread(spin_on_cpu0, NULL);
+	ASSERT_EQ(0, pin_to_cpu(1));
+	ASSERT_TRUE(await(load(spinner)));
+	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 1);
+	ASSERT_EQ(0, sampler_open(&s, &attr, spinner, -1));
+	sampler_enable(&s);
+
+	while (user < 50 || kernel < 50) {
+		const struct sample *sample = &s.samples[0];
+		const struct stack *stack;
+
+		sampler_forget(&s);
+		ASSERT_EQ(0, write_number(NMI_HOOK, 0));
+		sleep_ms(1);
+		ASSERT_TRUE(await((sampler_drain(&s), !sampler_unmatched(&s))));
+		if (!s.nr_samples)
+			continue;
+		stack = sampler_stack_of(&s, sample);
+		EXPECT_WHOLE(stack, 12);
+		/* Unless it came in the last one's upcall, or on the way out of it. */
+		user += sample->user && stack->ips[0] == sample->ip;
+		kernel += !sample->user && sample->nr_kernel;
+		if (sample->user && sample->ip >= (__u64)__start_frame_spin &&
+		    sample->ip < (__u64)__stop_frame_spin)
+			ASSERT_EQ(sample->ip, stack->ips[0]);
+	}
+}
+
+FIXTURE(failing) {};
+
+static const struct {
+	const char *path, *value;
+} injection[] = {
+	{ DEBUGFS "failslab/ignore-gfp-wait", "0" },
+	{ DEBUGFS "failslab/verbose", "0" },
+	{ DEBUGFS "fail_page_alloc/ignore-gfp-wait", "0" },
+	{ DEBUGFS "fail_page_alloc/ignore-gfp-highmem", "0" },
+	{ DEBUGFS "fail_page_alloc/min-order", "0" },
+	{ DEBUGFS "fail_page_alloc/verbose", "0" },
+	{ DEBUGFS "fail_usercopy/verbose", "0" },
+};
+
+static char old_injection[ARRAY_SIZE(injection)][16];
+
+FIXTURE_SETUP(failing)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(injection); i++) {
+		if (read_text(injection[i].path, old_injection[i], sizeof(old_injection[i])) < 0)
+			SKIP(return, "needs fault injection");
+		ASSERT_EQ(0, write_text(injection[i].path, injection[i].value));
+	}
+}
+
+FIXTURE_TEARDOWN(failing)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(injection); i++)
+		write_text(injection[i].path, old_injection[i]);
+}
+
+static struct trial {
+	int nth;		/* which allocation or user copy fails */
+	bool reached;
+	long child;
+	int refused;		/* trials that ended in a fallback or an error */
+} *trial;
+
+/* Runs @fn with the failure armed. */
+static void inject(void (*fn)(void *), void *arg)
+{
+	int fd = open("/proc/thread-self/fail-nth", O_RDWR);
+	char text[16] = "", left[16] = "";
+
+	snprintf(text, sizeof(text), "%d", trial->nth);
+	CHECK(raw_syscall(SYS_write, fd, text, strlen(text)) > 0);
+	at_depth(3, fn, arg);
+	trial->reached = raw_syscall(SYS_pread64, fd, left, sizeof(left)) > 0 && left[0] == '0';
+	while (raw_syscall(SYS_write, fd, "0", 1) != 1)
+		;
+	close(fd);
+}
+
+/* Fails each allocation in turn, in a new process each time. Returns the refusals. */
+static int sweep(void (*attempt)(void *))
+{
+	trial = map_shared(sizeof(*trial));
+	do {
+		trial->nth++;
+		CHECK(!reap(spawn(attempt, NULL)));
+	} while (trial->reached);
+	printf("# %d failures injected, %d refusals\n", trial->nth - 1, trial->refused);
+	fflush(stdout);
+	return trial->refused;
+}
+
+static int decline(struct unwind_upcall_context *ctx)
+{
+	return UNWIND_UPCALL_DECLINED;
+}
+
+static void first_upcall(void *unused)
+{
+	struct perf_event_attr attr;
+	const struct stack *stack;
+	struct sampler s;
+
+	at_depth(3, trigger, NULL);
+	attr_trigger(&attr);
+	CHECK(!sampler_start(&s, &attr));
+	inject(trigger, NULL);
+	CHECK(sampler_drain(&s) == 1 && !sampler_unmatched(&s));
+	stack = sampler_last(&s);
+	CHECK(frame_index(stack, trigger) == 0);
+	if (!stack_has_depth(stack, 3)) {
+		CHECK(stack_is_marked(stack) || (stack->misc & UNWIND_UPCALL_MISC_GAP));
+		trial->refused++;
+	}
+	CHECK(await(stack_has_depth(sample_call(&s, 3, trigger, NULL), 3)));
+}
+
+static void first_upcall_with_callback(void *unused)
+{
+	CHECK(add_callback(decline, NULL) > 0);
+	first_upcall(NULL);
+}
+
+/* Two structures, the area's three, and the pages that a walk touches. */
+TEST_F(failing, first_upcall)
+{
+	EXPECT_LE(8, sweep(first_upcall));
+}
+
+TEST_F(failing, first_upcall_with_callback)
+{
+	EXPECT_LE(8, sweep(first_upcall_with_callback));
+}
+
+static void use_prctl(void *arg)
+{
+	struct unwind_upcall_area area = { .size = sizeof(area) };
+	long *results = arg;
+
+	results[0] = upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area);
+	results[1] = add_callback(decline, NULL);
+	results[2] = results[1] < 0 ? 0 : upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, results[1]);
+}
+
+static void prctls(void *unused)
+{
+	struct unwind_upcall_info info;
+	long results[3];
+
+	inject(use_prctl, results);
+	for (int i = 0; i < 3; i++) {
+		CHECK(results[i] >= 0 || results[i] == -ENOMEM || results[i] == -EFAULT);
+		trial->refused += results[i] == -ENOMEM;
+	}
+	info = upcall_info();
+	CHECK(results[0] == -EFAULT || !results[0] == !!info.area_addr);
+	CHECK(info.nr_runtimes == (results[2] < 0));
+}
+
+TEST_F(failing, prctl)
+{
+	EXPECT_LE(6, sweep(prctls));
+}
+
+static void fork_once(void *unused)
+{
+	long pid = raw_syscall(SYS_fork);
+
+	if (!pid)
+		raw_syscall(SYS_exit_group, upcall_info().nr_runtimes != 1);
+	trial->child = pid;
+}
+
+static void fork_with_runtime(void *unused)
+{
+	CHECK(add_callback(decline, NULL) > 0);
+	inject(fork_once, NULL);
+	CHECK(trial->child < 0 || !reap(trial->child));
+	trial->refused += trial->child < 0;
+}
+
+TEST_F(failing, fork)
+{
+	EXPECT_LE(2, sweep(fork_with_runtime));
+}
+
+TEST_HARNESS_MAIN

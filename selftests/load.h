@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Runs a self-checking workload in a child, on all CPUs, while its parent
+ * samples it and its descendants as hard as one kind of event allows.
+ */
+#ifndef SELFTESTS_UNWIND_UPCALL_LOAD_H
+#define SELFTESTS_UNWIND_UPCALL_LOAD_H
+
+#include "helpers.h"
+
+/* With CONFIG_PERF_UPCALL_TEST: takes a CPU's number, and sends it an NMI. */
+#define NMI_HOOK "/sys/kernel/debug/perf_upcall/nmi"
+
+enum load { LOAD_CLOCK, LOAD_SWITCHES, LOAD_FAULTS, LOAD_BREAKPOINT, LOAD_SYSCALLS, LOAD_NMI };
+
+/*
+ * Returns the child's wait status, or -1 if too few upcalls completed or a
+ * record was malformed. UPCALL_LOAD_SCALE in the environment lengthens the run.
+ */
+int run_under_load(enum load load, void (*workload)(void *), void *arg);
+
+/* For the workload: counts a round, and says whether another is wanted. */
+bool another_round(void);
+/* Causes each kind of event. */
+void provoke(void);
+void provoke_for_ever(void *unused);
+/* Makes the next write to fault_page fault. */
+void rearm_fault_page(void);
+extern __u64 fault_page[];
+
+/*
+ * Defines the fixture "load", with a variant for each kind of event. Where the
+ * kernel can stand in for a PMU, there is one more for samples in NMI context.
+ */
+#define LOAD_VARIANT(name, value) FIXTURE_VARIANT_ADD(load, name) { value }
+#define LOAD_FIXTURE()						\
+	FIXTURE(load) {};					\
+	FIXTURE_VARIANT(load) { enum load load; };		\
+	FIXTURE_SETUP(load) {}					\
+	FIXTURE_TEARDOWN(load) {}				\
+	static void __attribute__((__constructor__)) add_nmi(void) \
+	{							\
+		static const FIXTURE_VARIANT(load) nmi = { LOAD_NMI }; \
+		static struct __fixture_variant_metadata v = { "nmi", &nmi }; \
+								\
+		if (!access(NMI_HOOK, F_OK))			\
+			__register_fixture_variant(&_load_fixture_object, &v); \
+	}							\
+	LOAD_VARIANT(clock, LOAD_CLOCK);			\
+	LOAD_VARIANT(switches, LOAD_SWITCHES);			\
+	LOAD_VARIANT(faults, LOAD_FAULTS);			\
+	LOAD_VARIANT(breakpoint, LOAD_BREAKPOINT);		\
+	LOAD_VARIANT(syscalls, LOAD_SYSCALLS)
+
+/* A test whose body is the workload. It fails by CHECK(). */
+#define TEST_UNDER_LOAD(name)					\
+	static void name(void *unused);				\
+	TEST_F(load, name)					\
+	{							\
+		EXPECT_EQ(0, run_under_load(variant->load, name, NULL)); \
+	}							\
+	static void name(void *unused)
+
+#endif

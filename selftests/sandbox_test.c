@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Whatever watches or limits system calls sees none from an upcall, and an
+ * upcall gives no way to make one unseen.
+ */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+
+#include "harness.h"
+#include "load.h"
+
+#ifndef PR_SET_SYSCALL_USER_DISPATCH
+#define PR_SET_SYSCALL_USER_DISPATCH	59
+#define PR_SYS_DISPATCH_ON		1
+#endif
+
+#define ALLOW(nr)						\
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, 0, 1),		\
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+/* Allows what provoke() and CHECK() need, and answers the rest with @action. */
+static void install_filter(__u32 action)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		ALLOW(SYS_madvise),
+		ALLOW(SYS_nanosleep),
+		ALLOW(SYS_write),
+		ALLOW(SYS_exit_group),
+		BPF_STMT(BPF_RET | BPF_K, action),
+	};
+	struct sock_fprog prog = { ARRAY_SIZE(code), code };
+
+	CHECK(!raw_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &prog));
+}
+
+LOAD_FIXTURE();
+
+TEST_UNDER_LOAD(seccomp_filter)
+{
+	install_filter(SECCOMP_RET_KILL_PROCESS);
+	while (another_round())
+		provoke();
+}
+
+static void feed(void *arg)
+{
+	int *fds = arg;
+
+	close(fds[0]);
+	for (;;) {
+		sleep_ms(1);
+		raw_syscall(SYS_write, fds[1], "", 1);
+	}
+}
+
+TEST_UNDER_LOAD(seccomp_strict)
+{
+	char *fresh = map_anon(PAGE << 18), byte;
+	int fds[2];
+
+	CHECK(fresh && !pipe(fds));
+	/* The feeder opts out, so that only this process's upcalls count. */
+	CHECK(!upcall_prctl(UNWIND_UPCALL_OPT_OUT, 1));
+	spawn(feed, fds);
+	CHECK(!upcall_prctl(UNWIND_UPCALL_OPT_OUT, 0));
+	CHECK(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0));
+	for (; another_round(); fresh += PAGE) {
+		CHECK(raw_syscall(SYS_read, fds[0], &byte, 1) == 1);
+		store(*fresh, byte);
+		trigger(NULL);
+		spin(NULL);
+	}
+	raw_syscall(SYS_exit, 0);
+}
+
+static char selector;
+static int dispatched;
+
+static void emulate(int sig, siginfo_t *info, void *context)
+{
+	ucontext_t *uc = context;
+
+	store(selector, 0);
+	CHECK(info->si_syscall == SYS_getppid);
+	uc->uc_mcontext.gregs[REG_RAX] = increment(dispatched);
+}
+
+TEST_UNDER_LOAD(user_dispatch)
+{
+	struct sigaction sa = { .sa_sigaction = emulate, .sa_flags = SA_SIGINFO };
+
+	CHECK(!sigaction(SIGSYS, &sa, NULL));
+	CHECK(!prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0, 0, &selector));
+	for (int i = 1; another_round(); i++) {
+		provoke();
+		rearm_fault_page();
+		store(selector, 1);
+		store(fault_page[0], 1);
+		trigger(NULL);
+		spin(NULL);
+		CHECK(raw_syscall(SYS_getppid) == i);
+	}
+}
+
+TEST(tracepoints_see_no_service)
+{
+	static const char * const names[] = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" };
+	struct perf_event_attr attr;
+	struct sampler s, calls;
+
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		ASSERT_EQ(0, attr_tracepoint(&attr, names[i]));
+		attr_clear(&attr, ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT | ATTR_UNWIND_UPCALL);
+		ASSERT_EQ(0, sampler_start(&calls, &attr));
+		EXPECT_WHOLE(sample_call(&s, 3, trigger, NULL), 3);
+		sampler_stop(&calls);
+		/* One half of one ioctl(). */
+		EXPECT_EQ(1, calls.nr_samples);
+		sampler_close(&calls);
+	}
+}
+
+static int pipe_fds[2], attempts;
+
+/* Jumps to @site with the registers of close(pipe_fds[1]). */
+static void close_through(void *site)
+{
+	asm volatile("call *%0" : : "r" (site), "a" (SYS_close), "D" (pipe_fds[1]) : "memory");
+	asm volatile("ud2");
+}
+
+static void close_under_filter(void *site)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	install_filter(SECCOMP_RET_KILL_PROCESS);
+	close_through(site);
+}
+
+TEST(call_site_is_filtered_outside_an_upcall)
+{
+	void *site;
+	int i;
+
+	ASSERT_EQ(0, pipe(pipe_fds));
+	for (i = 0; (site = vdso_syscall_site(i)); i++)
+		EXPECT_EQ(SIGSYS, WTERMSIG(reap(spawn(close_under_filter, site))));
+	EXPECT_GT(i, 0);
+}
+
+static int close_in_flight(struct unwind_upcall_context *ctx)
+{
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
+		increment(attempts);
+		close_through((void *)ctx->arg);
+	}
+	return UNWIND_UPCALL_DECLINED;
+}
+
+/* In flight seccomp is not asked, so no call may have any effect. */
+TEST(no_system_call_runs_in_flight)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+	void *site;
+
+	ASSERT_EQ(0, pipe(pipe_fds));
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	for (int i = 0; (site = vdso_syscall_site(i)); i++) {
+		int id = add_callback(close_in_flight, site);
+
+		attempts = 0;
+		sample_call(&s, 3, trigger, NULL);
+		EXPECT_GT(attempts, 0);
+		EXPECT_DELIVERED(&s);
+		ASSERT_EQ(0, fcntl(pipe_fds[1], F_GETFD));
+		ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, id));
+	}
+}
+
+TEST_HARNESS_MAIN

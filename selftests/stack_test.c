@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Corrupt, absent and dangerous memory: the walk says so, and the program goes on. */
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
+
+#include "harness.h"
+
+#define PAGEMAP_PRESENT (1ULL << 63)
+
+FIXTURE(stack) {
+	struct sampler s;
+};
+
+FIXTURE_SETUP(stack)
+{
+	struct perf_event_attr attr;
+
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&self->s, &attr));
+}
+
+FIXTURE_TEARDOWN(stack)
+{
+	EXPECT_WHOLE(sample_call(&self->s, 3, trigger, NULL), 3);
+	EXPECT_DELIVERED(&self->s);
+}
+
+static const struct stack *sample_with_sp(struct sampler *s, void *sp)
+{
+	return sample_call(s, 1, trigger_with_sp, sp);
+}
+
+DECLARE_FRAME(smash);
+
+static void FRAME(smash)(void *junk)
+{
+	void **return_address = (void **)__builtin_dwarf_cfa() - 1;
+	void *saved = *return_address;
+
+	store(*return_address, junk);
+	trigger(NULL);
+	store(*return_address, saved);
+}
+
+TEST_F(stack, smashed_return_address)
+{
+	const __u64 junk[] = {
+		0, 1, 0x4141414141414141, 0xffffffff81000000, -1ULL, CONTEXT_DEFERRED,
+		(__u64)trigger_page + 8, (__u64)&self,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(junk); i++) {
+		const struct stack *stack = sample_call(&self->s, 5, smash, (void *)junk[i]);
+
+		EXPECT_CUT(stack, BAD_PC);
+		EXPECT_EQ(0, frame_index(stack, trigger));
+		EXPECT_EQ(1, frame_index(stack, smash));
+		EXPECT_EQ(-1, frame_index(stack, descend));
+	}
+}
+
+TEST_F(stack, unreadable_stack)
+{
+	char *pages = map_anon(3 * PAGE);
+	char *past_end = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
+	char *places[] = {
+		NULL, (char *)0xffffffff81000000, (char *)0x8000000000000000, past_end,
+		pages + PAGE - 4, pages + PAGE, pages + 2 * PAGE,
+	};
+
+	ASSERT_EQ(0, mprotect(pages + PAGE, PAGE, PROT_NONE));
+	ASSERT_EQ(0, munmap(pages + 2 * PAGE, PAGE));
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		EXPECT_CUT(sample_with_sp(&self->s, places[i]), BAD_STACK);
+}
+
+/* The walker remembers that this was readable. */
+TEST_F(stack, stack_unmapped_between_walks)
+{
+	char *page = map_anon(PAGE);
+
+	*(const char **)page = __start_frame_from_root + 1;
+	EXPECT_EQ(UNWIND_UPCALL_ROOT, sample_with_sp(&self->s, page)->reason);
+	ASSERT_EQ(0, munmap(page, PAGE));
+	EXPECT_CUT(sample_with_sp(&self->s, page), BAD_STACK);
+}
+
+static int peek(struct unwind_upcall_context *ctx)
+{
+	load(*(char *)ctx->arg);
+	return UNWIND_UPCALL_DECLINED;
+}
+
+TEST_F(stack, wild_read_does_not_grow_the_stack)
+{
+	char *start, *after;
+	size_t size = find_mapping("[stack]", &start);
+
+	EXPECT_CUT(sample_with_sp(&self->s, start - (1 << 20)), BAD_STACK);
+	ASSERT_LT(0, add_callback(peek, start - (1 << 20)));
+	EXPECT_TRUE(sample_call(&self->s, 3, trigger, NULL)->misc & UNWIND_UPCALL_MISC_GAP);
+	ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, 1));
+	EXPECT_EQ(size, find_mapping("[stack]", &after));
+}
+
+/* The area stands in for a device: it is VM_IO, and harmless to write. */
+TEST_F(stack, device_memory_is_not_read)
+{
+	struct unwind_upcall_info info;
+	const char **word;
+
+	sample_call(&self->s, 1, trigger, NULL);
+	info = upcall_info();
+	word = (void *)(info.area_addr + info.area_size - PAGE);
+	*word = __start_frame_from_root + 1;
+	EXPECT_CUT(sample_with_sp(&self->s, word), BAD_STACK);
+}
+
+TEST_F(stack, userfaultfd_is_not_asked)
+{
+	long uffd = raw_syscall(SYS_userfaultfd, O_NONBLOCK);
+	struct uffdio_api api = { .api = UFFD_API };
+	char *page = map_anon(PAGE);
+	struct uffdio_register range = { { (__u64)page, PAGE }, UFFDIO_REGISTER_MODE_MISSING };
+	struct uffd_msg msg;
+
+	ASSERT_EQ(0, raw_syscall(SYS_ioctl, uffd, UFFDIO_API, &api));
+	ASSERT_EQ(0, raw_syscall(SYS_ioctl, uffd, UFFDIO_REGISTER, &range));
+	EXPECT_CUT(sample_with_sp(&self->s, page), BAD_STACK);
+	EXPECT_EQ(-EAGAIN, raw_syscall(SYS_read, uffd, &msg, sizeof(msg)));
+}
+
+static bool is_present(const void *addr)
+{
+	int fd = open("/proc/self/pagemap", O_RDONLY);
+	__u64 entry;
+
+	CHECK(pread(fd, &entry, sizeof(entry), (__u64)addr / PAGE * sizeof(entry)) == 8);
+	close(fd);
+	return entry & PAGEMAP_PRESENT;
+}
+
+#define DEEP 7000
+
+/* Pages out the callers, some pages further up. */
+static void page_out_callers(void *unused)
+{
+	char *from = (char *)((__u64)__builtin_frame_address(0) & -PAGE) + 2 * PAGE;
+
+	CHECK(await(!madvise(from, 16 * PAGE, MADV_PAGEOUT) && !is_present(from + 8 * PAGE)));
+	trigger(NULL);
+	CHECK(is_present(from + 8 * PAGE));
+}
+
+TEST(paged_out_stack)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	if (read_field("/proc/meminfo", "SwapFree:") < 1024)
+		SKIP(return, "needs swap");
+	attr_trigger(&attr);
+	attr.sample_max_stack = UNWIND_UPCALL_MAX_DEPTH;
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	ASSERT_EQ(0, pin_to_cpu(0));
+	EXPECT_WHOLE(sample_call(&s, DEEP, page_out_callers, NULL), DEEP);
+}
+
+TEST(paged_out_tables)
+{
+	/* Reading a file is timed, and an emulated disk is slow. */
+	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, 10000000));
+	EXPECT_EQ(0, reap(spawn(exec_subject, "pageout")));
+}
+
+/* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax; leave; ret */
+static void *compile_call(void (*callee)(void *))
+{
+	static const char code[] = "\x55\x48\x89\xe5\x48\xb8........\xff\xd0\xc9\xc3";
+	char *page = map_anon(PAGE);
+
+	memcpy(page, code, sizeof(code));
+	memcpy(page + 6, &callee, sizeof(callee));
+	CHECK(!mprotect(page, PAGE, PROT_READ | PROT_EXEC));
+	return page;
+}
+
+TEST_F(stack, code_without_tables_is_guessed)
+{
+	char *code = compile_call(trigger);
+	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
+
+	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
+	EXPECT_TRUE(stack->misc & UNWIND_UPCALL_MISC_GUESSED);
+	EXPECT_EQ(1, stack_find(stack, code, code + PAGE));
+	EXPECT_EQ(6, frame_index(stack, from_root));
+	EXPECT_EQ(1, upcall_info().guessed);
+}
+
+static __u64 misses_in_a_walk(struct sampler *s)
+{
+	__u64 before = upcall_info().cache_misses;
+
+	CHECK(stack_has_depth(sample_call(s, 3, trigger, NULL), 3));
+	return upcall_info().cache_misses - before;
+}
+
+TEST_F(stack, only_file_code_voids_the_cache)
+{
+	int exe = open("/proc/self/exe", O_RDONLY);
+	char *code = mmap(NULL, 2 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, exe, 0);
+
+	EXPECT_LT(0, misses_in_a_walk(&self->s));
+	EXPECT_EQ(0, misses_in_a_walk(&self->s));
+	ASSERT_EQ(0, munmap(compile_call(trigger), PAGE));
+	EXPECT_EQ(0, misses_in_a_walk(&self->s));
+
+	ASSERT_EQ(0, mprotect(code, PAGE, PROT_READ));
+	EXPECT_LT(0, misses_in_a_walk(&self->s));
+	ASSERT_EQ(code, mremap(code + PAGE, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, code));
+	EXPECT_LT(0, misses_in_a_walk(&self->s));
+	ASSERT_EQ(0, munmap(code, PAGE));
+	EXPECT_LT(0, misses_in_a_walk(&self->s));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The program that tests execute. Its argument says what it does:
+ *
+ * getppid  one such system call, whose stack has SUBJECT_FRAMES frames
+ * fresh    fails unless exec has cleared all that the prctl had set
+ * sample   fails unless it can sample its own whole stack
+ * pageout  the same, with its unwind tables out of memory
+ * exit     nothing
+ */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "helpers.h"
+
+static void check_fresh(void)
+{
+	struct unwind_upcall_info info = upcall_info();
+
+	CHECK(!info.state && !info.area_addr && !info.nr_runtimes);
+	CHECK(!info.started && !info.completed);
+}
+
+/* Keeps the tables off the pages of the strings that come before them. */
+asm(".pushsection .rodata1, \"a\"\n"
+"	.balign 4096\n"
+"	.space 4096\n"
+".popsection");
+
+static bool evict_tables(void)
+{
+	extern const char __GNU_EH_FRAME_HDR[];
+	void *page = (void *)((__u64)__GNU_EH_FRAME_HDR & -PAGE);
+	unsigned char resident = 1;
+
+	raw_syscall(SYS_madvise, page, PAGE, MADV_PAGEOUT);
+	raw_syscall(SYS_mincore, page, PAGE, &resident);
+	return !resident;
+}
+
+static void evict_and_trigger(void *unused)
+{
+	CHECK(await(evict_tables()));
+	trigger(NULL);
+}
+
+static void sample_self(void (*fn)(void *))
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	attr_trigger(&attr);
+	CHECK(!sampler_start(&s, &attr));
+	CHECK(stack_has_depth(sample_call(&s, SUBJECT_DEPTH, fn, NULL), SUBJECT_DEPTH));
+}
+
+int main(int argc, char **argv)
+{
+	CHECK(argc == 2);
+	if (!strcmp(argv[1], "getppid"))
+		at_depth(SUBJECT_DEPTH, call_getppid, NULL);
+	else if (!strcmp(argv[1], "fresh"))
+		check_fresh();
+	else if (!strcmp(argv[1], "sample"))
+		sample_self(trigger);
+	else if (!strcmp(argv[1], "pageout"))
+		sample_self(evict_and_trigger);
+	else
+		CHECK(!strcmp(argv[1], "exit"));
+	return 0;
+}
