@@ -4,6 +4,7 @@
 # bin, lib, libexec and share are laid out as they are installed.
 
 JAVA_HOME_17 ?= /usr/lib/jvm/java-17-openjdk-amd64
+JNI_CFLAGS := -isystem $(JAVA_HOME_17)/include -isystem $(JAVA_HOME_17)/include/linux
 
 RUNTIME_HEADERS := build/include/vunwind/vunwind.h \
 	build/include/vunwind/linux/unwind_upcall.h
@@ -55,8 +56,7 @@ $(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),build/musl/lib))
 # An adapter holds its own copy of the library, and exports none of it. It is
 # never unloaded, since its callback stays registered.
 build/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden
-build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += \
-	-isystem $(JAVA_HOME_17)/include -isystem $(JAVA_HOME_17)/include/linux
+build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 
 ADAPTERS := build/lib/vunwind/libvunwind-python.so build/lib/vunwind/libvunwind-hotspot.so
 build/lib/vunwind/libvunwind-python.so: $(call runtime_objects,glibc,adapters/python/*.c)
@@ -76,7 +76,7 @@ build/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) build/l
 	gcc $(RUNTIME_LDFLAGS) -o $@ $^
 
 RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) build/lib/libvunwind.a build/lib/libvunwind.so \
-	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/bin/vunwind
+	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/bin/vunwind build/examples/tinyvm
 PROGRAMS += $(RUNTIME_PROGRAMS)
 
 .PHONY: runtimes

@@ -288,7 +288,7 @@ struct unwind_upcall_range {
  *
  * A callback that faults, traps, makes a system call or is too slow is
  * abandoned, as if it had returned UNWIND_UPCALL_FAILED. One that is too slow
- * again and again is retired until its registration is replaced.
+ * again and again is retired, until it is replaced by another.
  */
 #define UNWIND_UPCALL_CALLBACK_STACK	(32 << 10)
 #define UNWIND_UPCALL_SCRATCH_WORDS	16
