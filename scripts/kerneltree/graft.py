@@ -63,14 +63,18 @@ def touched(patch: Path) -> list[str]:
                       re.MULTILINE)
 
 
+def pristine(source: Source, names: Iterable[str]) -> Files:
+    return {name: load(source.pristine / name) for name in names
+            if (source.pristine / name).is_file()}
+
+
 def patched(source: Source, patches: list[Path],
             also: Iterable[str] = ()) -> Files:
     """The files that the patches touch, and @also, as they leave them."""
     names = {name for patch in patches for name in touched(patch)} | set(also)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        store(scratch, {name: load(source.pristine / name) for name in names
-                        if (source.pristine / name).is_file()})
+        store(scratch, pristine(source, names))
         for patch in patches:
             try:
                 run("patch", "-p1", "--fuzz=0", "--force", "--silent",

@@ -58,12 +58,15 @@ class Product:
         raise NotImplementedError
 
     def result(self) -> Path:
-        """The last file that publish() writes."""
+        """One of the files that publish() writes."""
         raise NotImplementedError
 
     def make(self, *arguments: str) -> None:
         progress.make(self.label, [*self.make_arguments(), *arguments],
                       self.home / "log", self.lock)
+
+    def changes(self) -> graft.Files:
+        return graft.changes(self.source, self.scope)
 
     def digest(self, files: graft.Files) -> bytes:
         inputs = (self.source.home.name, self.recipe(), files)
@@ -73,7 +76,7 @@ class Product:
     def tree(self) -> Iterator[bytes]:
         """Lock the tree and bring it up to date. Yields its digest."""
         with locked(self.home / "lock", self.label) as self.lock:
-            files = graft.changes(self.source, self.scope)
+            files = self.changes()
             digest = self.digest(files)
             if read(self.home / "built") != digest:
                 (self.home / "built").unlink(missing_ok=True)
@@ -87,7 +90,7 @@ class Product:
 
     def build(self) -> None:
         stamp = BUILD / "stamps" / self.name
-        wanted = self.digest(graft.changes(self.source, self.scope))
+        wanted = self.digest(self.changes())
         if read(stamp) == wanted and self.result().exists():
             return
         with self.tree() as digest:
@@ -175,10 +178,35 @@ class Perf(Product):
         self.make(str(self.obj / "perf"))
 
     def publish(self) -> None:
+        update(self.result().with_name("perf-archive"),
+               (self.src / "tools/perf/perf-archive.sh").read_bytes(), True)
         update(self.result(), (self.obj / "perf").read_bytes(), True)
 
     def result(self) -> Path:
         return BUILD / "bin/perf"
+
+
+class PerfManual(Product):
+    """The pages that our patches change, named apart from the system's."""
+
+    scope = r"tools/perf/Documentation/"
+
+    def compile(self) -> None:
+        folder = self.src / "tools/perf/Documentation"
+        for page in self.changes():
+            name = Path(page).stem
+            run("asciidoctor", "-b", "manpage", "-a", "compat-mode",
+                "-a", "reproducible", "-a", "mansource=vunwind", "-I.",
+                "-rasciidoctor-extensions", "-o", self.obj / f"{name}.1",
+                f"{name}.txt", cwd=folder)
+
+    def publish(self) -> None:
+        for page in self.obj.glob("*.1"):
+            update(self.result().with_name(f"vunwind-{page.name}"),
+                   page.read_bytes())
+
+    def result(self) -> Path:
+        return BUILD / "share/man/man1/vunwind-perf-record.1"
 
 
 class Headers(Product):
@@ -209,5 +237,6 @@ PRODUCTS: dict[str, type[Product]] = {
     "debug": DebugKernel,
     "off": OffKernel,
     "perf": Perf,
+    "perf-manual": PerfManual,
     "headers": Headers,
 }

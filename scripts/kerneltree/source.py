@@ -99,7 +99,7 @@ def _unpack(origin: Path, pristine: Path) -> None:
 def find() -> Source:
     """The source that KERNEL and KERNEL_SRC in the environment select."""
     version = os.environ.get("KERNEL") or DEFAULT_VERSION
-    known = sorted(path.name for path in (TOP / "patches").iterdir())
+    known = sorted(path.name for path in TOP.glob("patches/[0-9]*"))
     if version not in known:
         raise Error(f"there is no patch series for Linux {version}; "
                     f"KERNEL can be: {', '.join(known)}")

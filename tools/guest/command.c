@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Starts the command in a session of its own, on pipes or a terminal. */
+/* Starts the command in a session of its own, on streams like the host's. */
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,7 +34,9 @@ static void open_streams(uint32_t flags, int ours[3], int theirs[3])
 		}
 	}
 	for (i = first_pipe; i < 3; i++) {
-		if (pipe(ends))
+		/* Given a pipe, perf uses that in the place of perf.data. */
+		if (flags & START_NO_PIPE(i) ?
+		    socketpair(AF_UNIX, SOCK_STREAM, 0, ends) : pipe(ends))
 			die("pipe");
 		ours[i] = ends[i == 0];
 		theirs[i] = ends[i != 0];

@@ -40,6 +40,7 @@ enum msg_type {
 #define START_TERMINAL		0x1	/* stdin and stdout are a terminal */
 #define START_TERMINAL_STDERR	0x2	/* and so is stderr */
 #define START_UNPRIVILEGED	0x4
+#define START_NO_PIPE(fd)	(0x8 << (fd))	/* the host's is not a pipe */
 
 struct msg {
 	uint32_t type;
