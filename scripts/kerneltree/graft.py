@@ -87,9 +87,15 @@ def patched(source: Source, patches: list[Path],
 
 
 def new_files(source: Source) -> Files:
-    """Our own files, by their paths in the kernel's tree."""
+    """Our own files, by their paths in the kernel's tree.
+
+    A base lists those that it has no need of in its "unused-files".
+    """
     files = {f"{there}/{name}": file for here, there in FOLDERS.items()
              for name, file in load_folder(TOP / here).items()}
+    unused = (read(source.patches / "unused-files") or b"").decode()
+    for name in unused.splitlines():
+        files.pop(name, None)
     for name in files:
         if (source.pristine / name).exists():
             raise Error(f"Linux {source.version} has its own {name}: "
