@@ -133,8 +133,11 @@ int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t g
 	struct fpu *fpu = x86_task_fpu(current);
 	unsigned int size = fpu->fpstate->size;
 
-	if (saved->extra_saved)
+	/* The walker asks again after it has abandoned a callback. */
+	if (saved->extra_saved) {
+		reset_fpu_controls();
 		return 0;
+	}
 
 	/* The state can have grown since the last upcall, but not during one. */
 	if (!extra || extra->fpu_size != size) {
