@@ -18,8 +18,6 @@ int deferred_callchain__parse_record(union perf_event *event, struct perf_sample
 void deferred_callchain__parse_cookie(struct perf_sample *sample);
 size_t perf_event__fprintf_callchain_deferred(union perf_event *event, FILE *fp);
 
-void deferred_callchain__merged(struct perf_sample *sample, struct machine *machine);
-
 int evlist__merge_sample(struct evlist *evlist, const struct perf_tool *tool,
 			 union perf_event *event, struct perf_sample *sample,
 			 struct evsel *evsel, struct machine *machine);

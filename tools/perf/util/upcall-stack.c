@@ -20,7 +20,6 @@
 #include "addr_location.h"
 #include "callchain.h"
 #include "debug.h"
-#include "deferred-callchain.h"
 #include "dso.h"
 #include "event.h"
 #include "machine.h"

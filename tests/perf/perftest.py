@@ -1,0 +1,264 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the suites that drive perf have in common.
+
+A suite runs on the host. It hands a batch of commands to one guest, and then
+reads their recordings with the host's build of our perf, as a user would.
+"""
+
+import collections
+import functools
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+PERF = TOP / "build/bin/perf"
+MARKER = "__vdso_unwind_cut_"
+
+# What stands below main() in a program that is linked with glibc.
+MAIN = "main @libc+ _start"
+
+# Programs call getpgid() where they want a sample.
+PROBE = "syscalls:sys_enter_getpgid"
+
+BINUTILS = {"v1": None, "v2": "2.44", "v2-pcrel": "2.45.1", "v3": "2.46.1"}
+
+Frame = collections.namedtuple("Frame", "sym dso offset kernel")
+Result = collections.namedtuple("Result", "status out err")
+
+
+class Skip(Exception):
+    pass
+
+
+class Sample:
+    def __init__(self, comm, tid, event, status):
+        self.comm, self.tid, self.event = comm, int(tid), event
+        self.status = status
+        self.kernel, self.user = [], []
+
+    def names(self):
+        return [frame.sym for frame in self.user]
+
+    def matches(self, pattern):
+        """See compile_pattern()."""
+        text = "".join(f"{frame.sym}\t{frame.dso}\n" for frame in self.user)
+        return compile_pattern(pattern).fullmatch(text) is not None
+
+    def __str__(self):
+        names = [frame.sym if frame.sym != "[unknown]"
+                 else f"{frame.dso}+{frame.offset}" for frame in self.user]
+        if len(names) > 30:
+            names[20:-8] = [f"({len(names) - 28} more)"]
+        return f"{self.comm} {self.status}: {' '.join(names)}"
+
+
+@functools.lru_cache(maxsize=None)
+def compile_pattern(pattern):
+    """A user stack, innermost frame first, one word a frame.
+
+    A word is a symbol, in which % stands for any text; or @ and the start of
+    an object's name; or ! and a marker's reason; or _ for any frame. It may
+    end in ?, *, + or {N}, as in a regular expression.
+    """
+    parts = []
+    for word in pattern.split():
+        name, count = re.fullmatch(r"(.+?)([?*+]|\{[\d,]+\})?", word).groups()
+        sym = dso = r"[^\t\n]*"
+        if name[0] == "@":
+            dso = r"\[?" + re.escape(name[1:]) + dso
+        elif name != "_":
+            name = re.sub("^!", MARKER, name)
+            sym = sym.join(re.escape(part) for part in name.split("%"))
+        parts.append(rf"(?:{sym}\t{dso}\n){count or ''}")
+    return re.compile("".join(parts))
+
+
+def run(*argv, **options):
+    """The output of a command that must succeed."""
+    done = subprocess.run([str(arg) for arg in argv], capture_output=True,
+                          text=True, errors="replace", **options)
+    assert done.returncode == 0, f"{argv}: {done.returncode}\n{done.stderr}"
+    return done.stdout
+
+
+FIELDS = "comm,tid,event,unwind,ip,sym,dso,dsoff"
+HEAD = re.compile(r"\s*(.*?)\s+(-?\d+)\s+(\S+):\s+unwind=(\S+)")
+FRAME = re.compile(r"\t\s*([0-9a-f]+) (.*) \((.*?)(?:\+(0x[0-9a-f]+))?\)")
+
+
+def parse_script(text):
+    samples = []
+    for line in text.splitlines():
+        if line.startswith("\t"):
+            address, sym, dso, offset = FRAME.fullmatch(line).groups()
+            frame = Frame(sym, os.path.basename(dso), offset,
+                          int(address, 16) >> 63)
+            sample = samples[-1]
+            (sample.kernel if frame.kernel else sample.user).append(frame)
+        elif line:
+            samples.append(Sample(*HEAD.match(line).groups()))
+    return samples
+
+
+def parse_summary(stderr):
+    """perf record's last line, as counts by status."""
+    found = re.fullmatch(
+        r"\[ perf record: (\d+) user stacks: (\d+) whole, (\d+) guessed, "
+        r"(\d+) cut(?: \((.*?)\))?, (\d+) never delivered.* \]",
+        stderr.splitlines()[-1])
+    assert found, f"no summary in:\n{stderr}"
+    total, whole, guessed, cut, reasons, missing = found.groups()
+    cuts = {f"cut:{name}": int(count)
+            for count, name in re.findall(r"(\d+) (\w+)", reasons or "")}
+    assert sum(cuts.values()) == int(cut), found[0]
+    counts = collections.Counter(cuts, whole=int(whole), guessed=int(guessed),
+                                 undelivered=int(missing))
+    assert sum(counts.values()) == int(total), found[0]
+    return +counts
+
+
+def tally(samples):
+    return collections.Counter(sample.status.split(",")[0]
+                               for sample in samples
+                               if sample.status != "none")
+
+
+def binutils(generation):
+    """The flags that make gcc use the binutils that write this SFrame."""
+    if not BINUTILS[generation]:
+        return []
+    done = subprocess.run([TOP / "scripts/conda-env",
+                           f"binutils_impl_linux-64={BINUTILS[generation]}"],
+                          stdout=subprocess.PIPE, text=True)
+    if done.returncode == 77:
+        raise Skip(f"binutils {BINUTILS[generation]} needs micromamba")
+    assert done.returncode == 0, f"no binutils {BINUTILS[generation]}"
+    folder = Path(done.stdout.strip(), "x86_64-conda-linux-gnu/bin")
+    assert (folder / "as").exists() and (folder / "ld").exists(), folder
+    return [f"-B{folder}/"]
+
+
+def section(path, name):
+    """The offset and size of a section in an ELF file, or None."""
+    found = re.search(rf"\] {re.escape(name)} +\S+ +\w{{16}} (\w+) (\w+)",
+                      run("readelf", "-SW", path))
+    return found and (int(found[1], 16), int(found[2], 16))
+
+
+class Suite:
+    """Tests, and the guest commands that they look at afterwards.
+
+    Arguments on the command line pick the tests whose names contain them.
+    """
+
+    def __init__(self, name, seconds=120, vm=()):
+        self.seconds, self.vm = seconds, vm
+        self.folder = TOP / "build/tests" / name
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        os.chdir(self.folder)
+        self.cache = self.folder / "build-ids"
+        self.tests = []
+        self.commands = {}
+
+    @staticmethod
+    def wants(name):
+        return any(word in name for word in sys.argv[1:] or [""])
+
+    def test(self, name, **commands):
+        """Decorates a check. The guest first runs each of its commands."""
+        def register(check):
+            if self.wants(name):
+                self.tests.append((name, check))
+                self.commands.update(commands)
+            return check
+        return register
+
+    def result(self, command):
+        status, out, err = (Path(f"{command}.{part}").read_text(
+            errors="replace") for part in Result._fields)
+        return Result(int(status), out, err)
+
+    def succeeded(self, command):
+        result = self.result(command)
+        assert result.status == 0, f"status {result.status}\n{result.err}"
+        return result
+
+    def perf(self, *argv, **options):
+        return run(PERF, "--buildid-dir", self.cache, *argv, **options)
+
+    def script(self, data, *argv):
+        return parse_script(self.perf("script", "-f", "-i", data,
+                                      "-F", FIELDS, *argv))
+
+    def recording(self, command):
+        """The samples in COMMAND.data, which record must have counted."""
+        summary = parse_summary(self.succeeded(command).err)
+        samples = self.script(f"{command}.data")
+        assert summary == tally(samples), f"{summary} != {tally(samples)}"
+        return samples
+
+    def boot(self):
+        """RECORD in a command stands for perf record, into COMMAND.data."""
+        lines = [f"cd {shlex.quote(str(self.folder))} || exit",
+                 'perf() { command perf --buildid-dir "$PWD/build-ids" '
+                 '"$@"; }', "export -f perf"]
+        for name, command in self.commands.items():
+            # Without the BPF side-band thread, record ends a second sooner.
+            record = (f"perf record --no-bpf-event -o {name}.data "
+                      "--call-graph upcall")
+            command = shlex.quote(command.replace("RECORD", record))
+            lines += [f"timeout -k 5 {self.seconds} bash -c {command} "
+                      f"</dev/null >{name}.out 2>{name}.err",
+                      f"echo $? >{name}.status"]
+        Path("guest.sh").write_text("\n".join(lines) + "\n")
+        run(TOP / "tools/vm", *self.vm, "--timeout", 540, "--", "bash",
+            self.folder / "guest.sh", cwd=TOP)
+
+    def main(self):
+        if self.commands:
+            self.tests.insert(0, ("the guest runs cleanly", self.boot))
+        print(f"1..{len(self.tests)}", flush=True)
+        failed = False
+        for number, (name, check) in enumerate(self.tests, 1):
+            try:
+                check()
+                print(f"ok {number} {name}", flush=True)
+            except Skip as why:
+                print(f"ok {number} {name} # SKIP {why}", flush=True)
+            except Exception:
+                failed = True
+                print(f"not ok {number} {name}")
+                note(traceback.format_exc(limit=-1)[:4000])
+        sys.exit(failed)
+
+
+def note(text):
+    for line in text.splitlines():
+        print(f"# {line}", flush=True)
+
+
+def expect(samples, *stacks, least=1):
+    """Each sample is one of the (status, pattern) pairs, and each is seen.
+
+    A status is a regular expression.
+    """
+    assert len(samples) >= least, f"{len(samples)} samples, not {least}"
+    seen, wrong = set(), collections.Counter()
+    for sample in samples:
+        hits = {stack for stack in stacks
+                if re.fullmatch(stack[0], sample.status)
+                and sample.matches(stack[1])}
+        seen |= hits
+        if not hits:
+            wrong[f"{sample} (at {sample.user and sample.user[0].offset})"] += 1
+    assert not wrong, "\n".join(
+        [f"{sum(wrong.values())} of {len(samples)} stacks are unexpected:"]
+        + [f"{count} x {text}" for text, count in wrong.most_common(8)])
+    assert seen == set(stacks), f"never seen: {set(stacks) - seen}"

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A program with known stacks, for perf to record.
+ *
+ *	workload MODE [COUNT [DEPTH]]
+ *
+ * probe() makes the system call that the tests sample, so they know how many
+ * samples to expect. The modes that spin wait for COUNT upcalls, however slow
+ * the machine is.
+ */
+#include <err.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <linux/unwind_upcall.h>
+
+#define FRAME __attribute__((noipa))
+
+static long count = 1, depth;
+
+static FRAME void probe(void)
+{
+	long nr = SYS_getpgid;
+
+	asm volatile("syscall" : "+a"(nr) : "D"(0) : "rcx", "r11", "memory");
+}
+
+static FRAME void descend(long levels)
+{
+	if (levels > 1)
+		descend(levels - 1);
+	else
+		probe();
+}
+
+static FRAME void probes(void)
+{
+	for (long i = 0; i < count; i++)
+		descend(depth);
+}
+
+static FRAME void burn(void)
+{
+	for (int i = 0; i < 1000000; i++)
+		asm volatile("");
+}
+
+static FRAME void spin(void)
+{
+	struct unwind_upcall_info info = { .size = sizeof(info) };
+
+	do {
+		burn();
+		if (prctl(PR_UNWIND_UPCALL, UNWIND_UPCALL_QUERY, &info, 0, 0))
+			err(1, "query");
+	} while (info.completed < count);
+}
+
+static FRAME void *worker(void *unused)
+{
+	probes();
+	return NULL;
+}
+
+static FRAME void threads(void)
+{
+	pthread_t thread[4];
+
+	for (int i = 0; i < 4; i++)
+		if (pthread_create(&thread[i], NULL, worker, NULL))
+			errx(1, "no thread");
+	for (int i = 0; i < 4; i++)
+		pthread_join(thread[i], NULL);
+}
+
+/* One probe in the parent, one in its child, and one more after exec. */
+static FRAME void family(void)
+{
+	int status;
+
+	probe();
+	if (!fork()) {
+		probe();
+		execl("/proc/self/exe", "workload", "probes", NULL);
+		err(1, "exec");
+	}
+	if (wait(&status) < 0 || status)
+		errx(1, "the child failed");
+}
+
+static FRAME void touch(char *page)
+{
+	*page = 1;
+}
+
+static FRAME void faults(void)
+{
+	char *pages = mmap(NULL, count * 4096, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (pages == MAP_FAILED)
+		err(1, "mmap");
+	for (long i = 0; i < count; i++)
+		touch(pages + i * 4096);
+}
+
+/* Enters each of 20 system calls on one CPU, and leaves it on the other. */
+static FRAME void migrate(void)
+{
+	for (int i = 0; i < 20; i++) {
+		cpu_set_t cpus;
+
+		CPU_ZERO(&cpus);
+		CPU_SET(i % 2, &cpus);
+		if (sched_setaffinity(0, sizeof(cpus), &cpus))
+			err(1, "sched_setaffinity");
+	}
+}
+
+/* Samples of every outcome that a program can bring about by itself. */
+static FRAME void mixed(void)
+{
+	migrate();
+	probes();
+	descend(2000);
+	if (prctl(PR_UNWIND_UPCALL, UNWIND_UPCALL_OPT_OUT, 1, 0, 0))
+		err(1, "opt out");
+	probe();
+	probe();
+}
+
+static const struct {
+	const char *name;
+	void (*run)(void);
+} modes[] = {
+	{ "probes", probes }, { "spin", spin }, { "threads", threads }, { "family", family },
+	{ "faults", faults }, { "migrate", migrate }, { "mixed", mixed },
+};
+
+int main(int argc, char **argv)
+{
+	if (argc > 2)
+		count = strtol(argv[2], NULL, 10);
+	if (argc > 3)
+		depth = strtol(argv[3], NULL, 10);
+
+	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(modes[0]); i++) {
+		if (!strcmp(argv[1], modes[i].name)) {
+			modes[i].run();
+			return 0;
+		}
+	}
+	errx(2, "usage: workload MODE [COUNT [DEPTH]]");
+}
