@@ -76,7 +76,8 @@ build/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) build/l
 	gcc $(RUNTIME_LDFLAGS) -o $@ $^
 
 RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) build/lib/libvunwind.a build/lib/libvunwind.so \
-	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/bin/vunwind build/examples/tinyvm
+	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/bin/vunwind build/examples/tinyvm \
+	build/share/man/man1/vunwind.1 build/share/man/man3/libvunwind.3
 PROGRAMS += $(RUNTIME_PROGRAMS)
 
 .PHONY: runtimes

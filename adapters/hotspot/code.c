@@ -71,6 +71,28 @@ bool code_is(struct span code, uint64_t addr, const char *bytes, size_t len)
 	       !memcmp((const void *)addr, bytes, len);
 }
 
+uint64_t find_descriptor(const struct blob *blob, uint64_t pc)
+{
+	uint32_t begin = blob_int(blob, vm.nmethod_scopes_pcs_offset);
+	uint32_t end = blob_int(blob, vm.nmethod_dependencies_offset);
+	uint64_t table = blob->extent.start + begin;
+	uint64_t count, first = 0, limit;
+
+	if (begin > end || end > blob->extent.end - blob->extent.start || !within(blob->extent, pc))
+		return 0;
+	count = (end - begin) / vm.PcDesc_sizeof;
+	for (limit = count; first < limit;) {
+		uint64_t middle = first + (limit - first) / 2;
+
+		if (load_int(table + middle * vm.PcDesc_sizeof + vm.PcDesc_pc_offset) <
+		    (int64_t)(pc - blob->code))
+			first = middle + 1;
+		else
+			limit = middle;
+	}
+	return first < count ? table + first * vm.PcDesc_sizeof : 0;
+}
+
 uint64_t original_pc(struct unwind_upcall_context *ctx, const struct blob *blob,
 		     const struct frame *frame)
 {

@@ -161,6 +161,8 @@ bool find_blob(struct blob *blob, uint64_t pc);
 /* Whether @len bytes at @addr are inside @code and equal @bytes. */
 bool code_is(struct span code, uint64_t addr, const char *bytes, size_t len);
 #define CODE_IS(code, addr, literal)	code_is(code, addr, literal, sizeof(literal) - 1)
+/* A compiled method's first PcDesc at or after @pc, or 0. */
+uint64_t find_descriptor(const struct blob *blob, uint64_t pc);
 /* The pc that a compiled frame had before it was marked for deoptimization. */
 uint64_t original_pc(struct unwind_upcall_context *ctx, const struct blob *blob,
 		     const struct frame *frame);

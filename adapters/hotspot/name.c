@@ -72,31 +72,6 @@ void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob)
 	vunwind_emit_name(ctx, vm.names, name.text, name.len);
 }
 
-/* Where the innermost scope of the first PcDesc at or after @pc is, or 0. */
-static uint32_t find_scope(const struct blob *blob, uint64_t pc)
-{
-	uint32_t begin = blob_int(blob, vm.nmethod_scopes_pcs_offset);
-	uint32_t end = blob_int(blob, vm.nmethod_dependencies_offset);
-	uint64_t table = blob->extent.start + begin;
-	uint64_t count, first = 0, limit;
-
-	if (begin > end || end > blob->extent.end - blob->extent.start || !within(blob->extent, pc))
-		return 0;
-	count = (end - begin) / vm.PcDesc_sizeof;
-	for (limit = count; first < limit;) {
-		uint64_t middle = first + (limit - first) / 2;
-
-		if (load_int(table + middle * vm.PcDesc_sizeof + vm.PcDesc_pc_offset) <
-		    (int64_t)(pc - blob->code))
-			first = middle + 1;
-		else
-			limit = middle;
-	}
-	if (first == count)
-		return 0;
-	return load_int(table + first * vm.PcDesc_sizeof + vm.PcDesc_scope_decode_offset);
-}
-
 /* Reads a number at *@pos, and moves on. Outside the blob, all numbers are 0. */
 static uint32_t read_number(const struct blob *blob, uint64_t *pos)
 {
@@ -116,7 +91,8 @@ void emit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob, u
 {
 	uint64_t scopes = blob_word(blob, vm.CompiledMethod_scopes_data_begin);
 	uint64_t metadata = blob->extent.start + blob_int(blob, vm.nmethod_metadata_offset);
-	uint32_t scope = find_scope(blob, pc);
+	uint64_t descriptor = find_descriptor(blob, pc);
+	uint32_t scope = descriptor ? load_int(descriptor + vm.PcDesc_scope_decode_offset) : 0;
 
 	/* A scope starts with its caller's offset and its method's index, from 1. */
 	for (int i = 0; scope && i < MAX_SCOPES; i++) {

@@ -69,6 +69,18 @@ static bool follows_call(struct unwind_upcall_context *ctx, uint64_t pc)
 	       (before[0] == 0xff && (before[1] & 0x38) == 0x10);
 }
 
+/* While an exception is handled, the place where it was thrown stands in for a call. */
+static bool is_return_address(struct unwind_upcall_context *ctx, const struct blob *blob,
+			      const struct frame *frame)
+{
+	uint64_t pc = blob->compiled ? original_pc(ctx, blob, frame) : frame->pc;
+	uint64_t descriptor = blob->compiled ? find_descriptor(blob, pc) : 0;
+
+	if (descriptor && blob->code + load_int(descriptor + vm.PcDesc_pc_offset) == pc)
+		return true;
+	return follows_call(ctx, pc);
+}
+
 static bool in_call_stub_frame(struct frame frame)
 {
 	return frame.pc == vm.call_stub_return && frame.bp - frame.sp < MAX_CALL_STUB_FRAME;
@@ -86,8 +98,7 @@ bool plausible(struct unwind_upcall_context *ctx, struct frame frame)
 				return false;
 			continue;
 		}
-		if (!find_blob(&blob, frame.pc) ||
-		    !follows_call(ctx, blob.compiled ? original_pc(ctx, &blob, &frame) : frame.pc) ||
+		if (!find_blob(&blob, frame.pc) || !is_return_address(ctx, &blob, &frame) ||
 		    !step_blob(ctx, &blob, &frame))
 			return false;
 	}
