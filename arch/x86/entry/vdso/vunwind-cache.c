@@ -6,50 +6,57 @@ _Static_assert(sizeof(struct vunwind_slot) <= VUNWIND_SLOT_SIZE, "the slot is to
 _Static_assert(sizeof(struct vunwind_cache) <= VUNWIND_CACHE_HEAD, "the head is too big");
 _Static_assert(sizeof(struct vunwind_entry) == 16, "vunwind_call_at() scales by this");
 
-#define NR_PARTS	(VUNWIND_DIRTY_WORDS * 64)
+/* A key of zero is void, but not in the first call, where address zero belongs. */
+#define FIRST_VOID_KEY	(~0ULL)
 
 /*
  * Every dlopen() empties the cache. The dirty bits make that cost as much as
  * was put in, and leave alone the pages that were never needed.
  */
-static unsigned int part_shift(const struct vunwind_walk *walk)
-{
-	/* A part is a whole number of sets. */
-	return 32 - __builtin_clz((walk->cache_size - 1) / NR_PARTS |
-				  (sizeof(struct vunwind_set) - 1));
-}
-
 static __always_inline void mark_dirty(struct vunwind_walk *walk, const void *entry)
 {
-	u64 part = ((u64)entry - (u64)walk->cache) >> part_shift(walk);
+	u64 part = ((u64)entry - (u64)walk->cache) >> walk->part_shift;
 
 	walk->cache->dirty[part / 64] |= 1ULL << part % 64;
 	barrier();
 }
 
-static void clear_part(struct vunwind_walk *walk, u64 part)
+/* Clears the parts for the set @bits of word @word. */
+static noinline void clear_parts(const struct vunwind_walk *walk, u64 word, u64 bits)
 {
-	u64 offset = vunwind_max(part << part_shift(walk), VUNWIND_CACHE_HEAD);
-	u64 end = vunwind_min((part + 1) << part_shift(walk), walk->cache_size);
+	u64 limit = walk->cache_size & -sizeof(struct vunwind_set), size = 1ULL << walk->part_shift;
+	char *base = (char *)walk->cache;
 
-	for (; offset < end; offset += sizeof(struct vunwind_entry))
-		WRITE_ONCE(((struct vunwind_entry *)((char *)walk->cache + offset))->key, 0);
+	for (; bits; bits &= bits - 1) {
+		u64 offset = (word * 64 + __builtin_ctzll(bits)) * size;
+		u64 end = vunwind_min(offset + size, limit);
+
+		if (offset < VUNWIND_CACHE_HEAD)
+			continue;
+		for (; offset < end; offset += sizeof(struct vunwind_set)) {
+			struct vunwind_entry *way = (struct vunwind_entry *)(base + offset);
+			unsigned int i;
+
+#pragma GCC unroll 4
+			for (i = 0; i < VUNWIND_WAYS; i++)
+				WRITE_ONCE(way[i].key, 0);
+		}
+	}
 }
 
 void vunwind_cache_reset(struct vunwind_walk *walk, u64 generation)
 {
 	struct vunwind_cache *cache = walk->cache;
 	unsigned int i;
-	u64 bits;
 
 	WRITE_ONCE(cache->generation, 0);
 	for (i = 0; i < VUNWIND_DIRTY_WORDS; i++) {
-		for (bits = cache->dirty[i]; bits; bits &= bits - 1)
-			clear_part(walk, i * 64ULL + __builtin_ctzll(bits));
-		WRITE_ONCE(cache->dirty[i], 0);
+		if (cache->dirty[i]) {
+			clear_parts(walk, i, cache->dirty[i]);
+			WRITE_ONCE(cache->dirty[i], 0);
+		}
 	}
-	/* A key of zero is void everywhere but in the entry for address zero. */
-	vunwind_call_at(cache, 0, 0)->key = ~0ULL;
+	vunwind_call_at(cache, 0, 0)->key = FIRST_VOID_KEY;
 
 	cache->stack.end = 0;
 	cache->nr_data = 0;
@@ -70,20 +77,29 @@ static __always_inline void publish(struct vunwind_entry *entry, u64 void_key, u
 	WRITE_ONCE(entry->key, key);
 }
 
-void vunwind_cache_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief)
+static __always_inline void put_call(struct vunwind_walk *walk, u64 place, u64 ret, u64 word)
 {
-	struct vunwind_entry *entry = vunwind_call_at(walk->cache,
-						   vunwind_call_mask(walk->cache_size), ret);
+	struct vunwind_entry *entry = vunwind_call_at(walk->cache, ~0ULL, place);
 
 	mark_dirty(walk, entry);
-	/* The complement belongs to another entry, so nothing matches it here. */
-	publish(entry, ~ret, ret, brief.word);
+	publish(entry, place ? 0 : FIRST_VOID_KEY, ret, word);
+}
+
+void vunwind_cache_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief)
+{
+	u64 mask = walk->call_mask, place = ret & mask;
+	const struct vunwind_entry *old = vunwind_call_at(walk->cache, mask, ret);
+	u64 key = READ_ONCE(old->key);
+
+	if (key && (key & mask) == place)
+		put_call(walk, vunwind_second(key) & mask, key, old->brief.word);
+	put_call(walk, place, ret, brief.word);
 }
 
 void vunwind_cache_range(struct vunwind_walk *walk, u64 pc, u64 start, u64 end,
 			 union vunwind_brief brief)
 {
-	struct vunwind_entry *way = vunwind_set(walk->cache, walk->cache_size, pc)->ways;
+	struct vunwind_entry *way = vunwind_set_of(walk, pc)->ways;
 	u64 block = pc >> VUNWIND_BLOCK_SHIFT << VUNWIND_BLOCK_SHIFT;
 	unsigned int i;
 
@@ -91,9 +107,11 @@ void vunwind_cache_range(struct vunwind_walk *walk, u64 pc, u64 start, u64 end,
 	end = vunwind_min(end, block + (1 << VUNWIND_BLOCK_SHIFT));
 
 	mark_dirty(walk, way);
-	for (i = VUNWIND_WAYS - 1; i; i--)
-		if (way[i - 1].key)
+	if (way->key) {
+#pragma GCC unroll 4
+		for (i = VUNWIND_WAYS - 1; i; i--)
 			publish(&way[i], 0, way[i - 1].key, way[i - 1].brief.word);
+	}
 	publish(way, 0, start << 8 | (end - start), brief.word);
 }
 

@@ -4,10 +4,10 @@
  *
  *	struct vunwind_cache | calls | sets
  *
- * The calls are a direct-mapped table from a return address to its rule; a hit
- * also says that the address is ordinary code. The sets hold rules for ranges
- * of code. They serve interrupted addresses, which seldom repeat exactly, and
- * refill the calls.
+ * The calls are a table from a return address to its rule, with two places for
+ * each; a hit also says that the address is ordinary code. The sets hold rules
+ * for ranges of code. They serve interrupted addresses, which seldom repeat
+ * exactly, and refill the calls.
  *
  * A walk can be abandoned between any two stores, so an entry is voided first
  * and published last. The program can also write anything here. That may spoil
@@ -99,7 +99,7 @@ struct vunwind_index {
 /**
  * struct vunwind_cache - the head of the cache
  * @generation: for which all of it holds
- * @stack: where the fast path may find sp: a mapping, but for its first bytes
+ * @stack: where the sprint may find sp: a mapping, less a red zone at its start
  * @last_code: the entry of @code that was used last
  * @nr_code: how many entries have ever been put in @code
  * @nr_data: likewise for @data
@@ -127,19 +127,13 @@ static __always_inline struct vunwind_cache *vunwind_cache_of(struct vunwind_slo
 	return (struct vunwind_cache *)((char *)slot + VUNWIND_SLOT_SIZE);
 }
 
-/* The size of the calls, in bytes. */
-static __always_inline u32 vunwind_calls_size(u32 cache_size)
-{
-	return cache_size >= (128 << 10) ? 64 << 10 : 32 << 10;
-}
-
 /*
  * A call is at least two bytes long, so all but the lowest bit of its return
- * address pick the entry. That takes one instruction and a scaled index.
+ * address pick its first place. That takes one instruction and a scaled index.
  */
 static __always_inline u64 vunwind_call_mask(u32 cache_size)
 {
-	return vunwind_calls_size(cache_size) / 8 - 2;
+	return (cache_size >= (128 << 10) ? 64 << 10 : 32 << 10) / 8 - 2;
 }
 
 static __always_inline struct vunwind_entry *vunwind_call_at(struct vunwind_cache *cache,
@@ -148,21 +142,41 @@ static __always_inline struct vunwind_entry *vunwind_call_at(struct vunwind_cach
 	return (struct vunwind_entry *)((char *)cache + VUNWIND_CACHE_HEAD + (ret & mask) * 8);
 }
 
-static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
-						       u32 cache_size, u64 pc)
+#define VUNWIND_SECOND_FACTOR	0x61c88647
+#define VUNWIND_SECOND_SHIFT	18
+
+/* What to mask for the second place, where an entry goes when it loses its first. */
+static __always_inline u64 vunwind_second(u64 ret)
 {
-	u32 first = VUNWIND_CACHE_HEAD + vunwind_calls_size(cache_size);
+	return (u32)ret * VUNWIND_SECOND_FACTOR >> VUNWIND_SECOND_SHIFT;
+}
+
+/* The entry for @ret, or NULL. */
+static __always_inline const struct vunwind_entry *vunwind_find_call(struct vunwind_cache *cache,
+								     u64 mask, u64 ret)
+{
+	const struct vunwind_entry *call = vunwind_call_at(cache, mask, ret);
+
+	if (call->key != ret)
+		call = vunwind_call_at(cache, mask, vunwind_second(ret));
+	return call->key == ret ? call : NULL;
+}
+
+static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
+						       u32 cache_size, u32 mask, u64 pc)
+{
+	u32 first = VUNWIND_CACHE_HEAD + (mask + 2) * 8;
 	u64 count = (cache_size - first) / sizeof(struct vunwind_set);
 	u32 hash = (u32)(pc >> VUNWIND_BLOCK_SHIFT) * 0x9e3779b1U;
 
 	return (struct vunwind_set *)((char *)cache + first) + (hash * count >> 32);
 }
 
-/* The entry whose range has @pc, or NULL. */
-static __always_inline const struct vunwind_entry *vunwind_range_at(struct vunwind_cache *cache,
-								    u32 cache_size, u64 pc)
+/* The entry of @set whose range has @pc, or NULL. */
+static __always_inline const struct vunwind_entry *vunwind_range_at(const struct vunwind_set *set,
+								    u64 pc)
 {
-	const struct vunwind_entry *way = vunwind_set(cache, cache_size, pc)->ways;
+	const struct vunwind_entry *way = set->ways;
 	unsigned int i;
 
 #pragma GCC unroll 4
@@ -179,6 +193,22 @@ static __always_inline union vunwind_brief vunwind_brief_of(enum vunwind_kind ki
 
 /* Returns @row as one word, whose kind is VUNWIND_KIND_NONE if it does not fit. */
 union vunwind_brief vunwind_abridge(const struct vunwind_row *row);
+
+/* Gives @walk the cache of its slot, which is @size bytes long. */
+static __always_inline void vunwind_cache_open(struct vunwind_walk *walk, u32 size)
+{
+	walk->cache = vunwind_cache_of(walk->slot);
+	walk->cache_size = size;
+	walk->call_mask = vunwind_call_mask(size);
+	/* A part is a whole number of sets. */
+	walk->part_shift = 32 - __builtin_clz((size - 1) / (VUNWIND_DIRTY_WORDS * 64) |
+					      (sizeof(struct vunwind_set) - 1));
+}
+
+static __always_inline struct vunwind_set *vunwind_set_of(const struct vunwind_walk *walk, u64 pc)
+{
+	return vunwind_set(walk->cache, walk->cache_size, walk->call_mask, pc);
+}
 
 /* Empties the cache, and makes it that of @generation. */
 void vunwind_cache_reset(struct vunwind_walk *walk, u64 generation);

@@ -219,8 +219,6 @@ static noinline bool skip_remembered(struct cfi *cfi, u64 pc)
 {
 	u64 align = cfi->cie->code_align, loc = cfi->loc, depth = 1;
 	struct vunwind_cursor c = cfi->insns;
-	struct vunwind_row unused;
-	struct cfi ahead;
 
 	while (cursor_more(&c) && loc <= pc) {
 		u8 op = cursor_u8(&c);
@@ -237,26 +235,26 @@ static noinline bool skip_remembered(struct cfi *cfi, u64 pc)
 			return true;
 		} else if (op == DW_CFA_remember_state) {
 			depth++;
+		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
+			loc += cursor_uint(&c, op - DW_CFA_advance_loc1 + 1) * align;
 		} else if (op != DW_CFA_nop && op < DW_CFA_restore) {
+			struct vunwind_row unused;
+			struct cfi ahead = *cfi;
+
 			unused.base = cfi->row->base;
 			unused.ruled = 0;
-			ahead = *cfi;
 			ahead.row = &unused;
-			if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2)
-				loc += cursor_uint(&c, op - DW_CFA_advance_loc1 + 1) * align;
-			else
-				loc = lend(&ahead, &c, loc, op);
+			loc = lend(&ahead, &c, loc, op);
 		}
 	}
 	return false;
 }
 
-/* Runs @insns from the row's start, and narrows the row to the one with @pc. */
-static bool run(struct cfi *cfi, const struct vunwind_cursor *insns, u64 pc)
+/* Runs @c from the row's start, and narrows the row to the one with @pc. */
+static bool run(struct cfi *cfi, struct vunwind_cursor c, u64 pc)
 {
 	struct vunwind_row *row = cfi->row;
 	u64 align = cfi->cie->code_align, loc = row->start, next;
-	struct vunwind_cursor c = *insns;
 	unsigned int entered = 0;
 
 	while (cursor_more(&c)) {
@@ -310,7 +308,7 @@ static noinline bool run_cie(struct cfi *cfi, struct vunwind_row *initial)
 	row->ruled = 0;
 	row->cfa = vunwind_rule(VUNWIND_RULE_UNDEFINED, 0, 0);
 	cfi->cfa_offset = 0;
-	if (!run(cfi, &cfi->cie->insns, row->start))
+	if (!run(cfi, cfi->cie->insns, row->start))
 		return false;
 
 	initial->ruled = row->ruled;
@@ -320,7 +318,7 @@ static noinline bool run_cie(struct cfi *cfi, struct vunwind_row *initial)
 	return true;
 }
 
-int vunwind_cfi_run(const struct vunwind_cie *cie, const struct vunwind_cursor *insns,
+int vunwind_cfi_run(const struct vunwind_cie *cie, struct vunwind_cursor insns,
 		    u64 pc, struct vunwind_row *row)
 {
 	struct vunwind_row initial;
@@ -332,7 +330,8 @@ int vunwind_cfi_run(const struct vunwind_cie *cie, const struct vunwind_cursor *
 	cfi.row = row;
 	cfi.cfa_offset = 8;
 	vunwind_row_init(row, VUNWIND_SP, 8);
-	vunwind_row_init(&initial, VUNWIND_SP, 8);
+	initial.ruled = row->ruled;
+	initial.regs[VUNWIND_PC] = row->regs[VUNWIND_PC];
 	row->signal = cie->signal;
 
 	if (!cie->usual && (!run_cie(&cfi, &initial) || row->end != end))

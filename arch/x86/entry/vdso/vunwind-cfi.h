@@ -35,7 +35,7 @@ u64 vunwind_eh_address(struct vunwind_cursor *c, u8 encoding);
  * Runs the CIE's instructions and then an FDE's @insns, up to @pc. @row comes
  * with its base and limit set, and with the extent of the whole FDE.
  */
-int vunwind_cfi_run(const struct vunwind_cie *cie, const struct vunwind_cursor *insns,
+int vunwind_cfi_run(const struct vunwind_cie *cie, struct vunwind_cursor insns,
 		    u64 pc, struct vunwind_row *row);
 
 #pragma GCC visibility pop

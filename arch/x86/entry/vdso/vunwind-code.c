@@ -22,6 +22,9 @@
 #define MOV_TOP_RDI			BYTES4(0x48, 0x8b, 0x3c, 0x24)
 #define MOV_RSP_RBP			BYTES3(0x48, 0x89, 0xe5)
 #define MOV_IMM_R11D			BYTES2(0x41, 0xbb)
+#define MOVB_IMM_GLOBAL			BYTES2(0xc6, 0x05)		/* 7 bytes */
+#define MOV_GLOBAL_RAX			BYTES3(0x48, 0x8b, 0x05)	/* 7 bytes */
+#define CALL_RAX			BYTES2(0xff, 0xd0)
 #define XOR_EBP_EBP			BYTES2(0x31, 0xed)
 #define TEST_RAX_RAX			BYTES3(0x48, 0x85, 0xc0)
 #define ADD_IMM8_RSP			BYTES3(0x48, 0x83, 0xc4)
@@ -34,6 +37,7 @@
 #define OP_PUSH		0x50
 #define OP_PUSH_RBP	0x55
 #define OP_POP		0x58
+#define OP_POP_RBP	0x5d
 #define OP_POP_RDI	0x5f
 #define OP_PUSH_IMM32	0x68
 #define OP_JCC8		0x70
@@ -91,6 +95,17 @@ bool vunwind_is_coroutine_start(const struct vunwind_code *code, u64 pc)
 	return starts(bytes, MOV_RBX_RSP | MOV_TOP_RDI << 24, 7);
 }
 
+bool vunwind_is_planted(const struct vunwind_code *code, u64 ret)
+{
+	u64 bytes = vunwind_peek(code, ret);
+
+	/* This is asked of every new return address, so rule most of them out at once. */
+	if (starts(bytes, MOV_15_RAX, 4) || starts(bytes, MOV_15_EAX, 2))
+		return vunwind_is_restorer(code, ret);
+	return (starts(bytes, MOV_RBX_RSP, 3) || starts(bytes, ENDBR64, 4)) &&
+	       vunwind_is_coroutine_start(code, ret);
+}
+
 bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
 {
 	u64 bytes = vunwind_peek(code, ret - 1);
@@ -101,6 +116,18 @@ bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
 	/* musl's clone() */
 	return starts(vunwind_peek(code, ret - 6),
 		      XOR_EBP_EBP | OP_POP_RDI << 16 | CALL_R9 << 24, 6);
+}
+
+/*
+ * Every object runs its destructors from gcc's __do_global_dtors_aux(), which
+ * has a frame pointer but no CFI. It ends in a call, "completed = 1" and return.
+ */
+bool vunwind_is_crt_dtors(const struct vunwind_code *code, u64 ret)
+{
+	if (starts(vunwind_peek(code, ret), OP_CALL, 1))
+		ret += 5;
+	return starts(vunwind_peek(code, ret), MOVB_IMM_GLOBAL, 2) &&
+	       starts(vunwind_peek(code, ret + 6), BYTES3(1, OP_POP_RBP, OP_RET), 3);
 }
 
 /* The length of "call *operand" without prefixes, or 0 for other @bytes. */
@@ -196,9 +223,11 @@ static bool trace_one(struct tracer *t, u64 bytes)
 		len = 1;
 	else if (starts(bytes, MOV_IMM_R11D, 2))
 		len = 6;
+	else if (starts(bytes, MOV_GLOBAL_RAX, 3))
+		len = 7;
 	else if (starts(bytes, TEST_RAX_RAX, 3))
 		len = 3;
-	else if ((op & 0xf0) == OP_JCC8 || starts(bytes, SYSCALL, 2))
+	else if ((op & 0xf0) == OP_JCC8 || starts(bytes, SYSCALL, 2) || starts(bytes, CALL_RAX, 2))
 		len = 2;
 	else if (op == OP_JMP8)
 		len = 2 + (s8)(bytes >> 8);

@@ -34,6 +34,8 @@
 #define USUAL_CIE_1		0x0110780100527a01ULL
 #define USUAL_CIE_2		0x0000019008070c1bULL
 #define USUAL_CIE_SIZE		24
+/* Length, distance back to the CIE, start, size, and 0 bytes of data. */
+#define USUAL_FDE_HEAD		17
 
 #define LENGTH_64		0xffffffff
 #define MAX_AUGMENTATION	8
@@ -128,7 +130,7 @@ static void read_augmentation(struct vunwind_cursor *c, u64 letters, struct vunw
 		cursor_fail(c);
 }
 
-static noinline bool read_any_cie(const struct vunwind_eh *eh, u64 addr, struct vunwind_cie *cie)
+static noinline bool read_cie(const struct vunwind_eh *eh, u64 addr, struct vunwind_cie *cie)
 {
 	u64 letters = 0, letter, column;
 	struct vunwind_cursor c;
@@ -167,21 +169,10 @@ static noinline bool read_any_cie(const struct vunwind_eh *eh, u64 addr, struct 
 	return true;
 }
 
-static __always_inline bool read_cie(const struct vunwind_eh *eh, u64 addr,
-				     struct vunwind_cie *cie)
+static __always_inline bool is_usual_cie(u64 addr)
 {
-	if (!vunwind_within(addr, USUAL_CIE_SIZE, eh->start, eh->end) ||
-	    vunwind_u64(addr) != USUAL_CIE_0 || vunwind_u64(addr + 8) != USUAL_CIE_1 ||
-	    vunwind_u64(addr + 16) != USUAL_CIE_2)
-		return read_any_cie(eh, addr, cie);
-
-	cie->code_align = 1;
-	cie->data_align = -8;
-	cie->encoding = USUAL_ENCODING;
-	cie->augmented = true;
-	cie->signal = false;
-	cie->usual = true;
-	return true;
+	return vunwind_u64(addr) == USUAL_CIE_0 && vunwind_u64(addr + 8) == USUAL_CIE_1 &&
+	       vunwind_u64(addr + 16) == USUAL_CIE_2;
 }
 
 bool vunwind_eh_is_cie(u64 addr)
@@ -211,10 +202,10 @@ static __always_inline bool read_extent(struct vunwind_cursor *c, u8 encoding,
 	return cursor_ok(c) && *start <= *end;
 }
 
-/* With UNWIND_UPCALL_NO_TABLE too, @row has an extent. */
-int vunwind_eh_row(const struct vunwind_eh *eh, u64 fde, u64 pc, struct vunwind_row *row)
+static noinline int read_any_fde(const struct vunwind_eh *eh, u64 fde, u64 pc,
+				 struct vunwind_row *row)
 {
-	struct vunwind_cursor c, insns;
+	struct vunwind_cursor c;
 	struct vunwind_cie cie;
 	u64 back;
 
@@ -228,11 +219,35 @@ int vunwind_eh_row(const struct vunwind_eh *eh, u64 fde, u64 pc, struct vunwind_
 		return UNWIND_UPCALL_NO_TABLE;
 	if (cie.augmented && !cursor_skip(&c, cursor_uleb(&c)))
 		return UNWIND_UPCALL_BAD_TABLE;
+	return vunwind_cfi_run(&cie, c, pc, row);
+}
+
+/* With UNWIND_UPCALL_NO_TABLE too, @row has an extent. */
+int vunwind_eh_row(const struct vunwind_eh *eh, u64 fde, u64 pc, struct vunwind_row *row)
+{
+	static const struct vunwind_cie usual = {
+		.code_align = 1, .data_align = -8, .encoding = USUAL_ENCODING, .usual = true,
+	};
+	u64 start = eh->start, end = eh->end, len, back;
 
 	row->base = fde;
-	row->limit = eh->end;
-	insns = c;
-	return vunwind_cfi_run(&cie, &insns, pc, row);
+	row->limit = end;
+
+	/* An FDE of the usual CIE has its fields at fixed places. */
+	if (!vunwind_within(fde, USUAL_FDE_HEAD, start, end))
+		return read_any_fde(eh, fde, pc, row);
+	len = vunwind_u32(fde) + 4ULL;
+	back = vunwind_u32(fde + 4) - 4ULL;
+	if (len < USUAL_FDE_HEAD || len > end - fde || back < USUAL_CIE_SIZE ||
+	    back > fde - start || !is_usual_cie(fde - back) || vunwind_u8(fde + 16))
+		return read_any_fde(eh, fde, pc, row);
+
+	row->start = fde + 8 + (s32)vunwind_u32(fde + 8);
+	row->end = row->start + vunwind_u32(fde + 12);
+	if (pc < row->start || pc >= row->end)
+		return UNWIND_UPCALL_NO_TABLE;
+	return vunwind_cfi_run(&usual, (struct vunwind_cursor){ fde + USUAL_FDE_HEAD, fde + len },
+			       pc, row);
 }
 
 int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan)
@@ -295,11 +310,40 @@ bool vunwind_eh_header(struct vunwind_eh *eh, u64 hdr, u64 size)
 	return true;
 }
 
+static __always_inline u64 fde_of(const struct vunwind_eh *eh, u64 pair)
+{
+	return eh->hdr + (s32)vunwind_u32(pair + 4);
+}
+
+/*
+ * An empty function shares its address with the next. ld may sort it after that
+ * one. lld keeps only the first pair of the two, but the records are neighbours.
+ */
+static noinline int find_near_empty(const struct vunwind_eh *eh, u64 pair, u64 pc,
+				    struct vunwind_row *row)
+{
+	struct vunwind_eh_scan scan = { .next = fde_of(eh, pair) };
+	unsigned int i;
+	int ret;
+
+	for (i = 0; i < MAX_EMPTY_FDES && pair > eh->pairs; i++) {
+		pair -= PAIR_SIZE;
+		ret = vunwind_eh_row(eh, fde_of(eh, pair), pc, row);
+		if (ret != UNWIND_UPCALL_NO_TABLE)
+			return ret;
+		if (row->start != row->end)
+			break;
+	}
+	for (i = 0; i < MAX_EMPTY_FDES && !vunwind_eh_next(eh, &scan); i++)
+		if (scan.start != scan.end)
+			return vunwind_eh_row(eh, scan.fde, pc, row);
+	return UNWIND_UPCALL_NO_TABLE;
+}
+
 int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row)
 {
 	u64 pair = eh->pairs, count = eh->nr_pairs;
 	s64 key = (s64)(pc - eh->hdr);
-	unsigned int empty;
 	int ret;
 
 	if (!count)
@@ -313,10 +357,8 @@ int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row
 		count -= half;
 	}
 
-	for (empty = 0; empty < MAX_EMPTY_FDES; empty++, pair -= PAIR_SIZE) {
-		ret = vunwind_eh_row(eh, eh->hdr + (s32)vunwind_u32(pair + 4), pc, row);
-		if (ret != UNWIND_UPCALL_NO_TABLE || row->start != row->end || pair == eh->pairs)
-			break;
-	}
+	ret = vunwind_eh_row(eh, fde_of(eh, pair), pc, row);
+	if (ret == UNWIND_UPCALL_NO_TABLE && row->start == row->end)
+		return find_near_empty(eh, pair, pc, row);
 	return ret;
 }

@@ -27,8 +27,8 @@ static bool plausible(struct vunwind_walk *walk, u64 ret, u64 *target)
 		return false;
 	if (code->map.flags & VUNWIND_MAP_UPROBES)
 		return ret == code->map.start;
-	return vunwind_follows_call(code, ret, target) || vunwind_is_restorer(code, ret) ||
-	       vunwind_is_coroutine_start(code, ret) || vunwind_is_thread_start(code, ret);
+	return vunwind_follows_call(code, ret, target) || vunwind_is_planted(code, ret) ||
+	       vunwind_is_thread_start(code, ret);
 }
 
 static bool holds_return(struct vunwind_walk *walk, u64 addr, u64 *ret, u64 *target)
@@ -181,6 +181,22 @@ static int from_interrupted(struct vunwind_walk *walk, struct vunwind_frame *fra
 	return ret == UNDECIDED && by_top(walk, frame) ? 0 : ret;
 }
 
+/* Returns UNDECIDED unless the caller is a stub whose frame we know. */
+static int from_stub(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	const struct vunwind_code *code = vunwind_code_at(walk, frame->regs[VUNWIND_PC]);
+	struct vunwind_row row;
+	u64 cfa;
+
+	if (!code || !(frame->valid & VUNWIND_REG(VUNWIND_BP)) ||
+	    frame->regs[VUNWIND_BP] != frame->regs[VUNWIND_SP] ||
+	    !vunwind_is_crt_dtors(code, frame->regs[VUNWIND_PC]))
+		return UNDECIDED;
+	vunwind_row_init(&row, VUNWIND_SP, 16);
+	vunwind_row_set(&row, VUNWIND_BP, vunwind_rule(VUNWIND_RULE_SAVED, 0, -16));
+	return vunwind_apply(walk, frame, &row, &cfa);
+}
+
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
 {
 	u64 sp = frame->regs[VUNWIND_SP];
@@ -188,7 +204,7 @@ int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int re
 
 	if (is_root(walk, frame->regs[VUNWIND_PC], sp))
 		return UNWIND_UPCALL_ROOT;
-	ret = frame->exact ? from_interrupted(walk, frame, reason) : UNDECIDED;
+	ret = frame->exact ? from_interrupted(walk, frame, reason) : from_stub(walk, frame);
 	if (ret != UNDECIDED)
 		return ret;
 

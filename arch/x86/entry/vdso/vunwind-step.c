@@ -172,23 +172,15 @@ static noinline int from_signal(struct vunwind_walk *walk, struct vunwind_frame 
 	return 0;
 }
 
-static __always_inline const struct vunwind_entry *cached_call(struct vunwind_walk *walk, u64 ret)
-{
-	const struct vunwind_entry *call = vunwind_call_at(walk->cache,
-							vunwind_call_mask(walk->cache_size), ret);
-
-	return call->key == ret ? call : NULL;
-}
-
 static __always_inline union vunwind_brief cached(struct vunwind_walk *walk,
 						  const struct vunwind_frame *frame)
 {
-	u64 pc = frame->regs[VUNWIND_PC];
-	const struct vunwind_entry *entry = frame->exact ? NULL : cached_call(walk, pc);
+	u64 pc = frame->regs[VUNWIND_PC], addr = vunwind_frame_address(frame);
+	const struct vunwind_entry *entry = frame->exact ? NULL : vunwind_cached_call(walk, pc);
 
 	if (entry)
 		return entry->brief;
-	entry = vunwind_range_at(walk->cache, walk->cache_size, vunwind_frame_address(frame));
+	entry = vunwind_range_at(vunwind_set_of(walk, addr), addr);
 	if (!entry)
 		return vunwind_brief_of(VUNWIND_KIND_NONE);
 	if (!frame->exact)
@@ -297,7 +289,7 @@ int vunwind_settle(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	u64 *pc = &frame->regs[VUNWIND_PC];
 	const struct vunwind_code *code;
 
-	if (frame->exact || cached_call(walk, *pc))
+	if (frame->exact || vunwind_cached_call(walk, *pc))
 		return 0;
 
 	code = vunwind_code_at(walk, *pc);
@@ -305,7 +297,7 @@ int vunwind_settle(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		*pc = vunwind_service(VUNWIND_SERVICE_URETPROBE, frame->regs[VUNWIND_SP] - 8);
 		code = vunwind_code_at(walk, *pc);
 	}
-	if (code && (vunwind_is_restorer(code, *pc) || vunwind_is_coroutine_start(code, *pc))) {
+	if (code && vunwind_is_planted(code, *pc)) {
 		frame->exact = true;
 		return 0;
 	}

@@ -31,6 +31,12 @@ int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 /* The same for code that no table covers. @reason is for when all else fails. */
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason);
 
+static __always_inline const struct vunwind_entry *vunwind_cached_call(struct vunwind_walk *walk,
+								       u64 ret)
+{
+	return vunwind_find_call(walk->cache, walk->call_mask, ret);
+}
+
 static __always_inline bool vunwind_load(struct vunwind_walk *walk, u64 addr, u64 *value)
 {
 	if (!vunwind_readable(walk, addr, 8))
@@ -50,8 +56,14 @@ bool vunwind_is_restorer(const struct vunwind_code *code, u64 pc);
 /* Whether @pc is a return address that stands for the start of a coroutine. */
 bool vunwind_is_coroutine_start(const struct vunwind_code *code, u64 pc);
 
+/* Whether @ret is either of those: a return address that no call has pushed. */
+bool vunwind_is_planted(const struct vunwind_code *code, u64 ret);
+
 /* Whether @ret is the return address in a new thread's first call. */
 bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret);
+
+/* Whether @ret is in the function from which an object runs its destructors. */
+bool vunwind_is_crt_dtors(const struct vunwind_code *code, u64 ret);
 
 /* Whether a call ends at @ret. *@target is the callee, or 0 if it is indirect. */
 bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target);

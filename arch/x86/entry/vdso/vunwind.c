@@ -16,21 +16,8 @@
  *
  * See vunwind.h for the context in which this runs.
  */
+#include "vunwind-sprint.h"
 #include "vunwind-step.h"
-
-/**
- * struct sprint - the registers of a frame, and where it goes in the result
- * @pc: a return address
- * @sp: its stack pointer
- * @bp: its frame pointer
- * @out: the entry for this frame, filled in but not yet counted
- */
-struct sprint {
-	u64 pc;
-	u64 sp;
-	u64 bp;
-	u64 *out;
-};
 
 static __always_inline u32 cache_size_of(const struct vunwind_slot *slot)
 {
@@ -43,107 +30,27 @@ static __always_inline u32 max_frames_of(const struct vunwind_slot *slot)
 	return vunwind_min(READ_ONCE(slot->max_frames), UNWIND_UPCALL_MAX_DEPTH);
 }
 
-/* Moves to the caller whose sp is @cfa. */
-static __always_inline void sprint_to(struct sprint *s, u64 cfa)
+/* Whether the sprint may start at @sp. If so, *@end is as far as it may go. */
+static __always_inline bool sprint_allowed(const struct vunwind_cache *cache, u64 sp, u64 *end)
 {
-	s->sp = cfa;
-	s->pc = vunwind_u64(cfa - 8);
-	*++s->out = s->pc - 1;
-}
-
-static __always_inline bool sprint_by_sp(struct sprint *s, const struct vunwind_entry *entry,
-					 u64 limit)
-{
-	u64 cfa = s->sp + entry->brief.locals + 8;
-	s64 bp;
-
-	if (unlikely(cfa > limit))
-		return false;
-	bp = entry->brief.bp;
-	if (bp)
-		s->bp = vunwind_u64(cfa + bp * 8);
-	sprint_to(s, cfa);
-	return true;
-}
-
-static __always_inline bool sprint_by_bp(struct sprint *s, const struct vunwind_entry *entry,
-					 u64 limit)
-{
-	u64 bp = s->bp;
-
-	if (unlikely(entry->brief.kind != VUNWIND_KIND_BP || bp < s->sp || bp > limit - 16))
-		return false;
-	s->bp = vunwind_u64(bp);
-	sprint_to(s, bp + 16);
-	return true;
-}
-
-/*
- * How far up the stack the sprint may go. Whatever the cache holds, a step adds
- * at least 8 to sp, so this one bound also keeps s->out at or below @last.
- */
-static __always_inline u64 sprint_limit(const struct sprint *s, const u64 *last, u64 stack_end)
-{
-	return vunwind_min(stack_end, s->sp + ((u64)last - (u64)s->out));
-}
-
-/* Returns true at the root, and false where it takes a stride. */
-static __always_inline bool sprint(struct sprint *s, struct vunwind_cache *cache, u64 mask,
-				   const u64 *last, u64 stack_end, u64 limit)
-{
-	const struct vunwind_entry *entry = vunwind_call_at(cache, mask, s->pc);
-
-	if (entry->key != s->pc)
-		return false;
-	for (;;) {
-		while (sprint_by_sp(s, entry, limit)) {
-			entry = vunwind_call_at(cache, mask, s->pc);
-			if (unlikely(entry->key != s->pc))
-				return false;
-		}
-		if (entry->brief.kind == VUNWIND_KIND_ROOT)
-			return true;
-
-		if (!sprint_by_bp(s, entry, limit)) {
-			u64 further = sprint_limit(s, last, stack_end);
-
-			if (further <= limit)
-				return false;
-			limit = further;
-			continue;
-		}
-		do {
-			entry = vunwind_call_at(cache, mask, s->pc);
-			if (unlikely(entry->key != s->pc))
-				return false;
-		} while (sprint_by_bp(s, entry, limit));
-	}
-}
-
-/* Returns the end of the stack if the sprint may start at @sp, or else 0. */
-static __always_inline u64 sprint_bound(const struct vunwind_cache *cache, u64 sp)
-{
-	u64 end = READ_ONCE(cache->stack.end);
-
-	/* With these bounds no sum in the sprint wraps. */
-	if (unlikely(sp < cache->stack.start || sp >= end || end > VUNWIND_USER_END ||
-		     sp < VUNWIND_PAGE_SIZE))
-		return 0;
-	return end;
+	/* Bounds like these keep every sum in the sprint from wrapping. */
+	*end = READ_ONCE(cache->stack.end) & (VUNWIND_USER_END - 1);
+	return likely(sp >= (cache->stack.start | 32)) && likely(sp < *end);
 }
 
 /* The same, but makes @sp's mapping the sprint's if it is not. */
-static u64 vet_stack(struct vunwind_walk *walk, u64 sp)
+static bool vet_stack(struct vunwind_walk *walk, u64 sp, u64 *end)
 {
 	struct vunwind_cache *cache = walk->cache;
-	u64 end = sprint_bound(cache, sp);
 
-	if (end || !vunwind_readable(walk, sp, 1))
-		return end;
+	if (sprint_allowed(cache, sp, end))
+		return true;
+	if (!vunwind_readable(walk, sp, 1))
+		return false;
 	WRITE_ONCE(cache->stack.end, 0);
 	WRITE_ONCE(cache->stack.start, walk->data_start + VUNWIND_RED_ZONE);
 	WRITE_ONCE(cache->stack.end, walk->data_end);
-	return sprint_bound(cache, sp);
+	return sprint_allowed(cache, sp, end);
 }
 
 static __always_inline void frame_from_sprint(struct vunwind_frame *frame, const struct sprint *s)
@@ -157,7 +64,7 @@ static __always_inline void frame_from_sprint(struct vunwind_frame *frame, const
 }
 
 /* Sprints from @frame, which is not yet emitted, if it can. True at the root. */
-static bool resume_sprint(struct vunwind_walk *walk, struct vunwind_frame *frame)
+static noinline bool resume_sprint(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	struct vunwind_slot *slot = walk->slot;
 	const u64 *last = &slot->frames[walk->max_frames - 1];
@@ -166,19 +73,17 @@ static bool resume_sprint(struct vunwind_walk *walk, struct vunwind_frame *frame
 	bool root;
 	u64 end;
 
-	if (frame->exact || !(frame->valid & VUNWIND_REG(VUNWIND_BP)) || nr >= walk->max_frames)
+	if (!(frame->valid & VUNWIND_REG(VUNWIND_BP)) || nr >= walk->max_frames)
 		return false;
 	s.pc = frame->regs[VUNWIND_PC];
 	s.sp = frame->regs[VUNWIND_SP];
 	s.bp = frame->regs[VUNWIND_BP];
 	s.out = &slot->frames[nr];
-	end = vet_stack(walk, s.sp);
-	if (!end)
+	if (!vet_stack(walk, s.sp, &end))
 		return false;
 
 	*s.out = s.pc - 1;
-	root = sprint(&s, walk->cache, vunwind_call_mask(walk->cache_size), last, end,
-		      sprint_limit(&s, last, end));
+	root = sprint(&s, walk->cache, walk->call_mask, last, end, sprint_limit(&s, last, end));
 	barrier();
 	WRITE_ONCE(slot->nr, s.out - slot->frames + root);
 	if (s.out != &slot->frames[nr])
@@ -209,7 +114,8 @@ static int stride(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		if (reason)
 			return reason;
 		note_guess(walk, frame);
-		if (resume_sprint(walk, frame))
+		if (!frame->exact && vunwind_cached_call(walk, frame->regs[VUNWIND_PC]) &&
+		    resume_sprint(walk, frame))
 			return UNWIND_UPCALL_ROOT;
 	} while (left--);
 	return UNWIND_UPCALL_DEPTH;
@@ -233,8 +139,7 @@ static void open_walk(struct vunwind_walk *walk, struct vunwind_slot *slot)
 	u64 generation = READ_ONCE(slot->generation);
 
 	walk->slot = slot;
-	walk->cache = vunwind_cache_of(slot);
-	walk->cache_size = cache_size_of(slot);
+	vunwind_cache_open(walk, cache_size_of(slot));
 	walk->max_frames = vunwind_max(max_frames_of(slot), 1);
 	walk->descents = 0;
 	if (walk->cache->generation != generation)
@@ -316,7 +221,7 @@ void vunwind_main(struct vunwind_slot *slot)
 {
 	struct vunwind_cache *cache = vunwind_cache_of(slot);
 	const u64 *last = &slot->frames[max_frames_of(slot)] - 1;
-	u32 cache_size = READ_ONCE(slot->cache_size);
+	const u32 cache_size = VUNWIND_DEFAULT_CACHE, mask = vunwind_call_mask(cache_size);
 	const struct vunwind_entry *entry;
 	struct sprint s;
 	u64 end, limit;
@@ -326,17 +231,19 @@ void vunwind_main(struct vunwind_slot *slot)
 	s.bp = slot->regs[VUNWIND_BP];
 	s.out = slot->frames;
 
-	/* A fault from here on is survived, so cache_size needs no check to read by. */
-	end = sprint_bound(cache, s.sp);
-	if (unlikely(cache->generation != slot->generation || slot->nr_runtimes || !end))
+	/* A cache of another size costs one stride more, and this path fewer sums. */
+	if (unlikely(cache->generation != slot->generation || slot->nr_runtimes ||
+		     slot->cache_size != cache_size || !sprint_allowed(cache, s.sp, &end)))
 		return walk_from_start(slot);
-	entry = vunwind_range_at(cache, cache_size, s.pc);
+	entry = vunwind_range_at(vunwind_set(cache, cache_size, mask, s.pc), s.pc);
+	if (unlikely(!entry))
+		return walk_from_start(slot);
 	limit = sprint_limit(&s, last, end);
 	*s.out = s.pc;
-	if (unlikely(!entry || !(sprint_by_sp(&s, entry, limit) || sprint_by_bp(&s, entry, limit))))
+	if (unlikely(!sprint_once(&s, entry, limit)))
 		return walk_from_start(slot);
 
-	if (unlikely(!sprint(&s, cache, vunwind_call_mask(cache_size), last, end, limit)))
+	if (unlikely(!sprint(&s, cache, mask, last, end, limit)))
 		return walk_from_sprint(slot, s.pc, s.sp, s.bp, s.out);
 	barrier();
 	WRITE_ONCE(slot->nr, s.out - slot->frames + 1);

@@ -64,6 +64,8 @@ struct vunwind_cache;
  * @slot: its slot
  * @cache: the slot's cache
  * @cache_size: the size of that, within its limits
+ * @call_mask: vunwind_call_mask() of that size
+ * @part_shift: the order of the bytes for which one dirty bit stands
  * @max_frames: how many frames are wanted, within its limits
  * @descents: steps so far that did not move up the stack
  * @data_start: the mapping that was read last
@@ -73,6 +75,8 @@ struct vunwind_walk {
 	struct vunwind_slot *slot;
 	struct vunwind_cache *cache;
 	u32 cache_size;
+	u32 call_mask;
+	u32 part_shift;
 	u32 max_frames;
 	u32 descents;
 	u64 data_start;
