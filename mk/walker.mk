@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The vDSO's unwinder as ordinary user code: its tests, oracles and fuzzers.
+
+VDSO := arch/x86/entry/vdso
+WALKER := vunwind $(addprefix vunwind-, step safe cache map object index \
+	sframe eh cfi expr guess code)
+WALKER_CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE \
+	-Iinclude -I$(VDSO) -Itests/host
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+WALKER_CC_plain := gcc -fPIC -mgeneral-regs-only
+WALKER_CC_asan := gcc $(SANITIZE)
+WALKER_CC_fuzz := clang $(SANITIZE) -fsanitize=fuzzer-no-link
+
+define walker_rules
+WALKER_$(1) := $(WALKER:%=build/host/$(1)/%.o)
+
+build/host/$(1)/%.o: $(VDSO)/%.c
+	@mkdir -p $$(@D)
+	$(WALKER_CC_$(1)) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
+
+build/host/$(1)/%.o: tests/host/%.c
+	@mkdir -p $$(@D)
+	$(filter-out -mgeneral-regs-only,$(WALKER_CC_$(1))) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
+endef
+
+$(foreach build,plain asan fuzz,$(eval $(call walker_rules,$(build))))
+-include $(wildcard build/host/*/*.d)
+
+FUZZERS := $(addprefix build/host/fuzz-,sframe eh object)
+
+$(FUZZERS): build/host/%: build/host/fuzz/%.o build/host/fuzz/fuzz.o $(WALKER_fuzz)
+	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
+
+build/host/stepper.o: build/host/plain/stepper.o build/host/plain/process.o $(WALKER_plain)
+	ld -r -o $@ $^
+
+build/host/stepper.so: build/host/stepper.o
+	gcc -shared -Wl,-z,now,-Bsymbolic -o $@ $<
+
+build/host/print-rows: build/host/%: build/host/plain/%.o build/host/plain/process.o \
+		$(WALKER_plain)
+	gcc -o $@ $^
+
+build/host/test-decoders: build/host/%: build/host/asan/%.o build/host/asan/process.o \
+		$(WALKER_asan)
+	gcc $(SANITIZE) -o $@ $^
+
+build/host/test-walk: build/host/%: build/host/plain/%.o build/host/plain/process.o \
+		build/host/plain/shapes.o $(WALKER_plain)
+	gcc -o $@ $^
+
+# The benchmark's chain of calls, with each way to unwind it.
+CHAINS := $(addprefix build/host/chain-,eh.so sframe.so fp.so)
+CHAIN_CFLAGS_sframe := -Wa,--gsframe
+CHAIN_CFLAGS_fp := -fno-omit-frame-pointer
+
+$(CHAINS): build/host/chain-%.so: bench/host-chain.c bench/host-chain.h
+	@mkdir -p $(@D)
+	gcc -O2 -Wall -Werror -fPIC -shared -fno-ipa-icf -DCHAIN=chain_$* \
+		$(CHAIN_CFLAGS_$*) -Wl,-soname,$(@F) -o $@ $<
+	$(if $(filter sframe,$*),objcopy -R .eh_frame -R .eh_frame_hdr $@)
+
+build/bench/host: bench/host.c build/host/plain/process.o $(WALKER_plain) $(CHAINS)
+	@mkdir -p $(@D)
+	gcc $(WALKER_CFLAGS) -fno-omit-frame-pointer -o $@ $^ -Wl,-rpath,'$$ORIGIN/../host' -lunwind
+
+.PHONY: fuzz
+fuzz: $(FUZZERS) ## Fuzz the decoders, for FUZZ_SECONDS=1800 of CPU time each
+	tests/host/fuzz $(or $(FUZZ_SECONDS),1800)
+
+TEST_PROGRAMS += $(FUZZERS) $(addprefix build/host/,stepper.so print-rows) build/bench/host
+HOST_SUITES += build/host/test-decoders build/host/test-walk
+HOST_SUITES += $(addprefix tests/host/,rows steps fuzz)

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Exceptions to single-step: a throw through cleanups and C frames, and a rethrow. */
+extern "C" {
+#include "shapes.h"
+
+long catch_some(long n);
+}
+
+namespace {
+
+long cleanups;
+
+struct guard {
+	~guard() { cleanups++; }
+};
+
+long thrower(long n)
+{
+	guard held;
+
+	throw n;
+}
+
+long rethrower(long n)
+{
+	guard held;
+
+	try {
+		return shape_variable(thrower, n);
+	} catch (long) {
+		throw;
+	}
+}
+
+}
+
+/* Returns how many cleanups ran. */
+long catch_some(long n)
+{
+	try {
+		return shape_saves(rethrower, n);
+	} catch (...) {
+		return cleanups;
+	}
+}
