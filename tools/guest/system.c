@@ -169,7 +169,9 @@ static void check_leaks(void)
 	static char report[MSG_MAX];
 	size_t length;
 
-	if (access(KMEMLEAK, F_OK))
+	/* If kmemleak gave up by itself, the scan fails, and so does the run. */
+	read_file("/proc/cmdline", report, sizeof(report));
+	if (access(KMEMLEAK, F_OK) || strstr(report, "kmemleak=off"))
 		return;
 
 	/* An object is a leak only if it is the same in two scans. */
