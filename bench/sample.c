@@ -23,6 +23,8 @@
 
 #define PERIOD_NS	250000
 #define SAMPLES		400
+#define WARM_UP_ROUNDS	2400
+#define WARM_UP_HASTE	10
 #define RING_BYTES	(32 << 20)
 #define PAGE_BYTES	4096
 
@@ -57,7 +59,7 @@ struct tally {
 	uint64_t last_hash;
 };
 
-static int open_event(enum mode mode, unsigned int frames)
+static int open_event(enum mode mode)
 {
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
@@ -75,7 +77,7 @@ static int open_event(enum mode mode, unsigned int frames)
 	if (mode != NONE)
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (mode == FP || mode == UPCALL)
-		attr.sample_max_stack = frames + 8;
+		attr.sample_max_stack = UNWIND_UPCALL_DEFAULT_DEPTH;
 	if (mode == DWARF) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = DWARF_REGS;
@@ -90,8 +92,7 @@ static int open_event(enum mode mode, unsigned int frames)
 
 	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 	if (fd < 0)
-		err(1, "perf_event_open (fp needs kernel.perf_event_max_stack above %u)",
-		    frames + 8);
+		err(1, "perf_event_open (fp needs kernel.perf_event_max_stack at 1024)");
 	return fd;
 }
 
@@ -177,10 +178,10 @@ int main(int argc, char **argv)
 
 	while (argc == 3 && mode < NR_MODES && strcmp(argv[1], mode_names[mode]) != 0)
 		mode++;
-	if (mode == NR_MODES || frames < 8 || frames > 4000)
-		errx(2, "usage: sample none|fp|dwarf|upcall FRAMES (8 to 4000)");
+	if (mode == NR_MODES || frames < 8 || frames > 1000)
+		errx(2, "usage: sample none|fp|dwarf|upcall FRAMES (8 to 1000)");
 
-	fd = open_event(mode, frames);
+	fd = open_event(mode);
 	ring = mmap(NULL, PAGE_BYTES + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
@@ -191,14 +192,21 @@ int main(int argc, char **argv)
 	/* main() and the three frames of libc's start-up are the rest. */
 	depth = frames - STACKS_OWN_FRAMES - 4 + (mode == FP ? FP_UNSEEN : 0);
 
-	/* Off and on to warm up, then off and on to measure. */
+	/*
+	 * The steady state is wanted: first meet every call site, on shallow
+	 * stacks at a high rate. Then a few deep ones; then off, then on.
+	 */
 	for (unsigned int pass = 0; pass < 4; pass++) {
-		uint64_t start;
+		uint64_t period = pass == 0 ? PERIOD_NS / WARM_UP_HASTE : PERIOD_NS, start;
 
-		if (pass & 1)
+		ioctl(fd, PERF_EVENT_IOC_PERIOD, &period);
+		if (pass != 2)
 			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 		start = clock_ns();
-		stacks_run(depth, pass < 2 ? rounds / 4 : rounds, spins, pass / 2 + 1);
+		if (pass == 0)
+			stacks_run(4, WARM_UP_ROUNDS, spins / WARM_UP_HASTE, 1);
+		else
+			stacks_run(depth, pass == 1 ? 10 : rounds, spins, pass / 2 + 2);
 		elapsed[pass] = clock_ns() - start;
 		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 		tally = drain(ring, mode);
