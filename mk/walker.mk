@@ -66,10 +66,24 @@ build/bench/host: bench/host.c build/host/plain/process.o $(WALKER_plain) $(CHAI
 	@mkdir -p $(@D)
 	gcc $(WALKER_CFLAGS) -fno-omit-frame-pointer -o $@ $^ -Wl,-rpath,'$$ORIGIN/../host' -lunwind
 
+# vunwind check, and a build of it for the tests.
+CHECK := build/libexec/vunwind/vunwind-check
+CHECK_SOURCES := $(wildcard tools/vunwind/check/*)
+CHECK_USES := $(foreach part,map object index sframe eh cfi,%/vunwind-$(part).o)
+
+$(CHECK): $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_plain)) $(HEADERS)
+	@mkdir -p $(@D)
+	gcc $(WALKER_CFLAGS) $(UAPI_CFLAGS) -o $@ $(filter %.c %.o,$^) -lelf
+
+build/host/vunwind-check: $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_asan)) $(HEADERS)
+	$(WALKER_CC_asan) $(WALKER_CFLAGS) $(UAPI_CFLAGS) -o $@ $(filter %.c %.o,$^) -lelf
+
 .PHONY: fuzz
 fuzz: $(FUZZERS) ## Fuzz the decoders, for FUZZ_SECONDS=1800 of CPU time each
 	tests/host/fuzz $(or $(FUZZ_SECONDS),1800)
 
-TEST_PROGRAMS += $(FUZZERS) $(addprefix build/host/,stepper.so print-rows) build/bench/host
+PROGRAMS += $(CHECK)
+TEST_PROGRAMS += $(FUZZERS) build/bench/host \
+	$(addprefix build/host/,stepper.so print-rows vunwind-check)
 HOST_SUITES += build/host/test-decoders build/host/test-walk
-HOST_SUITES += $(addprefix tests/host/,rows steps fuzz)
+HOST_SUITES += $(addprefix tests/host/,rows steps fuzz check-command)

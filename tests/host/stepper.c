@@ -6,7 +6,7 @@
  *
  * The truth is kept from the calls that are executed. A frame is gone once sp
  * is above its return address. Where the walker calls a stack whole and it is
- * not the true one, libgcc is asked too: if it gives the very same stack, the
+ * not the true one, libgcc is asked too: if it goes the same wrong way, the
  * tables say so, and the place is listed but not held against the walker.
  *
  * STEP_REPORT  the file to which the report is appended
@@ -75,34 +75,37 @@ static void ask_libgcc(void *unused)
 	_Unwind_Backtrace(collect, NULL);
 }
 
-static bool same_as_libgcc(const struct vunwind_slot *slot)
+/* Whether libgcc gives our frames too, up to and with the untrue one at @bad. */
+static bool same_as_libgcc(const struct vunwind_slot *slot, unsigned int bad)
 {
-	unsigned int first, i;
+	unsigned int first = 0, i;
 
-	if (vunwind_try(warm, ask_libgcc, NULL) || libgcc.depth < slot->nr)
-		return false;
-	first = libgcc.depth - slot->nr;
-	for (i = 0; i < slot->nr; i++)
-		if (libgcc.calls[first + i].ret != slot->frames[i] + !!i)
+	vunwind_try(warm, ask_libgcc, NULL);
+	while (first < libgcc.depth && libgcc.calls[first].ret != last_pc)
+		first++;
+	if (bad == slot->nr)
+		return libgcc.depth - first == slot->nr;
+	for (i = 1; i <= bad; i++)
+		if (first + i >= libgcc.depth || libgcc.calls[first + i].ret != slot->frames[i] + 1)
 			return false;
-	return true;
+	return bad;
 }
 
 static enum verdict judge(const struct vunwind_slot *slot, int reason)
 {
-	bool right = slot->nr >= 1 && slot->nr <= truth.depth + 1 && slot->frames[0] == last_pc;
 	bool guessed = slot->status & UNWIND_UPCALL_MISC_GUESSED;
-	unsigned int i;
+	unsigned int right = slot->frames[0] == last_pc;
 
-	for (i = 1; right && i < slot->nr; i++)
-		right = slot->frames[i] == truth.calls[truth.depth - i].ret - 1;
+	while (right && right < slot->nr && right <= truth.depth &&
+	       slot->frames[right] == truth.calls[truth.depth - right].ret - 1)
+		right++;
 	if (reason != UNWIND_UPCALL_ROOT)
 		return CUT;
-	if (right && slot->nr == truth.depth + 1)
+	if (right == slot->nr && right == truth.depth + 1)
 		return guessed ? GUESSED : WHOLE;
 	if (guessed)
 		return MISGUESSED;
-	return same_as_libgcc(slot) ? AS_LIBGCC : WRONG;
+	return same_as_libgcc(slot, right) ? AS_LIBGCC : WRONG;
 }
 
 static void tally(enum verdict verdict)

@@ -42,8 +42,8 @@
 #define MAX_CIE_SIZE		1024
 #define PAIR_SIZE		8
 
-/* How many empty FDEs may stand between an address and its own. */
-#define MAX_EMPTY_FDES		1024
+/* How far from an empty FDE we look for the one that it hides. */
+#define MAX_NEIGHBOURS		1024
 
 static noinline u64 read_number(struct vunwind_cursor *c, u8 encoding)
 {
@@ -317,7 +317,7 @@ static __always_inline u64 fde_of(const struct vunwind_eh *eh, u64 pair)
 
 /*
  * An empty function shares its address with the next. ld may sort it after that
- * one. lld keeps only the first pair of the two, but the records are neighbours.
+ * one. lld keeps only the first pair of the two, so look among the next records.
  */
 static noinline int find_near_empty(const struct vunwind_eh *eh, u64 pair, u64 pc,
 				    struct vunwind_row *row)
@@ -326,7 +326,7 @@ static noinline int find_near_empty(const struct vunwind_eh *eh, u64 pair, u64 p
 	unsigned int i;
 	int ret;
 
-	for (i = 0; i < MAX_EMPTY_FDES && pair > eh->pairs; i++) {
+	for (i = 0; i < MAX_NEIGHBOURS && pair > eh->pairs; i++) {
 		pair -= PAIR_SIZE;
 		ret = vunwind_eh_row(eh, fde_of(eh, pair), pc, row);
 		if (ret != UNWIND_UPCALL_NO_TABLE)
@@ -334,8 +334,8 @@ static noinline int find_near_empty(const struct vunwind_eh *eh, u64 pair, u64 p
 		if (row->start != row->end)
 			break;
 	}
-	for (i = 0; i < MAX_EMPTY_FDES && !vunwind_eh_next(eh, &scan); i++)
-		if (scan.start != scan.end)
+	for (i = 0; i < MAX_NEIGHBOURS && !vunwind_eh_next(eh, &scan); i++)
+		if (pc >= scan.start && pc < scan.end)
 			return vunwind_eh_row(eh, scan.fde, pc, row);
 	return UNWIND_UPCALL_NO_TABLE;
 }

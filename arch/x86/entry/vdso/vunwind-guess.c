@@ -13,6 +13,10 @@
 #define MAX_START_WORDS		32
 /* How far into a function without a frame we look for the interrupted address. */
 #define MAX_LEAF_SIZE		512
+/* Limits on a realigned frame. */
+#define MIN_ALIGNMENT		32
+#define MAX_ALIGNMENT		256
+#define MAX_PUSHES		6
 
 /* In place of a reason: try the next way. */
 #define UNDECIDED		(-1)
@@ -116,6 +120,24 @@ static bool by_top(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	return !guessed(frame, sp, ret, VUNWIND_CALLEE_SAVED);
 }
 
+/*
+ * Where the return address @ret of the frame at @bp really is. Having realigned
+ * the stack, gcc pushes a copy of it, then bp, and soon after that the CFA. gas
+ * writes no SFrame for such a function before version 3.
+ */
+static u64 return_slot(struct vunwind_walk *walk, u64 sp, u64 bp, u64 ret)
+{
+	u64 at, cfa, original;
+
+	if ((bp + 16) % MIN_ALIGNMENT)
+		return bp + 8;
+	for (at = bp - 8; at >= sp && bp - at <= MAX_PUSHES * 8ULL; at -= 8)
+		if (vunwind_load(walk, at, &cfa) && cfa - (bp + 24) < MAX_ALIGNMENT &&
+		    vunwind_load(walk, cfa - 8, &original) && original == ret)
+			return cfa - 8;
+	return bp + 8;
+}
+
 static bool by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	u64 sp = frame->regs[VUNWIND_SP], bp = frame->regs[VUNWIND_BP], ret, target;
@@ -129,7 +151,7 @@ static bool by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *fr
 	if (!holds_return(walk, bp + 8, &ret, &target))
 		return false;
 	frame->regs[VUNWIND_BP] = vunwind_u64(bp);
-	return !guessed(frame, bp + 8, ret, VUNWIND_REG(VUNWIND_BP));
+	return !guessed(frame, return_slot(walk, sp, bp, ret), ret, VUNWIND_REG(VUNWIND_BP));
 }
 
 /*

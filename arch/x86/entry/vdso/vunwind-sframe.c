@@ -82,7 +82,8 @@ static bool sframe_open(struct sframe *sf, u64 table, u64 size)
 	__builtin_memcpy(&hdr, (const void *)table, sizeof(hdr));
 	barrier();	/* Check the copy, never the original. */
 
-	if (hdr.magic != VUNWIND_SFRAME_MAGIC || hdr.version < 1 || hdr.version > 3 ||
+	if (hdr.magic != VUNWIND_SFRAME_MAGIC || !hdr.version ||
+	    hdr.version > VUNWIND_SFRAME_LATEST ||
 	    (hdr.flags & ~SFRAME_F_KNOWN) || hdr.abi != SFRAME_ABI_AMD64 ||
 	    hdr.fixed_fp || hdr.fixed_ra != -8)
 		return false;

@@ -88,6 +88,7 @@ static __always_inline bool vunwind_row_is_root(const struct vunwind_row *row)
 /* SFrame */
 
 #define VUNWIND_SFRAME_MAGIC	0xdee2
+#define VUNWIND_SFRAME_LATEST	3
 
 /* Finds @pc in the section at @table, which is at most @size bytes long. */
 int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row);
