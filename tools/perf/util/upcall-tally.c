@@ -284,7 +284,7 @@ int upcall_tally__start(struct evlist *evlist)
 	}
 
 	/* Another thread must not unmap a buffer that settle() is reading. */
-	for (int i = 0; i < evlist->core.nr_mmaps; i++) {
+	for (int i = 0; evlist->mmap && i < evlist->core.nr_mmaps; i++) {
 		if (evlist->mmap[i].core.base)
 			perf_mmap__get(&evlist->mmap[i].core);
 	}
