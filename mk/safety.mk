@@ -28,10 +28,35 @@ build/selftests/$(1)/compat: selftests/compat.S
 
 build/selftests/$(1)-suite: $$(SELFTESTS_$(1)) $$(SELFTEST_TOOLS_$(1)) \
 		build/selftests/$(1)/compat
-	printf '#!/bin/sh\nexec tests/selftests %s\n' \
+	printf '#!/bin/sh\nexec tests/safety/selftests %s\n' \
 		'$$(filter-out %/debug_test,$$(SELFTESTS_$(1)))' >$$@
 	chmod +x $$@
 endef
 
 $(foreach libc,glibc musl,$(eval $(call selftest_rules,$(libc))))
 -include $(wildcard build/selftests/*/*.d)
+
+build/selftests/debug-suite: build/selftests/glibc-suite
+	printf '#!/bin/sh\nexec tests/safety/selftests %s\n' '$(SELFTESTS_glibc)' >$@
+	chmod +x $@
+
+GUEST_SUITES += build/selftests/glibc-suite build/selftests/musl-suite \
+	tests/safety/debuggers
+DEBUG_SUITES += build/selftests/debug-suite
+
+SOAK_MINUTES ?= 20
+
+.PHONY: soak kselftests
+
+soak: packages ## Mix the selftests' loads on the debug kernel for SOAK_MINUTES=20
+	@scripts/packages test
+	@$(MAKE) kernel-debug perf build/selftests/glibc-suite build/selftests/musl-suite
+	tools/vm --debug -- tests/safety/soak $(SOAK_MINUTES) \
+		$$((15000 * $(SOAK_MINUTES))) </dev/null
+
+# QEMU 7.2 mistakes a user-mode iret's own accesses for the kernel's, under SMAP.
+kselftests: packages ## Compare the kernel's own selftests with and without upcalls
+	@scripts/packages test kselftests
+	@$(MAKE) kernel perf build/selftests/glibc/counters
+	@tests/safety/kselftests build
+	tools/vm --append clearcpuid=smap -- tests/safety/kselftests run </dev/null

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the area goes, what it costs, and what happens when the program takes it. */
 #include <sys/personality.h>
+#include <sys/resource.h>
 
 #include "harness.h"
 #include "hold.h"
@@ -36,6 +37,23 @@ TEST(stays_out_of_the_programs_holes)
 	ASSERT_EQ(0, munmap(hole, size));
 	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
 	EXPECT_EQ(hole, map_anon(size));
+}
+
+TEST(leaves_rlimit_as_to_the_program)
+{
+	const size_t room = 128 << 20;
+	struct rlimit limit = { .rlim_max = RLIM_INFINITY };
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	limit.rlim_cur = (read_field("/proc/self/status", "VmSize:") << 10) + room;
+	ASSERT_EQ(0, setrlimit(RLIMIT_AS, &limit));
+	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
+	EXPECT_NE(NULL, map_anon(room));
+	EXPECT_EQ(NULL, map_anon(PAGE));
+	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
 }
 
 static void exec_with_personality(void *persona)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/user.h>
 
+#include "assembly.h"
 #include "harness.h"
 #include "hold.h"
 #include "load.h"
@@ -37,12 +38,19 @@ static pid_t start_tracee(void (*fn)(void *))
 	return pid;
 }
 
+/* The two take turns, and waking another emulated CPU for each is slow. */
+static pid_t start_nearby(void (*fn)(void *))
+{
+	CHECK(!pin_to_cpu(sched_getcpu()));
+	return start_tracee(fn);
+}
+
 LOAD_FIXTURE();
 
 TEST_UNDER_LOAD(system_call_stops)
 {
 	static const int expected[] = { SYS_madvise, SYS_madvise, SYS_nanosleep, SYS_nanosleep };
-	pid_t pid = start_tracee(provoke_for_ever);
+	pid_t pid = start_nearby(provoke_for_ever);
 	struct user_regs_struct regs;
 
 	while (another_round()) {
@@ -55,9 +63,10 @@ TEST_UNDER_LOAD(system_call_stops)
 	}
 }
 
-/* A loop with each kind of event, and the address of each of its instructions. */
-void stepped(void *unused);
-extern const __u64 steps[], steps_end[];
+/*
+ * A loop with each kind of event, and the addresses at which its steps stop. They
+ * end short of the breakpoint: a step that hits one makes QEMU 7.2 trap twice.
+ */
 asm(".macro step insn:vararg\n"
 "0:	\\insn\n"
 "	.pushsection .data\n"
@@ -77,7 +86,9 @@ asm(".macro step insn:vararg\n"
 "	step syscall\n"
 "	step movq $1, (%rdi)\n"
 "	step movq $1, trigger_page(%rip)\n"
-"	step jmp stepped\n"
+"	mov $39, %eax\n"		/* getpid */
+"	syscall\n"
+"	jmp stepped\n"
 "	.cfi_endproc\n"
 ".popsection\n"
 ".pushsection .data\n"
@@ -95,18 +106,21 @@ static __u64 single_step(pid_t pid)
 
 TEST_UNDER_LOAD(single_steps)
 {
-	pid_t pid = start_tracee(stepped);
+	pid_t pid = start_nearby(stepped);
+	struct user_regs_struct regs;
 
-	while (single_step(pid) != steps_end[-1])
-		;
-	while (another_round())
+	while (another_round()) {
+		do {
+			CHECK(!trace(SYSCALL, pid));
+			wait_for_stop(pid, &regs);
+		} while (regs.orig_rax != SYS_getpid || regs.rax != (__u64)pid);
 		for (const __u64 *step = steps; step < steps_end; step++)
 			CHECK(single_step(pid) == *step);
+	}
 }
 
 static void check_regs_are_the_programs(const struct user_regs_struct *regs)
 {
-	extern const char __executable_start[], etext[];
 	char *stack;
 	size_t size = find_mapping("[stack]", &stack);
 
@@ -207,7 +221,7 @@ TEST(core_dump_in_flight)
 	const char *core;
 
 	read_text("/proc/sys/kernel/core_pattern", pattern, sizeof(pattern));
-	if (strcmp(pattern, "core\n") || read_number("/proc/sys/kernel/core_uses_pid"))
+	if (strcmp(pattern, "core\n") != 0 || read_number("/proc/sys/kernel/core_uses_pid"))
 		SKIP(return, "needs core dumps to be named core");
 	enter_scratch();
 	ASSERT_EQ(SIGABRT | 0x80, reap(spawn(dump_with_thread_in_flight, h)));

@@ -147,6 +147,7 @@ TEST(no_slot)
 {
 	struct unwind_upcall_area area = { .size = sizeof(area), .nr_slots = 1 };
 	struct perf_event_attr attr;
+	const struct stack *stack;
 	struct sampler s;
 	struct hold *h;
 
@@ -154,17 +155,19 @@ TEST(no_slot)
 		SKIP(return, "needs two CPUs");
 	ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area));
 	h = hold_new();
+	h->body = outer;
 	ASSERT_EQ(0, pin_to_cpu(1));
 	hold_thread(h);
 	ASSERT_EQ(0, pin_to_cpu(0));
 	attr_trigger(&attr);
 	ASSERT_EQ(0, sampler_start(&s, &attr));
-	/* The slot is free whenever the victim is preempted. */
-	EXPECT_TRUE(await(sample_call(&s, 2, outer, NULL)->reason == UNWIND_UPCALL_NO_SLOT));
-	EXPECT_CUT(sampler_last(&s), NO_SLOT);
-	EXPECT_EQ(1, frame_index(sampler_last(&s), outer));
+	/* If the victim is preempted, it may be the one to go without. */
+	EXPECT_TRUE(await((sample_call(&s, 2, outer, NULL),
+			   upcall_info().stacks[UNWIND_UPCALL_NO_SLOT])));
 	EXPECT_EQ(0, hold_finish(h));
-	EXPECT_WHOLE(sampler_last(&h->sampler), HOLD_DEPTH);
+	stack = sampler_last(sampler_count(&s, UNWIND_UPCALL_NO_SLOT) ? &s : &h->sampler);
+	EXPECT_EQ(1, frame_index(stack, outer));
+	EXPECT_CUT(stack, NO_SLOT);
 }
 
 static void sample_child(struct sampler *s, struct perf_event_attr *attr,

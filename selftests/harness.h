@@ -25,7 +25,7 @@ static struct {
 	long value;
 } saved_sysctls[] = {
 	{ SYSCTL_MODE }, { SYSCTL_MAX_US }, { SYSCTL_PARANOID }, { SYSCTL_MAP_COUNT },
-	{ SYSCTL_SUID_DUMPABLE },
+	{ SYSCTL_SUID_DUMPABLE }, { SYSCTL_YAMA },
 };
 
 static pid_t harness_pid;

@@ -20,13 +20,13 @@
 
 /* The compiler leaves such a function, and calls to it, as written. */
 #define OPAQUE __attribute__((__noipa__))
-#define compiler_barrier() asm volatile("" : : : "memory")
+#define compiler_barrier() ({ asm volatile("" : : : "memory"); })
 #define load(x) __atomic_load_n(&(x), __ATOMIC_SEQ_CST)
 #define store(x, value) __atomic_store_n(&(x), value, __ATOMIC_SEQ_CST)
 #define increment(x) __atomic_add_fetch(&(x), 1, __ATOMIC_SEQ_CST)
 
 /* Defines a function with a section of its own, so that its bounds are known. */
-#define FRAME(name) OPAQUE __attribute__((__section__("frame_" #name))) name
+#define FRAME(name) (OPAQUE __attribute__((__section__("frame_" #name))) name)
 #define DECLARE_FRAME(name) extern const char __start_frame_##name[], __stop_frame_##name[]
 /* The index of that function's innermost frame in a stack, or -1. */
 #define frame_index(stack, name) stack_find(stack, __start_frame_##name, __stop_frame_##name)
@@ -69,6 +69,7 @@ DECLARE_FRAME(spin);
 #define SYSCTL_MAX_US	"/proc/sys/kernel/perf_event_upcall_max_us"
 #define SYSCTL_PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define SYSCTL_MAP_COUNT "/proc/sys/vm/max_map_count"
+#define SYSCTL_YAMA	"/proc/sys/kernel/yama/ptrace_scope"
 #define SYSCTL_SUID_DUMPABLE "/proc/sys/fs/suid_dumpable"
 
 #define upcall_prctl(op, arg) raw_syscall(SYS_prctl, PR_UNWIND_UPCALL, op, arg)

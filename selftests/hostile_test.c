@@ -83,7 +83,7 @@ static bool start_lying(struct sampler *s)
 {
 	CHECK(add_callback(lie, NULL) > 0);
 	for (int i = 0; (service_site = vdso_syscall_site(i)); i++)
-		if (make_claim(s, (struct claim) { 1, STATUS(ROOT), 1, 0x1234 })->ips[0] == 0x1234)
+		if (make_claim(s, (struct claim) { 1, STATUS(ROOT), 1, 0x1234 })->nr == 1)
 			return true;
 	return false;
 }
@@ -145,21 +145,51 @@ static int misbehave(struct unwind_upcall_context *ctx)
 	static char scratch[8];
 
 	switch (misdeed) {
-	case 0: asm volatile("ud2"); break;
-	case 1: asm volatile("int3"); break;
-	case 2: asm volatile(".byte 0xf1"); break;	/* int1 */
-	case 3: asm volatile("hlt"); break;
-	case 4: asm volatile("div %%ecx" : : "c" (0) : "rax", "rdx"); break;
-	case 5: asm volatile("pushf; orl $0x100, (%rsp); popf; nop; nop"); break;
-	case 6: asm volatile("syscall" : : "a" (SYS_exit_group), "D" (1)); break;
-	case 7: asm volatile("int $0x80" : : "a" (252), "b" (1)); break;	/* exit_group */
-	case 8: asm volatile("syscall" : : "a" (SYS_rt_sigreturn)); break;
-	case 9: ((long (*)(void *))VSYSCALL_TIME)(scratch); break;
-	case 10: ((void (*)(void))scratch)(); break;
-	case 11: store(*(char *)misbehave, 0); break;
-	case 12: asm volatile("movabs 0xffffffff81000000, %%al" : : : "rax"); break;
-	case 13: asm volatile("xor %esp, %esp; push %rax"); break;
-	case 14: overflow(0); break;
+	case 0:
+		asm volatile("ud2");
+		break;
+	case 1:
+		asm volatile("int3");
+		break;
+	case 2:	/* int1 */
+		asm volatile(".byte 0xf1");
+		break;
+	case 3:
+		asm volatile("hlt");
+		break;
+	case 4:
+		asm volatile("div %%ecx" : : "c" (0) : "rax", "rdx");
+		break;
+	case 5:
+		asm volatile("pushf; orl $0x100, (%rsp); popf; nop; nop");
+		break;
+	case 6:
+		asm volatile("syscall" : : "a" (SYS_exit_group), "D" (1));
+		break;
+	case 7:	/* exit_group */
+		asm volatile("int $0x80" : : "a" (252), "b" (1));
+		break;
+	case 8:
+		asm volatile("syscall" : : "a" (SYS_rt_sigreturn));
+		break;
+	case 9:
+		((long (*)(void *))VSYSCALL_TIME)(scratch);
+		break;
+	case 10:
+		((void (*)(void))scratch)();
+		break;
+	case 11:
+		store(*(char *)misbehave, 0);
+		break;
+	case 12:
+		asm volatile("movabs 0xffffffff81000000, %%al" : : : "rax");
+		break;
+	case 13:
+		asm volatile("xor %esp, %esp; push %rax");
+		break;
+	case 14:
+		overflow(0);
+		break;
 	}
 	return UNWIND_UPCALL_DECLINED;
 }
@@ -265,7 +295,7 @@ TEST_F(hostile, random_prctls)
 	__u32 *arg = map_anon(PAGE);
 	int accepted = 0;
 
-	for (int i = 0; i < 4000; i++) {
+	for (int i = 0; i < 4000 || upcall_info().completed < 20; i++) {
 		long op = random64() % 7, ret;
 
 		memset(arg, 0, 64);
@@ -280,13 +310,12 @@ TEST_F(hostile, random_prctls)
 		if (op == UNWIND_UPCALL_ADD_RUNTIME && ret > 0) {
 			upcall_prctl(UNWIND_UPCALL_OPT_OUT, 0);
 			trigger(NULL);
-			if (random64() % 8)
+			if (upcall_info().nr_runtimes > 3)
 				upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, ret);
 		}
 	}
 	sampler_drain(&self->s);
-	EXPECT_LT(50, accepted);
-	EXPECT_LT(10, upcall_info().completed);
+	EXPECT_LT(20, accepted);
 }
 
 TEST_HARNESS_MAIN

@@ -15,7 +15,7 @@ static void provoke_often(void *unused)
 
 static int provoke_and_exec(void *path)
 {
-	char *argv[] = { "subject", "exit", NULL };
+	static const char * const argv[] = { "subject", "exit", NULL };
 
 	provoke_often(NULL);
 	return raw_syscall(SYS_execve, path, argv, NULL);

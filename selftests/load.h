@@ -32,7 +32,6 @@ extern __u64 fault_page[];
  * Defines the fixture "load", with a variant for each kind of event. Where the
  * kernel can stand in for a PMU, there is one more for samples in NMI context.
  */
-#define LOAD_VARIANT(name, value) FIXTURE_VARIANT_ADD(load, name) { value }
 #define LOAD_FIXTURE()						\
 	FIXTURE(load) {};					\
 	FIXTURE_VARIANT(load) { enum load load; };		\
@@ -46,11 +45,11 @@ extern __u64 fault_page[];
 		if (!access(NMI_HOOK, F_OK))			\
 			__register_fixture_variant(&_load_fixture_object, &v); \
 	}							\
-	LOAD_VARIANT(clock, LOAD_CLOCK);			\
-	LOAD_VARIANT(switches, LOAD_SWITCHES);			\
-	LOAD_VARIANT(faults, LOAD_FAULTS);			\
-	LOAD_VARIANT(breakpoint, LOAD_BREAKPOINT);		\
-	LOAD_VARIANT(syscalls, LOAD_SYSCALLS)
+	FIXTURE_VARIANT_ADD(load, clock) { LOAD_CLOCK }; \
+	FIXTURE_VARIANT_ADD(load, switches) { LOAD_SWITCHES }; \
+	FIXTURE_VARIANT_ADD(load, faults) { LOAD_FAULTS }; \
+	FIXTURE_VARIANT_ADD(load, breakpoint) { LOAD_BREAKPOINT }; \
+	FIXTURE_VARIANT_ADD(load, syscalls) { LOAD_SYSCALLS }
 
 /* A test whose body is the workload. It fails by CHECK(). */
 #define TEST_UNDER_LOAD(name)					\

@@ -119,8 +119,8 @@ TEST(read_access_is_not_enough)
 	struct perf_event_attr attr;
 	pid_t parent = getpid(), pid;
 
-	if (read_number("/proc/sys/kernel/yama/ptrace_scope") != 1)
-		SKIP(return, "needs kernel.yama.ptrace_scope=1");
+	if (write_number(SYSCTL_YAMA, 1))
+		SKIP(return, "needs Yama");
 	ASSERT_EQ(0, write_number(SYSCTL_PARANOID, 2));
 	become_nobody();
 	pid = fork();

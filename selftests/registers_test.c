@@ -4,6 +4,7 @@
 #include <cpuid.h>
 #include <sys/auxv.h>
 
+#include "assembly.h"
 #include "harness.h"
 #include "load.h"
 
@@ -35,7 +36,6 @@ struct timespec moment = { .tv_nsec = 200000 };
  * rdi and rsi are the arguments of nanosleep(); rax, rcx and r11 are loaded once
  * the system call and the loop are done with them.
  */
-void probe(void);
 asm(".macro xstate op, area\n"
 "	mov $0xe7, %eax\n"
 "	xor %edx, %edx\n"

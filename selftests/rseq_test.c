@@ -2,14 +2,13 @@
 /* A restartable sequence stays atomic, and still commits, with upcalls inside it. */
 #include <linux/rseq.h>
 
+#include "assembly.h"
 #include "harness.h"
 #include "hold.h"
 #include "load.h"
 
 #define SIGNATURE	0x53053053	/* glibc's */
 #define NR_THREADS	4
-
-extern const ptrdiff_t __rseq_offset __attribute__((__weak__));
 
 /* Registers the calling thread, unless the C library has. */
 static struct rseq *thread_rseq(void)

@@ -71,6 +71,7 @@ void attr_trigger(struct perf_event_attr *attr)
 	attr->bp_addr = (__u64)trigger_page;
 	attr->bp_len = HW_BREAKPOINT_LEN_8;
 	attr->exclude_kernel = 1;
+	attr->exclude_callchain_kernel = 1;
 }
 
 int attr_tracepoint(struct perf_event_attr *attr, const char *name)
@@ -309,9 +310,13 @@ size_t sampler_walked(const struct sampler *s)
 {
 	size_t n = 0;
 
-	for (size_t i = 0; i < s->nr_stacks; i++)
-		n += s->stacks[i].reason >= UNWIND_UPCALL_ROOT &&
-		     s->stacks[i].reason < UNWIND_UPCALL_TIMEOUT;
+	for (size_t i = 0; i < s->nr_stacks; i++) {
+		const struct stack *stack = &s->stacks[i];
+		struct sample key = { .cookie = stack->cookie, .tid = stack->tid };
+
+		n += stack->reason >= UNWIND_UPCALL_ROOT && stack->reason < UNWIND_UPCALL_TIMEOUT &&
+		     sampler_stack_of(s, &key) == stack;
+	}
 	return n;
 }
 

@@ -98,7 +98,7 @@ const struct stack *sampler_stack_of(const struct sampler *s, const struct sampl
 const struct stack *sampler_last(const struct sampler *s);
 /* Records that ended for @reason. */
 size_t sampler_count(const struct sampler *s, unsigned int reason);
-/* Records that the walker ended, whole or not: each proves a completed upcall. */
+/* Completed upcalls: records that the walker ended, whole or not, less repeats. */
 size_t sampler_walked(const struct sampler *s);
 /* Samples with a cookie but no record. */
 size_t sampler_unmatched(const struct sampler *s);

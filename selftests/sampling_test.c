@@ -149,8 +149,8 @@ FIXTURE_VARIANT(kernel) {
 	bool user_mode;
 };
 
-FIXTURE_VARIANT_ADD(kernel, syscall_entry) { call_getppid, GETPPID };
-FIXTURE_VARIANT_ADD(kernel, syscall_exit) { call_getppid, "syscalls/sys_exit_getppid" };
+FIXTURE_VARIANT_ADD(kernel, syscall_entry) { call_getppid, "raw_syscalls/sys_enter" };
+FIXTURE_VARIANT_ADD(kernel, syscall_exit) { call_getppid, "raw_syscalls/sys_exit" };
 FIXTURE_VARIANT_ADD(kernel, sched_switch) { nap, "sched/sched_switch" };
 FIXTURE_VARIANT_ADD(kernel, switch) { nap, NULL, PERF_COUNT_SW_CONTEXT_SWITCHES };
 FIXTURE_VARIANT_ADD(kernel, user_fault) { touch_fresh_page, NULL, PERF_COUNT_SW_PAGE_FAULTS, true };

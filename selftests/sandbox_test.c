@@ -16,20 +16,20 @@
 #define PR_SYS_DISPATCH_ON		1
 #endif
 
-#define ALLOW(nr)						\
-	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, 0, 1),		\
-	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+/* Skips @skip instructions if the system call is @nr. */
+#define IF_CALL(nr, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, skip, 0)
 
 /* Allows what provoke() and CHECK() need, and answers the rest with @action. */
 static void install_filter(__u32 action)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		ALLOW(SYS_madvise),
-		ALLOW(SYS_nanosleep),
-		ALLOW(SYS_write),
-		ALLOW(SYS_exit_group),
+		IF_CALL(SYS_madvise, 4),
+		IF_CALL(SYS_nanosleep, 3),
+		IF_CALL(SYS_write, 2),
+		IF_CALL(SYS_exit_group, 1),
 		BPF_STMT(BPF_RET | BPF_K, action),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog prog = { ARRAY_SIZE(code), code };
 

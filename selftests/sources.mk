@@ -5,9 +5,9 @@
 # Linked into every program.
 SELFTEST_HELPERS := hold load process sampler system workload
 # Programs that are not tests by themselves.
-SELFTEST_TOOLS := subject
+SELFTEST_TOOLS := counters subject
 
-SELFTEST_CFLAGS := -Wall -O1 -g -fomit-frame-pointer -fasynchronous-unwind-tables
+SELFTEST_CFLAGS := -Wall -O1 -fomit-frame-pointer -fasynchronous-unwind-tables
 # Callbacks may not call anything that is bound lazily.
 SELFTEST_LDFLAGS := -pthread -Wl,-z,now -Wl,--eh-frame-hdr
 SELFTEST_COMPAT_FLAGS := -m32 -nostdlib -static

@@ -63,7 +63,7 @@ TEST_F(stack, unreadable_stack)
 {
 	char *pages = map_anon(3 * PAGE);
 	char *past_end = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
-	char *places[] = {
+	void *places[] = {
 		NULL, (char *)0xffffffff81000000, (char *)0x8000000000000000, past_end,
 		pages + PAGE - 4, pages + PAGE, pages + 2 * PAGE,
 	};

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "assembly.h"
 #include "helpers.h"
 
 static void check_fresh(void)
@@ -29,10 +30,11 @@ asm(".pushsection .rodata1, \"a\"\n"
 
 static bool evict_tables(void)
 {
-	extern const char __GNU_EH_FRAME_HDR[];
 	void *page = (void *)((__u64)__GNU_EH_FRAME_HDR & -PAGE);
 	unsigned char resident = 1;
 
+	/* Only a page that is mapped can be paged out. */
+	load(*(char *)page);
 	raw_syscall(SYS_madvise, page, PAGE, MADV_PAGEOUT);
 	raw_syscall(SYS_mincore, page, PAGE, &resident);
 	return !resident;

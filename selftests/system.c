@@ -47,7 +47,8 @@ int add_callback(int (*callback)(struct unwind_upcall_context *), void *arg)
 	return upcall_prctl(UNWIND_UPCALL_ADD_RUNTIME, &runtime);
 }
 
-#define REASON_NAME(value, NAME, name) [value] = #name,
+#define REASON_NAME(value, NAME, name) \
+	[(value) == UNWIND_UPCALL_##NAME ? (value) : -1] = #name,
 
 const char *reason_name(unsigned int reason)
 {
@@ -111,6 +112,7 @@ void *vdso_syscall_site(int index)
 	char *vdso = NULL, *at;
 	size_t size = find_mapping("[vdso]", &vdso);
 
+	CHECK(size);
 	for (at = vdso; (at = memmem(at, vdso + size - at, "\x0f\x05", 2)); at++)
 		if (!index--)
 			break;

@@ -2,6 +2,7 @@
 /* uprobes change code, registers and return addresses under the walker. */
 #include <link.h>
 
+#include "assembly.h"
 #include "harness.h"
 #include "load.h"
 
@@ -9,7 +10,6 @@
 #define UPROBE_RETURN	1
 
 /* Its first instruction is not one that uprobes emulate: it is stepped out of line. */
-long triple(long x);
 asm(".pushsection .text\n"
 "triple: .cfi_startproc\n"
 "	lea (%rdi,%rdi,2), %rax\n"
@@ -114,7 +114,7 @@ TEST(no_hit_in_flight)
 	ASSERT_LT(0, add_callback(call_probed_code, NULL));
 	attr_trigger(&attr);
 	ASSERT_EQ(0, sampler_start(&s, &attr));
-	EXPECT_EQ(1, frame_index(sample_call(&s, 2, trigger, NULL), descend));
+	EXPECT_LT(2, frame_index(sample_call(&s, 2, trigger, NULL), from_root));
 	EXPECT_LT(0, calls);
 	EXPECT_EQ(0, hits(fd));
 	call_triple(NULL);
