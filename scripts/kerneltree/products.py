@@ -217,8 +217,10 @@ class Headers(Product):
 
     def publish(self) -> None:
         exported = graft.load_folder(self.obj / "usr/include")
+        ours = {Path(name).parts[0] for name in exported}
         for name in set(graft.load_folder(BUILD / "include")) - set(exported):
-            (BUILD / "include" / name).unlink()
+            if Path(name).parts[0] in ours:
+                (BUILD / "include" / name).unlink()
         graft.store(BUILD / "include", exported)
 
         # -I on this empty folder resolves "../kselftest_harness.h".
