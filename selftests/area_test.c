@@ -216,21 +216,25 @@ TEST(charged_to_the_cgroup_and_freed)
 
 #define NR_THREADS	2000
 #define NR_TURNS	2
+#define THREAD_STACK	(32UL << 10)
 
 static pthread_barrier_t all_started;
 
-static void take_turns(void *unused)
+static void *take_turns(void *unused)
 {
 	pthread_barrier_wait(&all_started);
 	for (int i = 0; i < NR_TURNS; i++) {
 		at_depth(10, call_getppid, NULL);
 		sched_yield();
 	}
+	return NULL;
 }
 
 TEST(two_thousand_threads)
 {
+	char *stacks = map_anon(NR_THREADS * THREAD_STACK);
 	static pthread_t threads[NR_THREADS];
+	pthread_attr_t thread_attr;
 	struct unwind_upcall_info info;
 	struct perf_event_attr attr;
 	struct sampler s;
@@ -239,8 +243,11 @@ TEST(two_thousand_threads)
 	ASSERT_EQ(0, sampler_open(&s, &attr, -1, EACH_CPU));
 	sampler_enable(&s);
 	pthread_barrier_init(&all_started, NULL, NR_THREADS);
-	for (int i = 0; i < NR_THREADS; i++)
-		threads[i] = start_thread(take_turns, NULL);
+	pthread_attr_init(&thread_attr);
+	for (int i = 0; i < NR_THREADS; i++) {
+		pthread_attr_setstack(&thread_attr, stacks + i * THREAD_STACK, THREAD_STACK);
+		ASSERT_EQ(0, pthread_create(&threads[i], &thread_attr, take_turns, NULL));
+	}
 	for (int i = 0; i < NR_THREADS; i++)
 		pthread_join(threads[i], NULL);
 

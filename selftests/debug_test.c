@@ -210,17 +210,18 @@ static void fork_once(void *unused)
 	trial->child = pid;
 }
 
-static void fork_with_runtime(void *unused)
-{
-	CHECK(add_callback(decline, NULL) > 0);
-	inject(fork_once, NULL);
-	CHECK(trial->child < 0 || !reap(trial->child));
-	trial->refused += trial->child < 0;
-}
-
+/* A child has its parent's runtime, or there is no child. */
 TEST_F(failing, fork)
 {
-	EXPECT_LE(2, sweep(fork_with_runtime));
+	ASSERT_LT(0, add_callback(decline, NULL));
+	trial = map_shared(sizeof(*trial));
+	do {
+		trial->nth++;
+		inject(fork_once, NULL);
+		ASSERT_TRUE(trial->child < 0 || !reap(trial->child));
+		trial->refused += trial->child < 0;
+	} while (trial->reached);
+	EXPECT_LE(2, trial->refused);
 }
 
 TEST_HARNESS_MAIN

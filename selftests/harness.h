@@ -24,11 +24,12 @@ static struct {
 	const char *path;
 	long value;
 } saved_sysctls[] = {
-	{ SYSCTL_MODE }, { SYSCTL_MAX_US }, { SYSCTL_PARANOID }, { SYSCTL_MAP_COUNT },
-	{ SYSCTL_SUID_DUMPABLE }, { SYSCTL_YAMA },
+	{ SYSCTL_MODE }, { SYSCTL_PARANOID }, { SYSCTL_MAP_COUNT }, { SYSCTL_SUID_DUMPABLE },
+	{ SYSCTL_YAMA },
 };
 
 static pid_t harness_pid;
+static long saved_max_us;
 
 static void restore_sysctls(void)
 {
@@ -37,6 +38,15 @@ static void restore_sysctls(void)
 	for (size_t i = 0; i < ARRAY_SIZE(saved_sysctls); i++)
 		if (read_number(saved_sysctls[i].path) != saved_sysctls[i].value)
 			write_number(saved_sysctls[i].path, saved_sysctls[i].value);
+	/* Out of the way of a slow machine. A test of the limit sets its own. */
+	write_number(SYSCTL_MAX_US, LARGEST_MAX_US);
+}
+
+static void restore_at_exit(void)
+{
+	restore_sysctls();
+	if (getpid() == harness_pid)
+		write_number(SYSCTL_MAX_US, saved_max_us);
 }
 
 static void __attribute__((__constructor__)) save_sysctls(void)
@@ -44,10 +54,11 @@ static void __attribute__((__constructor__)) save_sysctls(void)
 	if (geteuid() || read_number(SYSCTL_MODE) != 1)
 		ksft_exit_skip("needs root, CONFIG_PERF_UPCALL and kernel.perf_event_upcall=1\n");
 	harness_pid = getpid();
+	saved_max_us = read_number(SYSCTL_MAX_US);
 	for (size_t i = 0; i < ARRAY_SIZE(saved_sysctls); i++)
 		saved_sysctls[i].value = read_number(saved_sysctls[i].path);
 	pthread_atfork(restore_sysctls, NULL, NULL);
-	atexit(restore_sysctls);
+	atexit(restore_at_exit);
 }
 
 /* No record was lost or malformed, and every sample got its stack. */

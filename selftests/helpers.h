@@ -67,6 +67,7 @@ DECLARE_FRAME(spin);
 
 #define SYSCTL_MODE	"/proc/sys/kernel/perf_event_upcall"
 #define SYSCTL_MAX_US	"/proc/sys/kernel/perf_event_upcall_max_us"
+#define LARGEST_MAX_US	10000000
 #define SYSCTL_PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define SYSCTL_MAP_COUNT "/proc/sys/vm/max_map_count"
 #define SYSCTL_YAMA	"/proc/sys/kernel/yama/ptrace_scope"

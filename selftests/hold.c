@@ -2,8 +2,6 @@
 /* Keeps an upcall in flight; see hold.h. */
 #include "hold.h"
 
-#define HOLD_MAX_US 10000000
-
 static int wait_for_release(struct unwind_upcall_context *ctx)
 {
 	struct hold *h = (void *)ctx->arg;
@@ -21,8 +19,6 @@ struct hold *hold_new(void)
 	struct hold *h = map_shared(sizeof(*h));
 
 	CHECK(h);
-	if (read_number(SYSCTL_MAX_US) < HOLD_MAX_US)
-		CHECK(!write_number(SYSCTL_MAX_US, HOLD_MAX_US));
 	h->body = trigger;
 	h->runtime = add_callback(wait_for_release, h);
 	CHECK(h->runtime > 0);

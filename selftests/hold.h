@@ -27,7 +27,7 @@ struct hold {
 	void *tls;
 };
 
-/* Registers the callback, and raises the time limit out of the way. */
+/* Registers the callback, which children inherit. */
 struct hold *hold_new(void);
 /* These start a victim, and return when its upcall is in flight. */
 void hold_thread(struct hold *h);

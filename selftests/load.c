@@ -19,6 +19,13 @@ static struct progress {
 	bool stop;
 } *progress;
 
+long load_scale(void)
+{
+	const char *text = getenv("UPCALL_LOAD_SCALE");
+
+	return text ? strtol(text, NULL, 10) : 1;
+}
+
 bool another_round(void)
 {
 	increment(progress->rounds);
@@ -90,8 +97,7 @@ static void apply(enum load load)
 
 int run_under_load(enum load load, void (*workload)(void *), void *arg)
 {
-	const char *text = getenv("UPCALL_LOAD_SCALE");
-	long scale = text ? strtol(text, NULL, 10) : 1, walked = 0;
+	long scale = load_scale(), walked = 0;
 	long long end = clock_ns(CLOCK_MONOTONIC) + GIVE_UP_NS;
 	struct perf_event_attr attr;
 	struct sampler s;

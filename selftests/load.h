@@ -15,10 +15,12 @@ enum load { LOAD_CLOCK, LOAD_SWITCHES, LOAD_FAULTS, LOAD_BREAKPOINT, LOAD_SYSCAL
 
 /*
  * Returns the child's wait status, or -1 if too few upcalls completed or a
- * record was malformed. UPCALL_LOAD_SCALE in the environment lengthens the run.
+ * record was malformed.
  */
 int run_under_load(enum load load, void (*workload)(void *), void *arg);
 
+/* How many times longer to run: UPCALL_LOAD_SCALE in the environment, or 1. */
+long load_scale(void);
 /* For the workload: counts a round, and says whether another is wanted. */
 bool another_round(void);
 /* Causes each kind of event. */

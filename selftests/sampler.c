@@ -166,8 +166,9 @@ int sampler_start(struct sampler *s, struct perf_event_attr *attr)
 
 void sampler_stop(struct sampler *s)
 {
-	sampler_disable(s);
+	/* In this order: a sample inside the ioctl would never get its record. */
 	sampler_drain(s);
+	sampler_disable(s);
 }
 
 /* ip, pid and tid, nr, the chain. No user frame may follow a cookie. */

@@ -74,6 +74,30 @@ TEST(own_thread)
 	EXPECT_LE(NR_SAMPLES, upcall_info().completed);
 }
 
+/* Upcalls back to back, each on another stack than the last. */
+TEST(every_stack_is_exact)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+	int depths[100];
+
+	ASSERT_EQ(0, attr_tracepoint(&attr, GETPPID));
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	for (long round = load_scale(); round > 0; round--) {
+		for (size_t i = 0; i < ARRAY_SIZE(depths); i++) {
+			depths[i] = 1 + random() % 100;
+			at_depth(depths[i], call_getppid, NULL);
+		}
+		sampler_drain(&s);
+		ASSERT_EQ(ARRAY_SIZE(depths), s.nr_samples);
+		ASSERT_EQ(0, sampler_unmatched(&s));
+		for (size_t i = 0; i < ARRAY_SIZE(depths); i++)
+			EXPECT_WHOLE(sampler_stack_of(&s, &s.samples[i]), depths[i]);
+		sampler_forget(&s);
+	}
+	EXPECT_LE(load_scale() * ARRAY_SIZE(depths), upcall_info().completed);
+}
+
 TEST(process_that_is_running_already)
 {
 	pid_t pid = spawn(work, new_worker(0));

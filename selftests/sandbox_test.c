@@ -118,7 +118,8 @@ TEST(tracepoints_see_no_service)
 		attr_clear(&attr, ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT | ATTR_UNWIND_UPCALL);
 		ASSERT_EQ(0, sampler_start(&calls, &attr));
 		EXPECT_WHOLE(sample_call(&s, 3, trigger, NULL), 3);
-		sampler_stop(&calls);
+		sampler_disable(&calls);
+		sampler_drain(&calls);
 		/* One half of one ioctl(). */
 		EXPECT_EQ(1, calls.nr_samples);
 		sampler_close(&calls);

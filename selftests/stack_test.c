@@ -168,8 +168,6 @@ TEST(paged_out_stack)
 
 TEST(paged_out_tables)
 {
-	/* Reading a file is timed, and an emulated disk is slow. */
-	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, 10000000));
 	EXPECT_EQ(0, reap(spawn(exec_subject, "pageout")));
 }
 

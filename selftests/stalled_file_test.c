@@ -88,6 +88,7 @@ TEST_F(stalled, walk_times_out)
 	for (int i = 0; i < 3; i++)
 		EXPECT_CUT(sample_call(&s, 2, trigger_with_sp, self->page), NOT_RESIDENT);
 	EXPECT_TRUE(await(load(shared->reads) == 1));
+	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, LARGEST_MAX_US));
 	/* Nothing holds the mmap lock, and other walks go on. */
 	EXPECT_NE(NULL, map_anon(PAGE));
 	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
@@ -117,7 +118,6 @@ static int signal_stalled_child(void *page, int sig)
 	long long start;
 	int status;
 
-	CHECK(!write_number(SYSCTL_MAX_US, 10000000));
 	attr_trigger(&attr);
 	CHECK(!sampler_open(&s, &attr, pid, -1));
 	sampler_enable(&s);
