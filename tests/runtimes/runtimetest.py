@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the suites for managed runtimes add to perftest."""
+
+import collections
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "perf"))
+
+from perftest import (PROBE, TOP, Skip, Suite, expect, note,  # noqa: E402
+                      run)
+
+__all__ = ["BUILT", "HERE", "JAVA", "PATIENT", "PROBE", "TOP", "VUNWIND",
+           "Skip", "Suite", "expect", "note", "python", "run", "score"]
+
+BUILT = TOP / "build/tests/runtimes"
+VUNWIND = TOP / "build/bin/vunwind"
+JAVA = Path("/usr/lib/jvm/java-17-openjdk-amd64/bin")
+
+# A guest's CPU time includes the time that a busy host kept it waiting.
+PATIENT = "echo 10000000 >/proc/sys/kernel/perf_event_upcall_max_us; "
+
+
+def python(version):
+    """Debian's interpreter or conda-forge's; None without micromamba."""
+    if version == "3.11":
+        return "/usr/bin/python3"
+    done = subprocess.run([TOP / "scripts/conda-env", f"python={version}"],
+                          stdout=subprocess.PIPE, text=True)
+    if done.returncode == 77:
+        return None
+    assert done.returncode == 0, f"no Python {version}"
+    return f"{done.stdout.strip()}/bin/python{version}"
+
+
+def score(samples, fault, percent, least):
+    """This share of the samples reaches the root with no fault(sample)."""
+    assert len(samples) >= least, f"{len(samples)} samples, not {least}"
+    wrong = collections.defaultdict(list)
+    for sample in samples:
+        rooted = sample.status in ("whole", "guessed")
+        why = fault(sample) if rooted else sample.status
+        if why:
+            wrong[why].append(sample)
+    right = len(samples) - sum(map(len, wrong.values()))
+    guessed = sum(sample.status == "guessed" for sample in samples)
+    note(f"{right} of {len(samples)} are right and reach the root: "
+         f"{100 * right / len(samples):.2f}% ({guessed} with a guess)")
+    for why in sorted(wrong, key=lambda why: -len(wrong[why]))[:6]:
+        note(f"{len(wrong[why])} x {why}: {wrong[why][0]}"[:1200])
+    assert 100 * right >= percent * len(samples), f"under {percent}%"
