@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Frames that no compiler writes. Each function calls its first argument. */
-#include "asm.h"
+#include "macros.inc"
 
 cfi_function cfa_in_rbx
 	save	%rbx

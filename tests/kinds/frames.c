@@ -18,7 +18,7 @@
 #define STACK_SIZE	(1 << 16)
 #define SA_RESTORER	0x04000000
 
-#define keep(pointer) asm volatile("" : : "r"(pointer) : "memory")
+#define keep(pointer) ({ asm volatile("" : : "r"(pointer) : "memory"); })
 
 #define STEPPED(name, call)		\
 static FRAME void name(void)		\
@@ -58,6 +58,7 @@ static FRAME void probed(void)
 
 static FRAME void forks(void)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): it is the subject */
 	if (!vfork())
 		_exit(0);
 }

@@ -22,7 +22,7 @@ extern "C" {
 
 #define KIND(name) { #name, name }
 
-#define toggle_stepping() asm volatile("int3" : : : "memory")
+#define toggle_stepping() ({ asm volatile("int3" : : : "memory"); })
 
 struct kind {
 	const char *name;

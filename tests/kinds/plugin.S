@@ -4,7 +4,7 @@
  * FRAME have their code at the same offsets, so that one's rule fits another's
  * address and gives a wrong stack.
  */
-#include "asm.h"
+#include "macros.inc"
 
 cfi_function through
 	save	%rbp

@@ -39,9 +39,9 @@ def link(name, sources, *flags, compiler="gcc", generation=None):
         flag for flag in flags if flag.startswith(("-B", "-Wa", "-f"))
         and not flag.startswith("-fuse-ld"))
     output = fresh(name)
-    objects = [compiled(compiler if source.endswith(".cc") else
-                        compiler.replace("clang++", "gcc").replace("g++", "gcc"),
-                        source, for_compiler)
+    for_c = "gcc" if compiler.endswith("++") else compiler
+    objects = [compiled(compiler if source.endswith(".cc") else for_c, source,
+                        for_compiler)
                for source in ["main.c", "probe.c", *sources]]
     run(compiler, "-o", output, *objects, *flags)
     assert not generation or section(output, ".sframe")
@@ -173,3 +173,20 @@ def ocaml():
     run("ocamlopt", "-o", "ocaml", "program.ml",
         compiled("gcc", "probe.c", ()))
     return "ocaml"
+
+
+ROOTS = ["_* @libc _", "_* @ld-linux", "_"]
+
+# The language and the command; then the status and the stacks that are right,
+# and what share must have them. Go has no tables, and some of its runtime's
+# assembly has no frame pointer either.
+REAL = {
+    "gold": ("C++", "ld.gold -r -o /tmp/all.o --whole-archive "
+             "/usr/lib/x86_64-linux-gnu/libc.a", "whole", ROOTS, 0.99),
+    "rustc": ("Rust", "/usr/bin/rustc --emit=metadata -o /tmp/out program.rs",
+              "whole", ROOTS, 0.99),
+    "gofmt": ("Go", "/usr/bin/gofmt -l /usr/lib/go/src/go/ast",
+              "guessed", ["_* @gofmt @gofmt"], 0.85),
+    "ocamlopt": ("OCaml", "ocamlopt.opt -w -a -i /usr/lib/ocaml/list.ml",
+                 "whole", ROOTS, 0.99),
+}

@@ -257,7 +257,8 @@ def expect(samples, *stacks, least=1):
                 and sample.matches(stack[1])}
         seen |= hits
         if not hits:
-            wrong[f"{sample} (at {sample.user and sample.user[0].offset})"] += 1
+            place = sample.user and sample.user[0].offset
+            wrong[f"{sample} (at {place})"] += 1
     assert not wrong, "\n".join(
         [f"{sum(wrong.values())} of {len(samples)} stacks are unexpected:"]
         + [f"{count} x {text}" for text, count in wrong.most_common(8)])

@@ -178,17 +178,16 @@ static void pool__remove(struct pool *pool, struct held *held)
 	free(held);
 }
 
-static struct held *pool__oldest(struct pool *pool)
-{
-	return list_first_entry(&pool->by_age, struct held, by_age);
-}
-
-static void pool__clear(struct pool *pool)
+/* Drop the oldest until no more than @bytes are left. */
+static void pool__trim(struct pool *pool, size_t bytes)
 {
 	struct held *held, *next;
 
-	list_for_each_entry_safe(held, next, &pool->by_age, by_age)
+	list_for_each_entry_safe(held, next, &pool->by_age, by_age) {
+		if (pool->bytes <= bytes)
+			break;
 		pool__remove(pool, held);
+	}
 }
 
 /* May change the sample, and add one frame to its chain. */
@@ -266,7 +265,7 @@ int evlist__merge_sample(struct evlist *evlist, const struct perf_tool *tool,
 			 struct evsel *evsel, struct machine *machine)
 {
 	struct deferred_callchains *dc;
-	struct held *held;
+	struct held *held, *next;
 	int err = 0;
 
 	if (!sample->deferred_callchain || !tool->merge_deferred_callchains)
@@ -290,8 +289,11 @@ int evlist__merge_sample(struct evlist *evlist, const struct perf_tool *tool,
 	held->machine = machine;
 	hash_add(dc->by_tid, &held->by_tid, held->tid);
 
-	while (!err && dc->samples.bytes > MAX_SAMPLE_BYTES)
-		err = release(evlist, tool, pool__oldest(&dc->samples), NULL);
+	list_for_each_entry_safe(held, next, &dc->samples.by_age, by_age) {
+		if (err || dc->samples.bytes <= MAX_SAMPLE_BYTES)
+			break;
+		err = release(evlist, tool, held, NULL);
+	}
 	return err;
 }
 
@@ -305,8 +307,7 @@ int evlist__merge_deferred(struct evlist *evlist, const struct perf_tool *tool,
 
 	if (!dc || !pool__add(&dc->records, event, sample))
 		return -ENOMEM;
-	while (dc->records.bytes > MAX_RECORD_BYTES)
-		pool__remove(&dc->records, pool__oldest(&dc->records));
+	pool__trim(&dc->records, MAX_RECORD_BYTES);
 
 	/* A bucket runs from the newest to the oldest. */
 	hash_for_each_possible(dc->samples.by_cookie, held, by_cookie, sample->deferred_cookie) {
@@ -348,8 +349,8 @@ void evlist__free_deferred(struct evlist *evlist)
 	if (!evlist->deferred)
 		return;
 
-	pool__clear(&evlist->deferred->samples);
-	pool__clear(&evlist->deferred->records);
+	pool__trim(&evlist->deferred->samples, 0);
+	pool__trim(&evlist->deferred->records, 0);
 	free(evlist->deferred->merged);
 	zfree(&evlist->deferred);
 }

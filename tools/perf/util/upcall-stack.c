@@ -45,14 +45,21 @@ static bool max_stack_given;
 /* NULL for a reason that this perf does not know. */
 const char *upcall__reason_name(unsigned int reason)
 {
-#define REASON_NAME(value, NAME, name)	[value] = #name,
-	static const char * const names[NR_MARKERS] = {
-		[UNDELIVERED] = "undelivered",
-		UNWIND_UPCALL_CUT_REASONS(REASON_NAME)
+#define REASON(value, NAME, name) { UNWIND_UPCALL_##NAME, #name },
+	static const struct {
+		unsigned int reason;
+		const char *name;
+	} names[] = {
+		{ UNDELIVERED, "undelivered" },
+		UNWIND_UPCALL_CUT_REASONS(REASON)
 	};
-#undef REASON_NAME
+#undef REASON
 
-	return reason < NR_MARKERS ? names[reason] : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (names[i].reason == reason)
+			return names[i].name;
+	}
+	return NULL;
 }
 
 static void add_marker(struct dso *dso, unsigned int reason)
