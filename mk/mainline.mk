@@ -16,7 +16,7 @@ build/mainline/%_test: tests/mainline/%_test.c $(wildcard selftests/*.h) \
 		build/selftests/musl-suite
 	@mkdir -p $(@D)
 	musl-gcc $(SELFTEST_CFLAGS) -Werror -D_GNU_SOURCE= $(KSELFTEST_CFLAGS) \
-		-Iselftests $(SELFTEST_LDFLAGS) -o $@ $< \
+		$(SELFTEST_LDFLAGS) -o $@ $< \
 		$(SELFTEST_HELPERS:%=build/selftests/musl/%.o)
 
 ifdef MAINLINE

@@ -2,8 +2,8 @@
 /* Upcalls beside Linux 7.3's own deferred unwinder, and its optimized uprobes. */
 #include <sys/auxv.h>
 
-#include "harness.h"
-#include "hold.h"
+#include "../../selftests/harness.h"
+#include "../../selftests/hold.h"
 
 /* kernel/unwind/ puts the CPU's number, plus one, in a cookie's low half. */
 static bool is_mainline_cookie(__u64 cookie)
@@ -94,37 +94,30 @@ TEST(a_plain_sample_in_flight_gets_the_programs_stack)
 }
 
 /* A probe on this nop becomes a call of a trampoline once it has been hit. */
-extern const unsigned char probed_nop[];
-void probed(void *unused);
-
-asm(".pushsection .text\n"
-"	.balign 16\n"
-"probed:\n"
-"	.cfi_startproc\n"
-"probed_nop:\n"
-"	.byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\n"
-"	ret\n"
-"	.cfi_endproc\n"
-".popsection");
-
-extern const unsigned char __executable_start[];
+static OPAQUE __attribute__((__aligned__(16))) void probed(void *unused)
+{
+	asm volatile(".byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0");
+}
 
 TEST(an_optimized_uprobe_gives_a_whole_stack)
 {
+	const unsigned char *nop = (void *)probed;
 	long type = read_number("/sys/bus/event_source/devices/uprobe/type");
 	struct perf_event_attr attr;
 	struct sampler s;
 
+	ASSERT_EQ(0x66, *nop);
 	attr_init(&attr, type, 0, 1);
 	attr.uprobe_path = getauxval(AT_EXECFN);
-	attr.probe_offset = probed_nop - __executable_start;
+	/* The program headers are in the first page of the file. */
+	attr.probe_offset = (unsigned long)nop - (getauxval(AT_PHDR) & -PAGE);
 	ASSERT_EQ(0, sampler_start(&s, &attr));
 
 	for (int depth = 1; depth < 5; depth++) {
 		EXPECT_WHOLE(sample_call(&s, depth, probed, NULL), depth);
 		EXPECT_EQ(1, s.nr_samples);
 		/* A lea, and neither the nop nor an int3. */
-		EXPECT_EQ(0x48, load(probed_nop[0]));
+		EXPECT_EQ(0x48, load(*nop));
 	}
 }
 

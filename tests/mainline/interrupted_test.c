@@ -4,8 +4,8 @@
  * An upcall ends by system call, and must not make the kernel forget that.
  * The constants are here by number, since these tests build with older headers.
  */
-#include "harness.h"
-#include "hold.h"
+#include "../../selftests/harness.h"
+#include "../../selftests/hold.h"
 
 #define SIGNATURE		0x53053053
 #define SLICE_EXTENSION_ON	2
