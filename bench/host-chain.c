@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* 128 functions that call one another, with frames of many sizes. */
+/*
+ * 128 functions that call one another, with frames of many sizes. The file
+ * includes itself to define them: each level of inclusion doubles their number.
+ */
+#if !__INCLUDE_LEVEL__
 #include "host-chain.h"
 
 #ifndef CHAIN
@@ -8,40 +12,39 @@
 
 #define NR_LINKS	128
 
-static chain_fn *const links[NR_LINKS];
+static chain_fn *links[NR_LINKS];
 
 /* What lives across the call makes the compiler save up to four registers. */
 #define DEFINE_LINK(n)							\
-static __attribute__((noinline)) long link_##n(int depth, void (*bottom)(void)) \
+static long link_##n(int depth, void (*bottom)(void))			\
 {									\
-	volatile long locals[1 + 0##n % 7] = { depth };			\
-	long a = locals[0], b = 0##n & 1 ? locals[0] : 0;		\
-	long c = 0##n & 2 ? locals[0] : 0, d = 0##n & 4 ? locals[0] : 0;	\
+	volatile long locals[1 + (n) % 7] = { depth };			\
+	long a = locals[0], b = (n) & 1 ? locals[0] : 0;		\
+	long c = (n) & 2 ? locals[0] : 0, d = (n) & 4 ? locals[0] : 0;	\
 									\
 	if (depth > 1)							\
-		links[(0##n + 37) % NR_LINKS](depth - 1, bottom);	\
+		links[((n) + 37) % NR_LINKS](depth - 1, bottom);	\
 	else								\
 		bottom();						\
 	return ((locals[0] ^ a) + b) * (c + 1) - d;			\
+}									\
+									\
+static __attribute__((constructor)) void add_link_##n(void)		\
+{									\
+	links[n] = link_##n;						\
 }
 
-#define NAME_LINK(n)	link_##n,
-
-/* The numbers are octal. */
-#define EIGHT(X, n)	X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define SIXTY_FOUR(X, n)						\
-	EIGHT(X, n##0) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3)	\
-	EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
-
-SIXTY_FOUR(DEFINE_LINK, 0)
-SIXTY_FOUR(DEFINE_LINK, 1)
-
-static chain_fn *const links[NR_LINKS] = {
-	SIXTY_FOUR(NAME_LINK, 0)
-	SIXTY_FOUR(NAME_LINK, 1)
-};
+#define NEXT_LINK(n)	DEFINE_LINK(n)
 
 long CHAIN(int depth, void (*bottom)(void))
 {
 	return links[0](depth, bottom);
 }
+#endif
+
+#if __INCLUDE_LEVEL__ < 7
+#include "host-chain.c"
+#include "host-chain.c"
+#else
+NEXT_LINK(__COUNTER__)
+#endif

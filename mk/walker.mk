@@ -6,7 +6,7 @@ VDSO := arch/x86/entry/vdso
 WALKER := vunwind $(addprefix vunwind-, step safe cache map object index \
 	sframe eh cfi expr guess code)
 WALKER_CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE \
-	-Iinclude -I$(VDSO) -Itests/host
+	-Iinclude -Itools/vunwind/include -I$(VDSO) -Itests/host
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 WALKER_CC_plain := gcc -fPIC -mgeneral-regs-only

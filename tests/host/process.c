@@ -24,8 +24,6 @@ struct mapping {
 	u64 inode;
 };
 
-extern void *__libc_stack_end;
-
 const char vunwind_markers[UNWIND_UPCALL_MAX_REASONS * VUNWIND_MARKER_SIZE];
 unsigned long process_lookups, process_faults;
 

@@ -7,6 +7,9 @@
 
 #include "vunwind-step.h"
 
+/* From glibc: the first stack pointer, or nearly. */
+extern void *__libc_stack_end;
+
 /* Returns a slot between guard pages, and starts to catch the walker's faults. */
 struct vunwind_slot *process_slot(u32 cache_size);
 

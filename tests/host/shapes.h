@@ -15,4 +15,7 @@ long shape_large(shape_fn next, long n);
 long shape_cold(shape_fn next, long n);
 long shape_tail(shape_fn next, long n);
 
+/* In throws.cc. Returns how many cleanups ran. */
+long catch_some(long n);
+
 #endif /* HOST_SHAPES_H */

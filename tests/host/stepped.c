@@ -9,9 +9,6 @@
 
 #include "shapes.h"
 
-/* In throws.cc, where that is linked. */
-__attribute__((weak)) long catch_some(long n);
-
 static jmp_buf escape;
 
 static int compare(const void *a, const void *b)
@@ -72,7 +69,9 @@ int main(int argc, char **argv)
 	shape_variable(use_libc, argc);
 	if (!setjmp(escape))
 		shape_saves(jump, 0);
-	if (catch_some && catch_some(argc) != 2)
+#ifdef THROWS
+	if (catch_some(argc) != 2)
 		return 1;
+#endif
 	return use_loader();
 }

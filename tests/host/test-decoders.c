@@ -19,7 +19,12 @@ static u8 table[512];
 static size_t len;
 static struct vunwind_row row;
 
-#define BYTES(...)	(const u8[]){ __VA_ARGS__ }, sizeof((u8[]){ __VA_ARGS__ })
+struct bytes {
+	const u8 *data;
+	size_t size;
+};
+
+#define BYTES(...)	((struct bytes){ (u8[]){ __VA_ARGS__ }, sizeof((u8[]){ __VA_ARGS__ }) })
 
 static void put(u64 value, size_t size)
 {
@@ -27,10 +32,10 @@ static void put(u64 value, size_t size)
 	len += size;
 }
 
-static void put_bytes(const u8 *bytes, size_t size)
+static void put_bytes(struct bytes bytes)
 {
-	memcpy(table + len, bytes, size);
-	len += size;
+	memcpy(table + len, bytes.data, bytes.size);
+	len += bytes.size;
 }
 
 static u8 *copy_table(void)
@@ -55,10 +60,10 @@ static bool rule_is(struct vunwind_rule rule, u16 how, u16 reg, s32 offset)
 #define PCREL		0x4
 #define PCMASK		0x10
 #define FLEXIBLE	0x100
-#define SP_ROW(start, offset)	start, 0x03, offset
+#define SP_ROW		0x03	/* an FRE's info: one offset of one byte, from sp */
 
 /* A section with an empty function at CODE on each side of a real one. */
-static void make_sframe(u8 version, u8 flags, u16 info, u32 nr_fres, const u8 *fres, size_t size)
+static void make_sframe(u8 version, u8 flags, u16 info, u32 nr_fres, struct bytes fres)
 {
 	u64 stride = version == 1 ? 17 : version == 2 ? 20 : 16;
 	unsigned int i;
@@ -67,7 +72,7 @@ static void make_sframe(u8 version, u8 flags, u16 info, u32 nr_fres, const u8 *f
 	put_bytes(BYTES(0xe2, 0xde, version, flags, 3, 0, 0xf8, 4));
 	put(3, 4);
 	put(nr_fres, 4);
-	put(size + (version == 3 ? 5 : 0), 4);
+	put(fres.size + (version == 3 ? 5 : 0), 4);
 	put(0, 4);
 	put(3 * stride, 4);
 	put(~0ULL, 4);	/* an auxiliary header */
@@ -80,7 +85,7 @@ static void make_sframe(u8 version, u8 flags, u16 info, u32 nr_fres, const u8 *f
 	}
 	if (version == 3)
 		put(nr_fres | (u64)info << 16 | 16ULL << 32, 5);
-	put_bytes(fres, size);
+	put_bytes(fres);
 }
 
 static int find_sframe(s64 offset)
@@ -101,7 +106,7 @@ static void sframe_rows_and_holes_in_every_layout(void)
 	unsigned int i;
 
 	for (i = 0; i < 3 * ARRAY_SIZE(flags); i++) {
-		make_sframe(1 + i % 3, flags[i / 3], 0, 2, BYTES(SP_ROW(2, 8), 9, 0x04, 16, 0xf0));
+		make_sframe(1 + i % 3, flags[i / 3], 0, 2, BYTES(2, SP_ROW, 8, 9, 0x04, 16, 0xf0));
 		CHECK_EQ(find_sframe(-1), NO_TABLE);
 		CHECK_EQ(find_sframe(1), NO_TABLE);
 		CHECK_EQ(find_sframe(CODE_SIZE), NO_TABLE);
@@ -122,7 +127,7 @@ static void sframe_repeats_rows_in_a_plt(void)
 	u8 version;
 
 	for (version = 1; version <= 3; version++) {
-		make_sframe(version, SORTED, PCMASK, 2, BYTES(SP_ROW(0, 8), SP_ROW(11, 16)));
+		make_sframe(version, SORTED, PCMASK, 2, BYTES(0, SP_ROW, 8, 11, SP_ROW, 16));
 		CHECK_EQ(find_sframe(32 + 10), 0);
 		CHECK_CFA(VUNWIND_SP, 8);
 		CHECK_EQ(find_sframe(32 + 12), 0);
@@ -133,7 +138,7 @@ static void sframe_repeats_rows_in_a_plt(void)
 
 static void sframe_corrects_plt_got(void)
 {
-	make_sframe(2, SORTED, PCMASK, 1, BYTES(SP_ROW(0, 16)));
+	make_sframe(2, SORTED, PCMASK, 1, BYTES(0, SP_ROW, 16));
 	CHECK_EQ(find_sframe(0), 0);
 	CHECK_CFA(VUNWIND_SP, 8);
 }
@@ -173,14 +178,14 @@ static void sframe_refuses_bad_headers(void)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(edits); i++) {
-		make_sframe(2, SORTED, 0, 1, BYTES(SP_ROW(0, 8)));
+		make_sframe(2, SORTED, 0, 1, BYTES(0, SP_ROW, 8));
 		table[edits[i][0]] = edits[i][1];
 		CHECK_EQ(find_sframe(0), BAD_TABLE);
 	}
-	make_sframe(2, SORTED, 0, ~0U, BYTES(SP_ROW(0, 8)));
+	make_sframe(2, SORTED, 0, ~0U, BYTES(0, SP_ROW, 8));
 	CHECK_EQ(find_sframe(0), BAD_TABLE);
 
-	make_sframe(3, SORTED, 0, 1, BYTES(SP_ROW(0, 8)));
+	make_sframe(3, SORTED, 0, 1, BYTES(0, SP_ROW, 8));
 	while (--len)
 		CHECK_EQ(find_sframe(0), BAD_TABLE);
 }
@@ -189,17 +194,17 @@ static void sframe_refuses_bad_headers(void)
 
 static size_t fde_offset;
 
-static void make_eh(const u8 *cie, size_t cie_size, const u8 *insns, size_t size)
+static void make_eh(struct bytes cie, struct bytes insns)
 {
 	len = 0;
-	put(cie_size + 4, 8);
-	put_bytes(cie, cie_size);
+	put(cie.size + 4, 8);
+	put_bytes(cie);
 	fde_offset = len;
-	put(size + 13, 4);
+	put(insns.size + 13, 4);
 	put(len, 4);
 	put(CODE - len, 4);
 	put(CODE_SIZE, 5);
-	put_bytes(insns, size);
+	put_bytes(insns);
 }
 
 #define CIE(version, code_align, column) \
@@ -273,7 +278,7 @@ static void eh_refuses_bad_instructions(void)
 	CHECK_EQ(find_eh(0), BAD_TABLE);
 
 	memset(remembers, 0x0a, sizeof(remembers));
-	make_eh(USUAL_CIE, remembers, sizeof(remembers));
+	make_eh(USUAL_CIE, (struct bytes){ remembers, sizeof(remembers) });
 	CHECK_EQ(find_eh(0), BAD_TABLE);
 }
 
@@ -281,7 +286,7 @@ static void eh_refuses_bad_instructions(void)
 
 static u64 value;
 
-static int evaluate(const u8 *ops, size_t size)
+static int evaluate(struct bytes ops)
 {
 	static const u64 words[2] = { 0x1122334455667788, 42 };
 	static struct vunwind_slot *slot;
@@ -298,8 +303,8 @@ static int evaluate(const u8 *ops, size_t size)
 	frame.regs[VUNWIND_SP] = (u64)words;
 
 	len = 0;
-	put(size, 1);
-	put_bytes(ops, size);
+	put(ops.size, 1);
+	put_bytes(ops);
 	copy = copy_table();
 	reason = vunwind_expr(&env, (u64)copy, (u64)copy + len, &value);
 	free(copy);
@@ -317,7 +322,7 @@ static void expressions_compute(void)
 	CHECK_VALUE(-11, 0x11, 0x56, 0x32, 0x26);		/* -42 >> 2 */
 	CHECK_VALUE(42, 0x0b, 0xd6, 0xff, 0x19);
 	CHECK_VALUE(20, 0x3a, 0x4e, 0x16, 0x1c);		/* 10 30 swap minus */
-	CHECK_VALUE(31, 0x31, 0x32, 0x4f, 0x17, 0x13, 0x13);	/* 1 2 31 rot drop drop */
+	CHECK_VALUE(31, 0x31, 0x32, 0x4f, 0x17, 0x13, 0x13);	/* 1 2 31 rot, drop twice */
 	CHECK_VALUE(17, 0x41, 0x32, 0x33, 0x15, 2);
 	CHECK_VALUE(20, 0x44, 0x31, 0x28, 1, 0, 0x1f);		/* a branch over neg */
 	CHECK_VALUE(-20, 0x44, 0x30, 0x28, 1, 0, 0x1f);

@@ -2,8 +2,6 @@
 /* Exceptions to single-step: a throw through cleanups and C frames, and a rethrow. */
 extern "C" {
 #include "shapes.h"
-
-long catch_some(long n);
 }
 
 namespace {
@@ -34,7 +32,6 @@ long rethrower(long n)
 
 }
 
-/* Returns how many cleanups ran. */
 long catch_some(long n)
 {
 	try {

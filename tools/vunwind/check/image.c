@@ -73,7 +73,7 @@ static const char *check_header(int fd, u64 size)
 		return strerror(errno);
 	if (!memcmp(header.e_ident, "#!", 2))
 		return "not an ELF file but a script: check its interpreter";
-	if (memcmp(header.e_ident, ELFMAG, SELFMAG))
+	if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return "not an ELF file";
 	if (got < (ssize_t)sizeof(Elf32_Ehdr))
 		return "truncated: it ends within the ELF header";

@@ -110,7 +110,7 @@ static bool check_maps(pid_t pid, FILE *maps)
 		if (name[0] == '/' && perms[3] == 'p') {
 			if (is_new(&seen, name))
 				ok &= check_mapping(pid, start, end, name);
-		} else if (strncmp(name, "[v", 2) && strcmp(name, "[uprobes]")) {
+		} else if (strncmp(name, "[v", 2) != 0 && strcmp(name, "[uprobes]") != 0) {
 			generated += end - start;
 		}
 	}

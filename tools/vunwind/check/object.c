@@ -146,7 +146,7 @@ static void survey_code(struct survey *s)
 		const char *name = section_name(image->elf, header);
 
 		if (header && (header->sh_flags & SHF_EXECINSTR) && !strstr(name, "plt") &&
-		    strcmp(name, ".init") && strcmp(name, ".fini"))
+		    strcmp(name, ".init") != 0 && strcmp(name, ".fini") != 0)
 			survey_range(s, header->sh_addr, header->sh_size);
 	}
 	if (s->covered || s->missing)

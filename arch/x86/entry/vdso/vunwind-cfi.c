@@ -12,38 +12,6 @@
  */
 #include "vunwind-cfi.h"
 
-/* These three keep an operand in their low six bits. */
-#define DW_CFA_advance_loc			0x40
-#define DW_CFA_offset				0x80
-#define DW_CFA_restore				0xc0
-#define DW_CFA_OPERAND				0x3f
-
-#define DW_CFA_nop				0x00
-#define DW_CFA_set_loc				0x01
-#define DW_CFA_advance_loc1			0x02
-#define DW_CFA_advance_loc2			0x03
-#define DW_CFA_advance_loc4			0x04
-#define DW_CFA_offset_extended			0x05
-#define DW_CFA_restore_extended			0x06
-#define DW_CFA_undefined			0x07
-#define DW_CFA_same_value			0x08
-#define DW_CFA_register				0x09
-#define DW_CFA_remember_state			0x0a
-#define DW_CFA_restore_state			0x0b
-#define DW_CFA_def_cfa				0x0c
-#define DW_CFA_def_cfa_register			0x0d
-#define DW_CFA_def_cfa_offset			0x0e
-#define DW_CFA_def_cfa_expression		0x0f
-#define DW_CFA_expression			0x10
-#define DW_CFA_offset_extended_sf		0x11
-#define DW_CFA_def_cfa_sf			0x12
-#define DW_CFA_def_cfa_offset_sf		0x13
-#define DW_CFA_val_offset			0x14
-#define DW_CFA_val_offset_sf			0x15
-#define DW_CFA_val_expression			0x16
-#define DW_CFA_GNU_args_size			0x2e
-#define DW_CFA_GNU_negative_offset_extended	0x2f
-
 /* Each stretch that is entered has been read once more: this bounds the time. */
 #define MAX_ENTERED	32
 
@@ -250,15 +218,112 @@ static noinline bool skip_remembered(struct cfi *cfi, u64 pc)
 	return false;
 }
 
+/*
+ * Most of the time goes on what compilers write for pushes and pops. These are
+ * its forms with operands of one byte, as they start a word of instructions.
+ */
+#define IS_ADVANCE(word)	(((word) & 0xc0) == DW_CFA_advance_loc)
+#define IS_CFA_OFFSET(word)	(((word) & 0x80ff) == DW_CFA_def_cfa_offset)
+#define IS_SAVE(word)		(((word) & 0x80f0) == DW_CFA_offset)
+#define IS_PUSH_OR_POP(word)	(((word) & 0x80ffc0) == \
+				 (DW_CFA_def_cfa_offset << 8 | DW_CFA_advance_loc))
+
+/* Returns where a remembered stretch ends, if it is of those forms and within *@room. */
+static __always_inline u64 skim_remembered(u64 pos, u64 last, s64 *room)
+{
+	s64 left = *room;
+
+	while (pos <= last) {
+		u32 word = vunwind_u32(pos);
+
+		if (IS_PUSH_OR_POP(word)) {
+			left -= word & DW_CFA_OPERAND;
+			pos += 3;
+		} else if (IS_ADVANCE(word)) {
+			left -= word & DW_CFA_OPERAND;
+			pos++;
+		} else if (IS_CFA_OFFSET(word)) {
+			pos += 2;
+		} else if ((u8)word >= DW_CFA_restore) {
+			pos++;
+		} else if ((u8)word == DW_CFA_restore_state && left >= 0) {
+			*room = left;
+			return pos + 1;
+		} else {
+			break;
+		}
+	}
+	return 0;
+}
+
+/*
+ * Runs the instructions from @pos to @last while they are of those forms and
+ * advance by no more than *@room, given the usual factors. Returns the next one.
+ */
+static __always_inline u64 skim(struct cfi *cfi, u64 pos, u64 last, s64 *room)
+{
+	while (pos <= last) {
+		u32 word = vunwind_u32(pos), operand = word & DW_CFA_OPERAND;
+		u64 next;
+
+		if (IS_PUSH_OR_POP(word) && operand <= *room) {
+			*room -= operand;
+			cfi->cfa_offset = (u8)(word >> 16);
+			pos += 3;
+		} else if (IS_SAVE(word)) {
+			vunwind_row_set(cfi->row, word & 0xf,
+					vunwind_rule(VUNWIND_RULE_SAVED, 0, (u8)(word >> 8) * -8));
+			pos += 2;
+		} else if (IS_ADVANCE(word) && operand <= *room) {
+			*room -= operand;
+			pos++;
+		} else if ((u8)word == DW_CFA_advance_loc1 && (u8)(word >> 8) <= *room) {
+			*room -= (u8)(word >> 8);
+			pos += 2;
+		} else if ((u8)word == DW_CFA_advance_loc2 && (u16)(word >> 8) <= *room) {
+			*room -= (u16)(word >> 8);
+			pos += 3;
+		} else if (IS_CFA_OFFSET(word)) {
+			cfi->cfa_offset = (u8)(word >> 8);
+			pos += 2;
+		} else {
+			next = (u8)word == DW_CFA_remember_state ?
+			       skim_remembered(pos + 1, last, room) : 0;
+			if (!next)
+				break;
+			pos = next;
+		}
+	}
+	return pos;
+}
+
+/* Leaves at least one byte to run, and the address reached in cfi->loc. */
+static noinline u64 run_common(struct cfi *cfi, struct vunwind_cursor c, u64 loc, u64 pc)
+{
+	s64 room = (s64)(pc - loc);
+
+	c.pos = skim(cfi, c.pos, c.end - sizeof(u32), &room);
+	cfi->loc = pc - room;
+	return c.pos;
+}
+
 /* Runs @c from the row's start, and narrows the row to the one with @pc. */
 static bool run(struct cfi *cfi, struct vunwind_cursor c, u64 pc)
 {
 	struct vunwind_row *row = cfi->row;
 	u64 align = cfi->cie->code_align, loc = row->start, next;
+	bool skimming = align == 1 && cfi->cie->data_align == -8ULL && (s64)(pc - loc) >= 0;
 	unsigned int entered = 0;
 
 	while (cursor_more(&c)) {
-		u8 op = cursor_u8(&c), operand = op & DW_CFA_OPERAND;
+		u8 op, operand;
+
+		if (skimming && c.end - c.pos >= sizeof(u32)) {
+			c.pos = run_common(cfi, c, loc, pc);
+			loc = cfi->loc;
+		}
+		op = cursor_u8(&c);
+		operand = op & DW_CFA_OPERAND;
 
 		if (op - operand == DW_CFA_advance_loc) {
 			next = loc + operand * align;

@@ -23,10 +23,9 @@
 #define MOV_RSP_RBP			BYTES3(0x48, 0x89, 0xe5)
 #define MOV_IMM_R11D			BYTES2(0x41, 0xbb)
 #define MOVB_IMM_GLOBAL			BYTES2(0xc6, 0x05)		/* 7 bytes */
-#define MOV_GLOBAL_RAX			BYTES3(0x48, 0x8b, 0x05)	/* 7 bytes */
 #define CALL_RAX			BYTES2(0xff, 0xd0)
 #define XOR_EBP_EBP			BYTES2(0x31, 0xed)
-#define TEST_RAX_RAX			BYTES3(0x48, 0x85, 0xc0)
+#define CMP_IMM32_RAX			BYTES2(0x48, 0x3d)
 #define ADD_IMM8_RSP			BYTES3(0x48, 0x83, 0xc4)
 #define SUB_IMM8_RSP			BYTES3(0x48, 0x83, 0xec)
 #define CALL_R9				BYTES3(0x41, 0xff, 0xd1)
@@ -34,6 +33,7 @@
 #define JMP_GOT				BYTES2(0xff, 0x25)
 
 #define OP_REX_B	0x41
+#define OP_REX_W	0x48
 #define OP_PUSH		0x50
 #define OP_PUSH_RBP	0x55
 #define OP_POP		0x58
@@ -43,6 +43,7 @@
 #define OP_JCC8		0x70
 #define OP_JE8		0x74
 #define OP_NOP		0x90
+#define OP_MOV_IMM32	0xb8
 #define OP_RET		0xc3
 #define OP_CALL		0xe8
 #define OP_JMP32	0xe9
@@ -50,6 +51,9 @@
 #define OP_BND		0xf2
 #define OP_REP		0xf3
 #define OP_GROUP5	0xff
+
+/* As an instruction numbers them: rax, rcx, rdx, rsi and rdi. */
+#define IS_SCRATCH(number)	(0xc7 >> (number) & 1)
 
 #define MAX_TRACE	24
 
@@ -119,15 +123,19 @@ bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
 }
 
 /*
- * Every object runs its destructors from gcc's __do_global_dtors_aux(), which
- * has a frame pointer but no CFI. It ends in a call, "completed = 1" and return.
+ * Two functions that gcc links into every object make calls, and have no CFI.
+ * _init() ends by dropping 8 bytes, __do_global_dtors_aux() with "completed = 1".
  */
-bool vunwind_is_crt_dtors(const struct vunwind_code *code, u64 ret)
+bool vunwind_is_crt_tail(const struct vunwind_code *code, u64 ret)
 {
+	u64 bytes;
+
 	if (starts(vunwind_peek(code, ret), OP_CALL, 1))
 		ret += 5;
-	return starts(vunwind_peek(code, ret), MOVB_IMM_GLOBAL, 2) &&
-	       starts(vunwind_peek(code, ret + 6), BYTES3(1, OP_POP_RBP, OP_RET), 3);
+	bytes = vunwind_peek(code, ret);
+	return starts(bytes, ADD_IMM8_RSP | BYTES2(8, OP_RET) << 24, 5) ||
+	       (starts(bytes, MOVB_IMM_GLOBAL, 2) &&
+		starts(vunwind_peek(code, ret + 6), BYTES3(1, OP_POP_RBP, OP_RET), 3));
 }
 
 /* The length of "call *operand" without prefixes, or 0 for other @bytes. */
@@ -211,6 +219,48 @@ static unsigned int trace_stack(struct tracer *t, u64 bytes)
 	return op == OP_PUSH_IMM32 ? 5 : op == OP_GROUP5 ? 6 : 1 + rex;
 }
 
+/* How many bytes follow the operands, in the few operations that we know, or -1. */
+static int immediate_size(u8 op)
+{
+	switch (op) {
+	case 0x01:	/* add */
+	case 0x29:	/* sub */
+	case 0x39:	/* cmp */
+	case 0x85:	/* test */
+	case 0x89:	/* mov */
+	case 0x8b:	/* mov */
+	case 0x8d:	/* lea */
+	case 0xd1:	/* shifts */
+		return 0;
+	case 0x80:	/* arithmetic */
+	case 0x83:
+	case 0xc1:	/* shifts */
+	case 0xc6:	/* mov */
+		return 1;
+	case 0x81:	/* arithmetic */
+		return 4;
+	}
+	return -1;
+}
+
+/* Returns the length of an instruction that changes only a global or scratch, or 0. */
+static unsigned int trace_scratch(u64 bytes)
+{
+	unsigned int rex = (u8)bytes == OP_REX_W;
+	u8 op = bytes >> (8 * rex), modrm = bytes >> (8 * rex + 8);
+	int immediate = immediate_size(op);
+
+	if ((op & ~7) == OP_MOV_IMM32 && !rex)
+		return IS_SCRATCH(op & 7) ? 5 : 0;
+	if (starts(bytes, MOV_IMM_R11D, 2) || starts(bytes, CMP_IMM32_RAX, 2))
+		return 6;
+	if (immediate < 0 || ((op == 0x8b || op == 0x8d) && !IS_SCRATCH(modrm >> 3 & 7)))
+		return 0;
+	if ((modrm & 0xc7) == 5)	/* relative to rip */
+		return rex + 6 + immediate;
+	return modrm >= 0xc0 && IS_SCRATCH(modrm & 7) ? rex + 2 + immediate : 0;
+}
+
 /* Steps over one instruction. A conditional jump falls through. */
 static bool trace_one(struct tracer *t, u64 bytes)
 {
@@ -221,12 +271,10 @@ static bool trace_one(struct tracer *t, u64 bytes)
 		len = 4;
 	else if (op == OP_NOP || op == OP_BND || starts(bytes, BYTES2(OP_REP, OP_RET), 2))
 		len = 1;
-	else if (starts(bytes, MOV_IMM_R11D, 2))
-		len = 6;
-	else if (starts(bytes, MOV_GLOBAL_RAX, 3))
-		len = 7;
-	else if (starts(bytes, TEST_RAX_RAX, 3))
+	else if (starts(bytes, MOV_RSP_RBP, 3))
 		len = 3;
+	else if (op == OP_CALL)
+		len = vunwind_is_crt_tail(t->code, t->pc + 5) ? 5 : 0;
 	else if ((op & 0xf0) == OP_JCC8 || starts(bytes, SYSCALL, 2) || starts(bytes, CALL_RAX, 2))
 		len = 2;
 	else if (op == OP_JMP8)
@@ -234,7 +282,7 @@ static bool trace_one(struct tracer *t, u64 bytes)
 	else if (op == OP_JMP32)
 		len = 5LL + (s32)(bytes >> 8);
 	else
-		len = trace_stack(t, bytes);
+		len = trace_stack(t, bytes) ?: trace_scratch(bytes);
 
 	if (starts(bytes, SYSCALL, 2))
 		t->child = false;
@@ -278,22 +326,40 @@ static enum vunwind_trace trace_end(struct tracer *t, u64 bytes)
 	return VUNWIND_TRACE_LOST;
 }
 
-enum vunwind_trace vunwind_trace(const struct vunwind_code *code,
-				 const struct vunwind_frame *frame, struct vunwind_row *row)
+/* Sets *@fork to the other way at the last conditional jump, if it passes one. */
+static enum vunwind_trace trace_path(struct tracer *t, struct tracer *fork)
 {
-	struct tracer t = { .code = code, .row = row, .pc = frame->regs[VUNWIND_PC] };
 	enum vunwind_trace end = VUNWIND_TRACE_LOST;
 	unsigned int i;
 
-	t.child = (frame->valid & VUNWIND_REG(VUNWIND_AX)) && !frame->regs[VUNWIND_AX];
-	vunwind_row_init(row, VUNWIND_SP, 8);
-
+	vunwind_row_init(t->row, VUNWIND_SP, 8);
 	for (i = 0; i < MAX_TRACE; i++) {
-		u64 bytes = vunwind_peek(code, t.pc);
+		u64 bytes = vunwind_peek(t->code, t->pc);
 
-		end = trace_end(&t, bytes);
-		if (end || !trace_one(&t, bytes))
+		end = trace_end(t, bytes);
+		if (end || !trace_one(t, bytes))
 			break;
+		/* The other path starts with a fresh row, so nothing may be popped yet. */
+		if ((bytes & 0xf0) == OP_JCC8 && t->row->ruled == VUNWIND_REG(VUNWIND_PC)) {
+			*fork = *t;
+			fork->pc += (s8)(bytes >> 8);
+		}
+	}
+	return end;
+}
+
+enum vunwind_trace vunwind_trace(const struct vunwind_code *code,
+				 const struct vunwind_frame *frame, struct vunwind_row *row)
+{
+	struct tracer t = { .code = code, .row = row, .pc = frame->regs[VUNWIND_PC] }, fork = {};
+	enum vunwind_trace end;
+
+	t.child = frame->exact && (frame->valid & VUNWIND_REG(VUNWIND_AX)) &&
+		  !frame->regs[VUNWIND_AX];
+	end = trace_path(&t, &fork);
+	if (!end && fork.pc) {
+		t = fork;
+		end = trace_path(&t, &fork);
 	}
 	row->cfa.offset = t.sp + 8;
 	return t.sp < 0 ? VUNWIND_TRACE_LOST : end;

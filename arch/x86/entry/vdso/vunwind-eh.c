@@ -340,23 +340,28 @@ static noinline int find_near_empty(const struct vunwind_eh *eh, u64 pair, u64 p
 	return UNWIND_UPCALL_NO_TABLE;
 }
 
+/* The last of @size bytes of pairs that starts at or below @key, or else the first. */
+static __always_inline u64 search_pairs(u64 pair, u64 size, s32 key)
+{
+	/* The first probe leaves a power of two, which is cheap to halve. */
+	u64 step = 1ULL << (63 - __builtin_clzll(size));
+
+	if ((s32)vunwind_u32(pair + size - step) <= key)
+		pair += size - step;
+	while ((step /= 2) >= PAIR_SIZE)
+		pair = (s32)vunwind_u32(pair + step) <= key ? pair + step : pair;
+	return pair;
+}
+
 int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row)
 {
-	u64 pair = eh->pairs, count = eh->nr_pairs;
-	s64 key = (s64)(pc - eh->hdr);
+	u64 size = eh->nr_pairs * PAIR_SIZE, pair;
 	int ret;
 
-	if (!count)
+	if (!size)
 		return UNWIND_UPCALL_NO_TABLE;
-
-	/* The last pair that starts at or below pc, or else the first. */
-	while (count > 1) {
-		u64 half = count / 2, mid = pair + half * PAIR_SIZE;
-
-		pair = (s32)vunwind_u32(mid) <= key ? mid : pair;
-		count -= half;
-	}
-
+	/* An address that is too far for the key is in no FDE that is found. */
+	pair = search_pairs(eh->pairs, size, (s32)(pc - eh->hdr));
 	ret = vunwind_eh_row(eh, fde_of(eh, pair), pc, row);
 	if (ret == UNWIND_UPCALL_NO_TABLE && row->start == row->end)
 		return find_near_empty(eh, pair, pc, row);

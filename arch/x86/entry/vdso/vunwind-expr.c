@@ -112,7 +112,7 @@ static u64 deref(struct machine *m, u64 addr, unsigned int size)
 {
 	if (!size || size > 8 || (size & (size - 1)))
 		return fail(m, UNWIND_UPCALL_BAD_TABLE);
-	if (m->reason || !vunwind_readable(m->env->walk, addr, size))
+	if (m->reason || !addr || !vunwind_readable(m->env->walk, addr, size))
 		return fail(m, UNWIND_UPCALL_BAD_STACK);
 	return vunwind_uint(addr, size);
 }

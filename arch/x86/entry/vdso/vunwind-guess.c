@@ -142,7 +142,8 @@ static bool by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *fr
 {
 	u64 sp = frame->regs[VUNWIND_SP], bp = frame->regs[VUNWIND_BP], ret, target;
 
-	if (!(frame->valid & VUNWIND_REG(VUNWIND_BP)) || bp % 8 || !vunwind_readable(walk, bp, 16))
+	if (!(frame->valid & VUNWIND_REG(VUNWIND_BP)) || !bp || bp % 8 ||
+	    !vunwind_readable(walk, bp, 16))
 		return false;
 	/* Only an unbroken chain may lead to another stack, as Go's does. */
 	if (!frame->guessed && (bp < sp || (sp < walk->data_start &&
@@ -204,19 +205,14 @@ static int from_interrupted(struct vunwind_walk *walk, struct vunwind_frame *fra
 }
 
 /* Returns UNDECIDED unless the caller is a stub whose frame we know. */
-static int from_stub(struct vunwind_walk *walk, struct vunwind_frame *frame)
+static int from_stub(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
 {
 	const struct vunwind_code *code = vunwind_code_at(walk, frame->regs[VUNWIND_PC]);
-	struct vunwind_row row;
-	u64 cfa;
 
-	if (!code || !(frame->valid & VUNWIND_REG(VUNWIND_BP)) ||
-	    frame->regs[VUNWIND_BP] != frame->regs[VUNWIND_SP] ||
-	    !vunwind_is_crt_dtors(code, frame->regs[VUNWIND_PC]))
+	if (!code || !(code->map.flags & VUNWIND_MAP_OBJECT) ||
+	    !vunwind_is_crt_tail(code, frame->regs[VUNWIND_PC]))
 		return UNDECIDED;
-	vunwind_row_init(&row, VUNWIND_SP, 16);
-	vunwind_row_set(&row, VUNWIND_BP, vunwind_rule(VUNWIND_RULE_SAVED, 0, -16));
-	return vunwind_apply(walk, frame, &row, &cfa);
+	return by_trace(walk, frame, code, reason);
 }
 
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
@@ -226,7 +222,7 @@ int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int re
 
 	if (is_root(walk, frame->regs[VUNWIND_PC], sp))
 		return UNWIND_UPCALL_ROOT;
-	ret = frame->exact ? from_interrupted(walk, frame, reason) : from_stub(walk, frame);
+	ret = frame->exact ? from_interrupted(walk, frame, reason) : from_stub(walk, frame, reason);
 	if (ret != UNDECIDED)
 		return ret;
 

@@ -44,7 +44,7 @@ static void copy(void *arg)
 	u8 *dst = read->dst;
 
 	for (; len - done >= 8; done += 8)
-		((union vunwind_unaligned *)(dst + done))->q = vunwind_u64(addr + done);
+		WRITE_ONCE(*(u64 *)(dst + done), vunwind_u64(addr + done));
 	for (; done < len; done++)
 		dst[done] = vunwind_u8(addr + done);
 }

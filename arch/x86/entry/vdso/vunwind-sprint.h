@@ -100,7 +100,7 @@ static __always_inline u64 sprint_by_sp(struct sprint *s, const u64 *calls, u64 
 					SPRINT_SECOND("1b")
 					"jmp	5f\n"
 			     "3:\t"	SPRINT_SECOND("2b")
-			     "4:\t"	"mov	%[odd], %[sp]\n\t"
+			     "4:	mov	%[odd], %[sp]\n\t"
 					"add	$8, %[out]\n"
 			     "5:"
 		: SPRINT_STATE(s), [index] "+&r" (index), [tmp] "=&r" (tmp), [odd] "=&r" (odd)
@@ -116,7 +116,7 @@ static __always_inline u64 sprint_by_bp(struct sprint *s, const u64 *calls, u64 
 {
 	u64 tmp;
 
-	__asm__ __volatile__("1:\t"	"cmpb	%[wanted], %c[kind](%[calls], %[index], 8)\n\t"
+	__asm__ __volatile__("1:	cmpb	%[wanted], %c[kind](%[calls], %[index], 8)\n\t"
 					"jne	2f\n\t"
 					"cmp	%[sp], %[bp]\n\t"
 					"jb	2f\n\t"

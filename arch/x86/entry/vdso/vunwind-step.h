@@ -62,8 +62,8 @@ bool vunwind_is_planted(const struct vunwind_code *code, u64 ret);
 /* Whether @ret is the return address in a new thread's first call. */
 bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret);
 
-/* Whether @ret is in the function from which an object runs its destructors. */
-bool vunwind_is_crt_dtors(const struct vunwind_code *code, u64 ret);
+/* Whether @ret is near the end of a function that starts or stops an object. */
+bool vunwind_is_crt_tail(const struct vunwind_code *code, u64 ret);
 
 /* Whether a call ends at @ret. *@target is the callee, or 0 if it is indirect. */
 bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target);
@@ -75,7 +75,7 @@ enum vunwind_trace {
 	VUNWIND_TRACE_CHILD,	/* it is a thread, fresh from clone() */
 };
 
-/* Makes a row for an interrupted @frame from the instructions ahead of it. */
+/* Makes a row for @frame from the instructions ahead of it. */
 enum vunwind_trace vunwind_trace(const struct vunwind_code *code,
 				 const struct vunwind_frame *frame, struct vunwind_row *row);
 
