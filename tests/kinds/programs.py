@@ -175,18 +175,21 @@ def ocaml():
     return "ocaml"
 
 
-ROOTS = ["_* @libc _", "_* @ld-linux", "_"]
+WHOLE = [("whole", root) for root in ("_* @libc _", "_* @ld-linux", "_")]
 
-# The language and the command; then the status and the stacks that are right,
-# and what share must have them. Go has no tables, and some of its runtime's
-# assembly has no frame pointer either.
+# Within a try, OCaml 4's tables are 16 bytes off at its calls to the
+# collector: the stub at the function's end has the row of the code before it.
+OCAML_GC = ("cut:bad_pc", "_* caml_call_gc _ !bad_pc")
+
+# The language, the command, the stacks that are right, and what share must
+# have them. Go has no tables, and some of its runtime has no frame pointer.
 REAL = {
     "gold": ("C++", "ld.gold -r -o /tmp/all.o --whole-archive "
-             "/usr/lib/x86_64-linux-gnu/libc.a", "whole", ROOTS, 0.99),
+             "/usr/lib/x86_64-linux-gnu/libc.a", WHOLE, 0.99),
     "rustc": ("Rust", "/usr/bin/rustc --emit=metadata -o /tmp/out program.rs",
-              "whole", ROOTS, 0.99),
+              WHOLE, 0.99),
     "gofmt": ("Go", "/usr/bin/gofmt -l /usr/lib/go/src/go/ast",
-              "guessed", ["_* @gofmt @gofmt"], 0.85),
+              [("guessed", "_* @gofmt @gofmt")], 0.85),
     "ocamlopt": ("OCaml", "ocamlopt.opt -w -a -i /usr/lib/ocaml/list.ml",
-                 "whole", ROOTS, 0.99),
+                 WHOLE + [OCAML_GC], 0.99),
 }
