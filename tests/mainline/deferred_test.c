@@ -11,11 +11,11 @@ static bool is_mainline_cookie(__u64 cookie)
 	return (__u32)cookie - 1 < (__u32)nr_cpus() && !(cookie >> 62);
 }
 
-static int start_trigger(struct sampler *s, bool upcall)
+static int start_getppid(struct sampler *s, bool upcall)
 {
 	struct perf_event_attr attr;
 
-	attr_trigger(&attr);
+	CHECK(!attr_tracepoint(&attr, GETPPID));
 	if (!upcall)
 		attr_clear(&attr, ATTR_UNWIND_UPCALL);
 	return sampler_start(s, &attr);
@@ -27,13 +27,13 @@ TEST(a_plain_event_is_left_to_the_kernel)
 	struct sampler s;
 	char *area;
 
-	ASSERT_EQ(0, start_trigger(&s, false));
-	stack = sample_call(&s, 3, trigger, NULL);
+	ASSERT_EQ(0, start_getppid(&s, false));
+	stack = sample_call(&s, 3, call_getppid, NULL);
 	ASSERT_EQ(1, s.nr_samples);
 	EXPECT_EQ(1, s.nr_stacks);
 	EXPECT_DELIVERED(&s);
 	EXPECT_TRUE(is_mainline_cookie(stack->cookie));
-	EXPECT_EQ(0, frame_index(stack, trigger));
+	EXPECT_EQ(PERF_RECORD_MISC_USER, stack->misc);
 	EXPECT_EQ(0, upcall_info().started);
 	EXPECT_EQ(0, find_mapping("[unwind]", &area));
 }
@@ -50,9 +50,9 @@ TEST_F(both, one_entry_has_one_cookie)
 {
 	struct sampler s[2];
 
-	ASSERT_EQ(0, start_trigger(&s[0], variant->upcall_first));
-	ASSERT_EQ(0, start_trigger(&s[1], !variant->upcall_first));
-	at_depth(3, trigger, NULL);
+	ASSERT_EQ(0, start_getppid(&s[0], variant->upcall_first));
+	ASSERT_EQ(0, start_getppid(&s[1], !variant->upcall_first));
+	at_depth(3, call_getppid, NULL);
 
 	for (int i = 0; i < 2; i++) {
 		sampler_stop(&s[i]);
@@ -61,14 +61,13 @@ TEST_F(both, one_entry_has_one_cookie)
 		EXPECT_WHOLE(&s[i].stacks[0], 3);
 		for (size_t j = 0; j < s[i].nr_stacks; j++) {
 			EXPECT_EQ(s[0].samples[0].cookie, s[i].stacks[j].cookie);
-			EXPECT_EQ(0, frame_index(&s[i].stacks[j], trigger));
+			EXPECT_EQ(s[i].stacks[0].ips[0], s[i].stacks[j].ips[0]);
 		}
 		EXPECT_DELIVERED(&s[i]);
 	}
 	EXPECT_EQ(1, upcall_info().completed);
 	/* Only where the kernel's unwinder was asked first does it answer too. */
 	EXPECT_EQ(1 + is_mainline_cookie(s[0].samples[0].cookie), s[0].nr_stacks);
-	TH_LOG("%zu records", s[0].nr_stacks);
 }
 
 TEST(a_plain_sample_in_flight_gets_the_programs_stack)
