@@ -16,57 +16,6 @@
 #define MAX_HEAPS		3
 #define MAX_METHOD_ENTRIES	64
 
-/* X(class, field): a field's offset, or a static field's address. */
-#define HOTSPOT_FIELDS(X)				\
-	X(Abstract_VM_Version, _vm_major_version)	\
-	X(AbstractInterpreter, _code)			\
-	X(CodeBlob, _code_begin)			\
-	X(CodeBlob, _frame_complete_offset)		\
-	X(CodeBlob, _frame_size)			\
-	X(CodeBlob, _header_size)			\
-	X(CodeBlob, _name)				\
-	X(CodeBlob, _size)				\
-	X(CodeCache, _heaps)				\
-	X(CodeCache, _high_bound)			\
-	X(CodeCache, _low_bound)			\
-	X(CodeHeap, _log2_segment_size)			\
-	X(CodeHeap, _memory)				\
-	X(CodeHeap, _segmap)				\
-	X(CompiledMethod, _deopt_handler_begin)		\
-	X(CompiledMethod, _deopt_mh_handler_begin)	\
-	X(CompiledMethod, _method)			\
-	X(CompiledMethod, _scopes_data_begin)		\
-	X(ConstMethod, _constants)			\
-	X(ConstMethod, _name_index)			\
-	X(ConstantPool, _pool_holder)			\
-	X(GrowableArrayBase, _len)			\
-	X(InterpreterCodelet, _description)		\
-	X(InterpreterCodelet, _size)			\
-	X(Klass, _name)					\
-	X(Method, _constMethod)				\
-	X(PcDesc, _pc_offset)				\
-	X(PcDesc, _scope_decode_offset)			\
-	X(StubQueue, _queue_end)			\
-	X(StubQueue, _stub_buffer)			\
-	X(StubRoutines, _call_stub_return_address)	\
-	X(Symbol, _body)				\
-	X(Symbol, _length)				\
-	X(VirtualSpace, _high)				\
-	X(VirtualSpace, _low)				\
-	X(nmethod, _dependencies_offset)		\
-	X(nmethod, _metadata_offset)			\
-	X(nmethod, _orig_pc_offset)			\
-	X(nmethod, _osr_entry_point)			\
-	X(nmethod, _scopes_pcs_offset)			\
-	X(nmethod, _stub_offset)			\
-	X(nmethod, _verified_entry_point)
-
-/* X(class): its size. */
-#define HOTSPOT_SIZES(X)	X(ConstantPool) X(HeapBlock) X(PcDesc) X(nmethod)
-
-#define DECLARE_FIELD(class, field)	uint64_t class##field;
-#define DECLARE_SIZE(class)		uint64_t class##_sizeof;
-
 struct span {
 	uint64_t start;
 	uint64_t end;
@@ -86,10 +35,56 @@ struct method_entry {
 
 /* Written before the callback is registered, and constant from then on. */
 struct hotspot {
-	HOTSPOT_FIELDS(DECLARE_FIELD)
-	HOTSPOT_SIZES(DECLARE_SIZE)
+	/* CLASS_FIELD: a field's offset, or a static field's address. */
+	uint64_t Abstract_VM_Version_vm_major_version;
+	uint64_t AbstractInterpreter_code;
+	uint64_t CodeBlob_code_begin;
+	uint64_t CodeBlob_frame_complete_offset;
+	uint64_t CodeBlob_frame_size;
+	uint64_t CodeBlob_header_size;
+	uint64_t CodeBlob_name;
+	uint64_t CodeBlob_size;
+	uint64_t CodeCache_heaps;
+	uint64_t CodeCache_high_bound;
+	uint64_t CodeCache_low_bound;
+	uint64_t CodeHeap_log2_segment_size;
+	uint64_t CodeHeap_memory;
+	uint64_t CodeHeap_segmap;
+	uint64_t CompiledMethod_deopt_handler_begin;
+	uint64_t CompiledMethod_deopt_mh_handler_begin;
+	uint64_t CompiledMethod_method;
+	uint64_t CompiledMethod_scopes_data_begin;
+	uint64_t ConstMethod_constants;
+	uint64_t ConstMethod_name_index;
+	uint64_t ConstantPool_pool_holder;
+	uint64_t GrowableArrayBase_len;
+	uint64_t InterpreterCodelet_description;
+	uint64_t InterpreterCodelet_size;
+	uint64_t Klass_name;
+	uint64_t Method_constMethod;
+	uint64_t PcDesc_pc_offset;
+	uint64_t PcDesc_scope_decode_offset;
+	uint64_t StubQueue_queue_end;
+	uint64_t StubQueue_stub_buffer;
+	uint64_t StubRoutines_call_stub_return_address;
+	uint64_t Symbol_body;
+	uint64_t Symbol_length;
+	uint64_t VirtualSpace_high;
+	uint64_t VirtualSpace_low;
+	uint64_t nmethod_dependencies_offset;
+	uint64_t nmethod_metadata_offset;
+	uint64_t nmethod_orig_pc_offset;
+	uint64_t nmethod_osr_entry_point;
+	uint64_t nmethod_scopes_pcs_offset;
+	uint64_t nmethod_stub_offset;
+	uint64_t nmethod_verified_entry_point;
 	uint64_t GrowableArray_data;
 	uint64_t HeapBlock_used;
+
+	uint64_t ConstantPool_sizeof;
+	uint64_t HeapBlock_sizeof;
+	uint64_t PcDesc_sizeof;
+	uint64_t nmethod_sizeof;
 
 	struct span libjvm;
 	struct span code_cache;

@@ -56,18 +56,62 @@ static uint64_t find_size(const char *class)
 	return NOT_FOUND;
 }
 
-#define WANT_FIELD(class, field)	{ #class, #field, &vm.class##field },
-#define WANT_SIZE(class)		{ #class, NULL, &vm.class##_sizeof },
+#define WANT_FIELD(class, field)	{ #class, #field, &vm.class##field }
+#define WANT_SIZE(class)		{ #class, NULL, &vm.class##_sizeof }
 
 static const struct {
 	const char *class;
 	const char *field;
 	uint64_t *value;
 } wanted[] = {
-	HOTSPOT_FIELDS(WANT_FIELD)
-	HOTSPOT_SIZES(WANT_SIZE)
+	WANT_FIELD(Abstract_VM_Version, _vm_major_version),
+	WANT_FIELD(AbstractInterpreter, _code),
+	WANT_FIELD(CodeBlob, _code_begin),
+	WANT_FIELD(CodeBlob, _frame_complete_offset),
+	WANT_FIELD(CodeBlob, _frame_size),
+	WANT_FIELD(CodeBlob, _header_size),
+	WANT_FIELD(CodeBlob, _name),
+	WANT_FIELD(CodeBlob, _size),
+	WANT_FIELD(CodeCache, _heaps),
+	WANT_FIELD(CodeCache, _high_bound),
+	WANT_FIELD(CodeCache, _low_bound),
+	WANT_FIELD(CodeHeap, _log2_segment_size),
+	WANT_FIELD(CodeHeap, _memory),
+	WANT_FIELD(CodeHeap, _segmap),
+	WANT_FIELD(CompiledMethod, _deopt_handler_begin),
+	WANT_FIELD(CompiledMethod, _deopt_mh_handler_begin),
+	WANT_FIELD(CompiledMethod, _method),
+	WANT_FIELD(CompiledMethod, _scopes_data_begin),
+	WANT_FIELD(ConstMethod, _constants),
+	WANT_FIELD(ConstMethod, _name_index),
+	WANT_FIELD(ConstantPool, _pool_holder),
+	WANT_FIELD(GrowableArrayBase, _len),
+	WANT_FIELD(InterpreterCodelet, _description),
+	WANT_FIELD(InterpreterCodelet, _size),
+	WANT_FIELD(Klass, _name),
+	WANT_FIELD(Method, _constMethod),
+	WANT_FIELD(PcDesc, _pc_offset),
+	WANT_FIELD(PcDesc, _scope_decode_offset),
+	WANT_FIELD(StubQueue, _queue_end),
+	WANT_FIELD(StubQueue, _stub_buffer),
+	WANT_FIELD(StubRoutines, _call_stub_return_address),
+	WANT_FIELD(Symbol, _body),
+	WANT_FIELD(Symbol, _length),
+	WANT_FIELD(VirtualSpace, _high),
+	WANT_FIELD(VirtualSpace, _low),
+	WANT_FIELD(nmethod, _dependencies_offset),
+	WANT_FIELD(nmethod, _metadata_offset),
+	WANT_FIELD(nmethod, _orig_pc_offset),
+	WANT_FIELD(nmethod, _osr_entry_point),
+	WANT_FIELD(nmethod, _scopes_pcs_offset),
+	WANT_FIELD(nmethod, _stub_offset),
+	WANT_FIELD(nmethod, _verified_entry_point),
 	{ "GrowableArray<int>", "_data", &vm.GrowableArray_data },
 	{ "HeapBlock::Header", "_used", &vm.HeapBlock_used },
+	WANT_SIZE(ConstantPool),
+	WANT_SIZE(HeapBlock),
+	WANT_SIZE(PcDesc),
+	WANT_SIZE(nmethod),
 };
 
 static bool read_wanted(void)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// JavaScript that calls native code that calls JavaScript, for a second of CPU time.
+// JavaScript that calls native code that calls JavaScript.
 'use strict';
 
 function reviver(key, value) {
@@ -18,7 +18,7 @@ function measured() {
 	const start = process.cpuUsage();
 
 	process.title = 'measured';
-	while (process.cpuUsage(start).user < 1500000)
+	while (process.cpuUsage(start).user < 300000)
 		for (let i = 0; i < 20; i++)
 			parse();
 	process.title = 'done';

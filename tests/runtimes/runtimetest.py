@@ -9,11 +9,12 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "perf"))
 
-from perftest import (PROBE, TOP, Skip, Suite, expect, note,  # noqa: E402
-                      run)
+from perftest import (FIELDS, PROBE, TOP, Skip, Suite,  # noqa: E402
+                      expect, note, parse_script, run)
 
-__all__ = ["BUILT", "HERE", "JAVA", "PATIENT", "PROBE", "TOP", "VUNWIND",
-           "Skip", "Suite", "expect", "note", "python", "run", "score"]
+__all__ = ["BUILT", "FIELDS", "HERE", "JAVA", "PATIENT", "PROBE", "TOP",
+           "VUNWIND", "Skip", "Suite", "counted_suite", "expect", "note",
+           "parse_script", "python", "run", "score"]
 
 BUILT = TOP / "build/tests/runtimes"
 VUNWIND = TOP / "build/bin/vunwind"
@@ -21,6 +22,15 @@ JAVA = Path("/usr/lib/jvm/java-17-openjdk-amd64/bin")
 
 # A guest's CPU time includes the time that a busy host kept it waiting.
 PATIENT = "echo 10000000 >/proc/sys/kernel/perf_event_upcall_max_us; "
+
+
+def counted_suite(name):
+    """A suite whose guest has a clock that counts instructions.
+
+    A sample can then land on any instruction, and a busy host changes nothing.
+    The clock leaps whenever the guest waits, so commands get no time limit.
+    """
+    return Suite(name, seconds=0, vm=["--icount"])
 
 
 def python(version):
