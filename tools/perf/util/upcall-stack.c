@@ -13,6 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <elf.h>
+#include <linux/build_bug.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <subcmd/parse-options.h>
@@ -45,7 +46,8 @@ static bool max_stack_given;
 /* NULL for a reason that this perf does not know. */
 const char *upcall__reason_name(unsigned int reason)
 {
-#define REASON(value, NAME, name) { UNWIND_UPCALL_##NAME, #name },
+#define REASON(value, NAME, name) \
+	{ (value) + BUILD_BUG_ON_ZERO((value) != UNWIND_UPCALL_##NAME), #name },
 	static const struct {
 		unsigned int reason;
 		const char *name;

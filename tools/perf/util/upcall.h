@@ -28,6 +28,10 @@ int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
 			   char *msg, size_t size);
 
 /* upcall-stack.c: showing the answer. */
+#define UPCALL_STATUS_FIELD	"unwind"
+#define OPT_MAX_STACK(s, l, v, h) \
+	OPT_CALLBACK(s, l, v, "n", h ", no limit for upcall stacks", upcall__parse_max_stack)
+
 const char *upcall__reason_name(unsigned int reason);
 struct map *upcall__marker_map(u64 addr);
 int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp);
