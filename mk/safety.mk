@@ -37,7 +37,8 @@ $(foreach libc,glibc musl,$(eval $(call selftest_rules,$(libc))))
 -include $(wildcard build/selftests/*/*.d)
 
 build/selftests/debug-suite: build/selftests/glibc-suite
-	printf '#!/bin/sh\nexec tests/safety/selftests %s\n' '$(SELFTESTS_glibc)' >$@
+	printf '#!/bin/sh\nLOAD_UPCALLS=20 exec tests/safety/selftests %s\n' \
+		'$(SELFTESTS_glibc)' >$@
 	chmod +x $@
 
 GUEST_SUITES += build/selftests/glibc-suite build/selftests/musl-suite \

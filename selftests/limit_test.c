@@ -47,24 +47,31 @@ static bool backed_off(void)
 	return upcall_info().state & UNWIND_UPCALL_STATE_BACKED_OFF;
 }
 
+static long long cpu_time_of_a_sample(struct sampler *s)
+{
+	long long used;
+
+	CHECK(await(!backed_off()));
+	used = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	at_depth(3, trigger, NULL);
+	used += clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	sampler_drain(s);
+	return used;
+}
+
+/* Taking the sample and writing the record come on top of the limit. */
 TEST_F(limit, upcall_ends_at_the_limit)
 {
-	long long best = -1ULL >> 1;
+	long long allowed = LIMIT_MS * NSEC_PER_MSEC + cpu_time_of_a_sample(&self->s), used;
+	int tries = 0;
 
 	ASSERT_LT(0, add_callback(loop_as_walker, NULL));
-	for (int i = 0; i < 20 && (i < 2 || best > LIMIT_MS * NSEC_PER_MSEC); i++) {
-		long long used;
-
-		ASSERT_TRUE(await(!backed_off()));
-		used = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		at_depth(3, trigger, NULL);
-		used += clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		best = used < best ? used : best;
-		sampler_drain(&self->s);
+	do {
+		used = cpu_time_of_a_sample(&self->s);
 		EXPECT_CUT(sampler_last(&self->s), TIMEOUT);
 		EXPECT_EQ(0, frame_index(sampler_last(&self->s), trigger));
-	}
-	EXPECT_LE(best, LIMIT_MS * NSEC_PER_MSEC);
+	} while (used > allowed && ++tries < 30);
+	EXPECT_LE(used, allowed);
 }
 
 TEST_F(limit, slow_callback_is_cut_off_then_retired)

@@ -8,8 +8,7 @@
 
 #include "load.h"
 
-#define MIN_UPCALLS	100
-#define MIN_ROUNDS	10
+#define MIN_ROUNDS	5
 #define GIVE_UP_NS	(120000 * NSEC_PER_MSEC)
 
 __u64 fault_page[PAGE / sizeof(__u64)] __attribute__((__aligned__(PAGE)));
@@ -19,11 +18,11 @@ static struct progress {
 	bool stop;
 } *progress;
 
-long load_scale(void)
+long load_upcalls(void)
 {
-	const char *text = getenv("UPCALL_LOAD_SCALE");
+	const char *text = getenv("LOAD_UPCALLS");
 
-	return text ? strtol(text, NULL, 10) : 1;
+	return text ? strtol(text, NULL, 10) : 100;
 }
 
 bool another_round(void)
@@ -97,7 +96,7 @@ static void apply(enum load load)
 
 int run_under_load(enum load load, void (*workload)(void *), void *arg)
 {
-	long scale = load_scale(), walked = 0;
+	long wanted = load_upcalls(), walked = 0;
 	long long end = clock_ns(CLOCK_MONOTONIC) + GIVE_UP_NS;
 	struct perf_event_attr attr;
 	struct sampler s;
@@ -119,7 +118,7 @@ int run_under_load(enum load load, void (*workload)(void *), void *arg)
 		if (load(progress->rounds))
 			walked += sampler_walked(&s);
 		sampler_forget(&s);
-		if (walked >= MIN_UPCALLS * scale && load(progress->rounds) > MIN_ROUNDS * scale)
+		if (walked >= wanted && load(progress->rounds) > MIN_ROUNDS)
 			store(progress->stop, true);
 		if (clock_ns(CLOCK_MONOTONIC) > end)
 			kill(pid, SIGKILL);

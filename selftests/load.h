@@ -19,8 +19,8 @@ enum load { LOAD_CLOCK, LOAD_SWITCHES, LOAD_FAULTS, LOAD_BREAKPOINT, LOAD_SYSCAL
  */
 int run_under_load(enum load load, void (*workload)(void *), void *arg);
 
-/* How many times longer to run: UPCALL_LOAD_SCALE in the environment, or 1. */
-long load_scale(void);
+/* How many upcalls a run takes: LOAD_UPCALLS in the environment, or 100. */
+long load_upcalls(void);
 /* For the workload: counts a round, and says whether another is wanted. */
 bool another_round(void);
 /* Causes each kind of event. */

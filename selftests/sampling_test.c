@@ -83,7 +83,7 @@ TEST(every_stack_is_exact)
 
 	ASSERT_EQ(0, attr_tracepoint(&attr, GETPPID));
 	ASSERT_EQ(0, sampler_start(&s, &attr));
-	for (long round = load_scale(); round > 0; round--) {
+	for (long left = load_upcalls(); left > 0; left -= ARRAY_SIZE(depths)) {
 		for (size_t i = 0; i < ARRAY_SIZE(depths); i++) {
 			depths[i] = 1 + random() % 100;
 			at_depth(depths[i], call_getppid, NULL);
@@ -95,7 +95,7 @@ TEST(every_stack_is_exact)
 			EXPECT_WHOLE(sampler_stack_of(&s, &s.samples[i]), depths[i]);
 		sampler_forget(&s);
 	}
-	EXPECT_LE(load_scale() * ARRAY_SIZE(depths), upcall_info().completed);
+	EXPECT_LE(load_upcalls(), upcall_info().completed);
 }
 
 TEST(process_that_is_running_already)
