@@ -21,7 +21,7 @@ PERF_OPTIONS = [
     "NO_LIBCRYPTO=1", "NO_LIBDEBUGINFOD=1", "NO_LIBLLVM=1", "NO_LIBNUMA=1",
     "NO_LIBPERL=1", "NO_LIBPFM4=1", "NO_LIBPYTHON=1", "NO_LIBUNWIND=1",
     "NO_SDT=1", "NO_SHELLCHECK=1", "NO_PERF_READ_VDSO32=1",
-    "NO_PERF_READ_VDSOX32=1",
+    "NO_PERF_READ_VDSOX32=1", "NO_RUST=1",
     # Some 6.12.y releases call strlcpy() there without declaring it.
     "CFLAGS_jitdump.o=-include linux/string.h",
 ]
