@@ -43,8 +43,8 @@ long CHAIN(int depth, void (*bottom)(void))
 #endif
 
 #if __INCLUDE_LEVEL__ < 7
-#include "host-chain.c"
-#include "host-chain.c"
+#include "host-chain.c"	/* NOLINT(bugprone-suspicious-include) */
+#include "host-chain.c"	/* NOLINT(bugprone-suspicious-include) */
 #else
 NEXT_LINK(__COUNTER__)
 #endif

@@ -145,6 +145,35 @@ static void nested_signals_and_an_alternate_stack(void)
 	sigaltstack(&old, NULL);
 }
 
+static void in_coroutine(void)
+{
+	u64 start = (u64)__builtin_return_address(0);
+
+	/* A sample just after the coroutine's return address caches that code's row. */
+	process_capture(slot);
+	slot->regs[VUNWIND_PC] = start + 3;
+	process_walk(slot);
+
+	process_capture(slot);
+	CHECK_EQ(process_walk(slot), UNWIND_UPCALL_ROOT);
+	CHECK_EQ(slot->nr, 2);
+	CHECK_EQ(slot->frames[1], start);
+}
+
+static void a_cached_row_does_not_hide_a_coroutines_root(void)
+{
+	static char stack[64 << 10];
+	ucontext_t here, there;
+
+	slot = process_slot(VUNWIND_DEFAULT_CACHE);
+	CHECK_EQ(getcontext(&there), 0);
+	there.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	there.uc_link = &here;
+	makecontext(&there, in_coroutine, 0);
+	CHECK_EQ(swapcontext(&here, &there), 0);
+	CHECK_EQ(slot->nr, 2);
+}
+
 /* Sets the slot to the first instruction of a function, on a stack of one page. */
 static u64 *enter_on_new_stack(void)
 {
@@ -263,6 +292,7 @@ int main(void)
 		TEST(nested_signals_and_an_alternate_stack),
 		TEST(a_warm_walk_asks_nothing_until_the_next_generation),
 		TEST(the_depth_limit_is_exact),
+		TEST(a_cached_row_does_not_hide_a_coroutines_root),
 		TEST(bad_addresses_end_the_walk_without_a_fault),
 		TEST(a_stack_that_has_gone_faults_once),
 		TEST(garbage_in_the_cache_is_survived),

@@ -220,7 +220,7 @@ static noinline bool skip_remembered(struct cfi *cfi, u64 pc)
 
 /*
  * Most of the time goes on what compilers write for pushes and pops. These are
- * its forms with operands of one byte, as they start a word of instructions.
+ * the forms with operands of one byte, as they start a word of instructions.
  */
 #define IS_ADVANCE(word)	(((word) & 0xc0) == DW_CFA_advance_loc)
 #define IS_CFA_OFFSET(word)	(((word) & 0x80ff) == DW_CFA_def_cfa_offset)
@@ -246,11 +246,11 @@ static __always_inline u64 skim_remembered(u64 pos, u64 last, s64 *room)
 			pos += 2;
 		} else if ((u8)word >= DW_CFA_restore) {
 			pos++;
-		} else if ((u8)word == DW_CFA_restore_state && left >= 0) {
+		} else {
+			if ((u8)word != DW_CFA_restore_state || left < 0)
+				break;
 			*room = left;
 			return pos + 1;
-		} else {
-			break;
 		}
 	}
 	return 0;

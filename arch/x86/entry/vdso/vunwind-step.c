@@ -219,10 +219,6 @@ static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *fram
 
 	if (!code)
 		return guess(walk, frame, UNWIND_UPCALL_BAD_PC, cfa);
-	if (frame->exact && vunwind_is_restorer(code, pc))
-		return from_signal(walk, frame, cfa);
-	if (frame->exact && vunwind_is_coroutine_start(code, pc))
-		return UNWIND_UPCALL_ROOT;
 	if (!(code->map.flags & VUNWIND_MAP_OBJECT))
 		return guess(walk, frame, UNWIND_UPCALL_NO_TABLE, cfa);
 
@@ -253,8 +249,17 @@ static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *fram
 static __always_inline int step(struct vunwind_walk *walk, struct vunwind_frame *frame,
 				bool track, u64 *cfa)
 {
-	union vunwind_brief brief = cached(walk, frame);
+	u64 pc = frame->regs[VUNWIND_PC];
+	const struct vunwind_code *code = frame->exact ? vunwind_code_at(walk, pc) : NULL;
+	union vunwind_brief brief;
 
+	/* These come before the cache, where a wrong row may span them. */
+	if (code && vunwind_is_restorer(code, pc))
+		return from_signal(walk, frame, cfa);
+	if (code && vunwind_is_coroutine_start(code, pc))
+		return UNWIND_UPCALL_ROOT;
+
+	brief = cached(walk, frame);
 	switch (brief.kind) {
 	case VUNWIND_KIND_SP:
 	case VUNWIND_KIND_BP:
