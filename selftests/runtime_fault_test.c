@@ -288,7 +288,7 @@ FIXTURE_TEARDOWN(unloaded)
 
 static void unload(void *arg)
 {
-	FIXTURE_DATA(unloaded) *self = arg;
+	struct _test_data_unloaded *self = arg;
 	int beats;
 
 	CHECK(await(load(self->beats)));

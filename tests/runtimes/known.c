@@ -3,7 +3,7 @@
 #include <jni.h>
 #include <time.h>
 
-JNIEXPORT void JNICALL Java_Known_burn(JNIEnv *env, jclass class, jint count)
+void Java_Known_burn(JNIEnv *env, jclass class, jint count)
 {
 	volatile jint left = count;
 
@@ -11,7 +11,7 @@ JNIEXPORT void JNICALL Java_Known_burn(JNIEnv *env, jclass class, jint count)
 		left--;
 }
 
-JNIEXPORT void JNICALL Java_Known_viaNative(JNIEnv *env, jclass class, jint depth)
+void Java_Known_viaNative(JNIEnv *env, jclass class, jint depth)
 {
 	static jmethodID method;
 
@@ -20,7 +20,7 @@ JNIEXPORT void JNICALL Java_Known_viaNative(JNIEnv *env, jclass class, jint dept
 	(*env)->CallStaticVoidMethod(env, class, method, depth);
 }
 
-JNIEXPORT jlong JNICALL Java_Known_cpuMilliseconds(JNIEnv *env, jclass class)
+jlong Java_Known_cpuMilliseconds(JNIEnv *env, jclass class)
 {
 	struct timespec now;
 
