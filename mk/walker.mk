@@ -78,7 +78,10 @@ $(CHECK): $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_plain)) $(HEADERS)
 build/host/vunwind-check: $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_asan)) $(HEADERS)
 	$(WALKER_CC_asan) $(WALKER_CFLAGS) $(UAPI_CFLAGS) -o $@ $(filter %.c %.o,$^) -lelf
 
-.PHONY: fuzz
+.PHONY: steps fuzz
+steps: build/host/stepper.so ## Check the walker at each of 7 million instructions
+	tests/host/steps
+
 fuzz: $(FUZZERS) ## Fuzz the decoders, for FUZZ_SECONDS=1800 of CPU time each
 	tests/host/fuzz $(or $(FUZZ_SECONDS),1800)
 
@@ -86,4 +89,4 @@ PROGRAMS += $(CHECK)
 TEST_PROGRAMS += $(FUZZERS) build/bench/host \
 	$(addprefix build/host/,stepper.so print-rows vunwind-check)
 HOST_SUITES += build/host/test-decoders build/host/test-walk
-HOST_SUITES += $(addprefix tests/host/,rows steps fuzz check-command)
+HOST_SUITES += $(addprefix tests/host/,rows fuzz check-command)
