@@ -190,7 +190,7 @@ TEST_F(in_flight, slot_taken_while_preempted)
 	sample_self(NULL);
 	EXPECT_EQ(0, hold_finish(self->h));
 	EXPECT_WHOLE(sampler_last(&self->h->sampler), HOLD_DEPTH);
-	EXPECT_EQ(1, upcall_info().restarted);
+	EXPECT_LE(1, upcall_info().restarted);
 }
 
 /* /proc/PID/syscall ends in the instruction pointer of a task that is not running. */

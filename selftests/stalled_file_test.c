@@ -85,8 +85,10 @@ TEST_F(stalled, walk_times_out)
 	ASSERT_EQ(0, sampler_start(&s, &attr));
 	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
 	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, 300000));
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 3; i++) {
+		ASSERT_TRUE(await(!(upcall_info().state & UNWIND_UPCALL_STATE_BACKED_OFF)));
 		EXPECT_CUT(sample_call(&s, 2, trigger_with_sp, self->page), NOT_RESIDENT);
+	}
 	EXPECT_TRUE(await(load(shared->reads) == 1));
 	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, LARGEST_MAX_US));
 	/* Nothing holds the mmap lock, and other walks go on. */
