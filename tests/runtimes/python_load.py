@@ -116,7 +116,8 @@ def worker():
 
 
 def threads():
-    pool = [threading.Thread(target=worker) for _ in range(2)]
+    # From 3.14, the kernel knows a thread by this name.
+    pool = [threading.Thread(target=worker, name="measured") for _ in range(2)]
     for thread in pool:
         thread.start()
     for thread in pool:
