@@ -218,9 +218,16 @@ TEST_F(hostile, callback_traps)
 	EXPECT_EQ(0, signals);
 }
 
+/* A walk that was made to loop would run to the limit and back the process off. */
+static void restart_walks_sometimes(unsigned int round)
+{
+	if (round % 64 == 63)
+		CHECK(!upcall_prctl(UNWIND_UPCALL_OPT_OUT, 0));
+}
+
 static void scribble(void *unused)
 {
-	for (;;) {
+	for (unsigned int round = 0;; round++) {
 		struct unwind_upcall_info info = upcall_info();
 		struct vunwind_slot *slot;
 
@@ -235,6 +242,7 @@ static void scribble(void *unused)
 			store(slot->nr, awkward64());
 		}
 		spin(NULL);
+		restart_walks_sometimes(round);
 	}
 }
 
@@ -243,8 +251,10 @@ LOAD_FIXTURE();
 TEST_UNDER_LOAD(area_scribbled_on)
 {
 	start_thread(scribble, NULL);
-	while (another_round())
+	for (unsigned int round = 0; another_round(); round++) {
 		provoke();
+		restart_walks_sometimes(round);
+	}
 }
 
 static sigjmp_buf escape;
