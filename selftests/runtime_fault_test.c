@@ -93,7 +93,7 @@ static int misbehave(struct unwind_upcall_context *ctx)
 /* Holds values in the vector unit, the x87 and errno across a sample. */
 struct state {
 	__u64 vectors[16][4];
-	double x87;
+	__u64 x87;	/* a double */
 	__u32 mxcsr;
 	int error;
 };
@@ -120,7 +120,7 @@ static void trigger_holding(void *arg)
 
 static bool state_survives(struct sampler *s)
 {
-	struct state before = { .x87 = 2.5, .mxcsr = 0x7f80, .error = GOOD_ERRNO }, after;
+	struct state before = { .x87 = 1ULL << 62, .mxcsr = 0x7f80, .error = GOOD_ERRNO }, after;
 
 	for (int i = 0; i < 64; i++)
 		before.vectors[i / 4][i % 4] = 0x0123456789abcdefULL * (i + 1);
