@@ -89,4 +89,4 @@ PROGRAMS += $(CHECK)
 TEST_PROGRAMS += $(FUZZERS) build/bench/host \
 	$(addprefix build/host/,stepper.so print-rows vunwind-check)
 HOST_SUITES += build/host/test-decoders build/host/test-walk
-HOST_SUITES += $(addprefix tests/host/,rows fuzz check-command)
+HOST_SUITES += $(addprefix tests/host/,rows steps fuzz check-command)
