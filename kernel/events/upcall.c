@@ -201,10 +201,9 @@ void __perf_upcall_sample_written(struct perf_event *event,
  * Closes the open request, with @nr frames from the flight's slot or else by
  * frame pointer. The user registers are the program's, and preemption is off.
  */
-static __always_inline void upcall_answer(u16 status, u32 nr)
+static __always_inline void upcall_answer(struct upcall_flight *flight, u16 status, u32 nr)
 {
 	struct perf_upcall_task *task = &current->upcall;
-	struct upcall_flight *flight = task->flight;
 	u64 cookie = task->cookie;
 	u16 depth = READ_ONCE(task->depth);
 
@@ -236,7 +235,7 @@ static __always_inline void upcall_answer(u16 status, u32 nr)
 static void upcall_decline(unsigned int reason)
 {
 	guard(preempt)();
-	upcall_answer(upcall_status(reason), 0);
+	upcall_answer(current->upcall.flight, upcall_status(reason), 0);
 }
 
 static __always_inline void upcall_drop_slot(struct upcall_flight *flight)
@@ -313,7 +312,7 @@ static void upcall_finish(struct pt_regs *regs, unsigned int verdict)
 	if (unlikely(used))
 		upcall_charge(flight, used);
 
-	upcall_answer(status, nr);
+	upcall_answer(flight, status, nr);
 	upcall_drop_slot(flight);
 }
 
