@@ -4,12 +4,8 @@
 # recordings on the host. They build most of their programs themselves.
 
 TEST_PROGRAMS += build/tests/bin/workload
-HOST_SUITES += tests/perf/format tests/perf/sframe
-PERF_SUITES := tests/perf/commands tests/perf/stock-programs tests/kinds/run
-
-.PHONY: test-perf
-test-perf: kernel perf build/tests/bin/workload ## Test perf's commands, stock programs and kinds of stack
-	@tests/run --host $(PERF_SUITES)
+HOST_SUITES += $(addprefix tests/perf/,format sframe commands stock-programs) \
+	tests/kinds/run
 
 build/tests/bin/workload: tests/perf/workload.c $(HEADERS)
 	@mkdir -p $(@D)
