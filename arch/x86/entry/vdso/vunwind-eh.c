@@ -39,7 +39,6 @@
 
 #define LENGTH_64		0xffffffff
 #define MAX_AUGMENTATION	8
-#define MAX_CIE_SIZE		1024
 #define PAIR_SIZE		8
 
 /* How far from an empty FDE we look for the one that it hides. */
@@ -137,7 +136,7 @@ static noinline bool read_cie(const struct vunwind_eh *eh, u64 addr, struct vunw
 	unsigned int i;
 	u8 version;
 
-	if (!open_record(eh, addr, &c) || c.end - c.pos > MAX_CIE_SIZE || cursor_uint(&c, 4))
+	if (!open_record(eh, addr, &c) || c.end - c.pos > VUNWIND_MAX_CIE || cursor_uint(&c, 4))
 		return false;
 	version = cursor_u8(&c);
 	if (version != 1 && version != 3)
@@ -173,14 +172,6 @@ static __always_inline bool is_usual_cie(u64 addr)
 {
 	return vunwind_u64(addr) == USUAL_CIE_0 && vunwind_u64(addr + 8) == USUAL_CIE_1 &&
 	       vunwind_u64(addr + 16) == USUAL_CIE_2;
-}
-
-bool vunwind_eh_is_cie(u64 addr)
-{
-	u64 head = vunwind_u64(addr);
-
-	/* A short length and an id of zero, then a version and "z". */
-	return head >= 12 && head <= MAX_CIE_SIZE && (vunwind_u16(addr + 8) & ~2) == ('z' << 8 | 1);
 }
 
 /* Reads what an FDE covers, which follows its pointer to the CIE. */

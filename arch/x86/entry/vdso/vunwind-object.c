@@ -174,7 +174,7 @@ static noinline bool starts_eh_frame(const struct object *obj, u64 addr, u64 end
 	struct vunwind_eh eh = { .start = addr, .end = end };
 	struct vunwind_eh_scan scan = { .next = addr };
 
-	return vunwind_eh_is_cie(addr) && !vunwind_eh_next(&eh, &scan) &&
+	return !vunwind_eh_next(&eh, &scan) &&
 	       scan.start >= obj->text.start && scan.end <= obj->text.end;
 }
 
@@ -182,17 +182,20 @@ static noinline bool starts_eh_frame(const struct object *obj, u64 addr, u64 end
 static bool search_segment(const struct object *obj, const struct segment *seg,
 			   struct vunwind_code *code)
 {
-	u64 addr = (vunwind_max(obj->bias + seg->vaddr, code->searched) + 7) & ~7ULL;
-	u64 end = mapped_end(obj, seg, addr);
+	u64 start = obj->bias + seg->vaddr, end;
+	u64 addr = (vunwind_max(start, code->searched) + 7) & ~7ULL;
+
+	/* ld puts .eh_frame ahead of SFrame, in the same segment. */
+	if (code->sframe && (code->sframe - start >= seg->filesz || code->sframe <= addr))
+		return false;
+	end = vunwind_min(mapped_end(obj, seg, addr), code->sframe ?: ~0ULL);
 
 	while (vunwind_within(addr, 16, addr, end)) {
 		u64 stop = vunwind_min(end - 15, addr + VUNWIND_PAGE_SIZE);
 
 		WRITE_ONCE(code->searched, addr);
 		for (; addr < stop; addr += 8) {
-			/* A CIE starts with a small number and four bytes of zero. */
-			if (vunwind_u64(addr) - 1 < VUNWIND_PAGE_SIZE &&
-			    starts_eh_frame(obj, addr, end)) {
+			if (unlikely(vunwind_eh_is_cie(addr)) && starts_eh_frame(obj, addr, end)) {
 				code->eh = (struct vunwind_eh){ .start = addr, .end = end };
 				return true;
 			}
@@ -282,6 +285,11 @@ struct query {
 	int reason;
 };
 
+static int without_eh_frame(const struct vunwind_code *code)
+{
+	return code->corrupt ? UNWIND_UPCALL_BAD_TABLE : UNWIND_UPCALL_NO_TABLE;
+}
+
 static void ask_eh_frame(void *arg)
 {
 	struct query *q = arg;
@@ -289,7 +297,7 @@ static void ask_eh_frame(void *arg)
 
 	vunwind_object_open(q->walk, code);
 	if (!code->eh.end)
-		q->reason = code->corrupt ? UNWIND_UPCALL_BAD_TABLE : UNWIND_UPCALL_NO_TABLE;
+		q->reason = without_eh_frame(code);
 	else if (code->eh.nr_pairs)
 		q->reason = vunwind_eh_find(&code->eh, q->pc, q->row);
 	else
@@ -329,8 +337,12 @@ int vunwind_object_find(struct vunwind_walk *walk, struct vunwind_code *code,
 			u64 pc, struct vunwind_row *row)
 {
 	struct query q = { .walk = walk, .code = code, .row = row, .pc = pc };
-	int first = ask(&q, ask_eh_frame), second;
+	int first, second;
 
+	if (code->opened && !code->eh.end)
+		first = without_eh_frame(code);
+	else
+		first = ask(&q, ask_eh_frame);
 	if (!first || first == UNWIND_UPCALL_NOT_RESIDENT || !code->sframe)
 		return first;
 	second = ask(&q, ask_sframe);

@@ -123,20 +123,31 @@ static __always_inline u64 fde_fields(const struct sframe *sf, u64 fde)
 	return fde + (sf->version == 3 ? 8 : 4);
 }
 
-/* How many functions start at or below @pc. */
-static u32 count_below(const struct sframe *sf, u64 pc)
+static __always_inline u32 bisect(const struct sframe *sf, u64 pc, u8 version, bool pcrel)
 {
+	const struct sframe known = {
+		.table = sf->table, .fdes = sf->fdes, .stride = sf->stride,
+		.version = version, .pcrel = pcrel,
+	};
 	u32 low = 0, high = sf->nr_fdes;
 
 	while (low < high) {
 		u32 mid = low + (high - low) / 2;
 
-		if (fde_start(sf, fde_at(sf, mid)) <= pc)
+		if (fde_start(&known, fde_at(&known, mid)) <= pc)
 			low = mid + 1;
 		else
 			high = mid;
 	}
 	return low;
+}
+
+/* How many functions start at or below @pc. Each format has a loop of its own. */
+static u32 count_below(const struct sframe *sf, u64 pc)
+{
+	if (sf->version == 3)
+		return sf->pcrel ? bisect(sf, pc, 3, true) : bisect(sf, pc, 3, false);
+	return sf->pcrel ? bisect(sf, pc, 2, true) : bisect(sf, pc, 2, false);
 }
 
 /* Returns the FDE that covers @pc, or 0, and gives @func its extent. */

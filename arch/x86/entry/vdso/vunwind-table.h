@@ -95,6 +95,8 @@ int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row);
 
 /* .eh_frame */
 
+#define VUNWIND_MAX_CIE		1024
+
 /**
  * struct vunwind_eh - where an object's .eh_frame is
  * @start: the first byte that a record may have
@@ -142,7 +144,12 @@ int vunwind_eh_row(const struct vunwind_eh *eh, u64 fde, u64 pc, struct vunwind_
 int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan);
 
 /* Whether the record at @addr, which has 16 bytes at least, looks like a CIE. */
-bool vunwind_eh_is_cie(u64 addr);
+static __always_inline bool vunwind_eh_is_cie(u64 addr)
+{
+	/* A version and "z", after a short length and an id of zero. */
+	return (vunwind_u16(addr + 8) & ~2) == ('z' << 8 | 1) &&
+	       vunwind_u64(addr) - 12 <= VUNWIND_MAX_CIE - 12;
+}
 
 /**
  * struct vunwind_expr_env - what an expression may look at
