@@ -7,7 +7,8 @@
 #include <stddef.h>
 
 extern const char __executable_start[], etext[], __GNU_EH_FRAME_HDR[];
-extern const ptrdiff_t __rseq_offset __attribute__((__weak__));
+extern const ptrdiff_t __rseq_offset;
+#pragma weak __rseq_offset
 
 /* debugger_test.c */
 void stepped(void *unused);

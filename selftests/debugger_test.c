@@ -50,6 +50,8 @@ LOAD_FIXTURE();
 TEST_UNDER_LOAD(system_call_stops)
 {
 	static const int expected[] = { SYS_madvise, SYS_madvise, SYS_nanosleep, SYS_nanosleep };
+	/* What rax holds on entry is what a call that does not exist returns. */
+	long no_result = raw_syscall(-1);
 	pid_t pid = start_nearby(provoke_for_ever);
 	struct user_regs_struct regs;
 
@@ -58,7 +60,7 @@ TEST_UNDER_LOAD(system_call_stops)
 			CHECK(!trace(SYSCALL, pid));
 			CHECK(wait_for_stop(pid, &regs) == (SIGTRAP | 0x80));
 			CHECK((int)regs.orig_rax == expected[i]);
-			CHECK((long)regs.rax == (i % 2 ? 0 : -ENOSYS));
+			CHECK((long)regs.rax == (i % 2 ? 0 : no_result));
 		}
 	}
 }

@@ -246,23 +246,23 @@ TEST(io_uring_worker)
 }
 
 /* A function that enables the shadow stack cannot return while it is on. */
-static inline __attribute__((__always_inline__)) long shadow_stack(long op)
-{
-	long ret = SYS_arch_prctl;
-
-	asm volatile("syscall" : "+a" (ret) : "D" (op), "S" (ARCH_SHSTK_SHSTK)
-		     : "rcx", "r11", "memory");
-	return ret;
-}
+#define shadow_stack_prctl(op) ({						\
+	long __ret = SYS_arch_prctl;						\
+										\
+	asm volatile("syscall" : "+a" (__ret)					\
+		     : "D" ((long)(op)), "S" (ARCH_SHSTK_SHSTK)			\
+		     : "rcx", "r11", "memory");					\
+	__ret;									\
+})
 
 TEST_F(fallback, shadow_stack)
 {
 	bool declined;
 
-	if (shadow_stack(ARCH_SHSTK_ENABLE))
+	if (shadow_stack_prctl(ARCH_SHSTK_ENABLE))
 		SKIP(return, "the CPU has no shadow stacks");
 	declined = falls_back(&self->s, UNWIND_UPCALL_SHADOW_STACK);
-	shadow_stack(ARCH_SHSTK_DISABLE);
+	shadow_stack_prctl(ARCH_SHSTK_DISABLE);
 	EXPECT_TRUE(declined);
 }
 

@@ -26,7 +26,8 @@
 #define increment(x) __atomic_add_fetch(&(x), 1, __ATOMIC_SEQ_CST)
 
 /* Defines a function with a section of its own, so that its bounds are known. */
-#define FRAME(name) (OPAQUE __attribute__((__section__("frame_" #name))) name)
+#define FRAME_SECTION(name) __section__("frame_" #name)
+#define FRAME(name) (OPAQUE __attribute__((FRAME_SECTION(name))) name)
 #define DECLARE_FRAME(name) extern const char __start_frame_##name[], __stop_frame_##name[]
 /* The index of that function's innermost frame in a stack, or -1. */
 #define frame_index(stack, name) stack_find(stack, __start_frame_##name, __stop_frame_##name)
@@ -123,7 +124,7 @@ void sleep_ms(long ms);
 
 /* For threads and children, where the harness's macros do not work. */
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
-void __attribute__((__noreturn__)) check_failed(const char *file, int line, const char *what);
+_Noreturn void check_failed(const char *file, int line, const char *what);
 
 /* A child that runs @fn and exits with 0. */
 pid_t spawn(void (*fn)(void *), void *arg);

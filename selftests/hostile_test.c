@@ -232,7 +232,8 @@ static void scribble(void *unused)
 		struct vunwind_slot *slot;
 
 		for (int i = 0; info.area_addr && i < 8; i++) {
-			__u64 base = info.area_addr + random64() % 2 * info.area_size / info.nr_slots;
+			__u64 slot_size = info.area_size / info.nr_slots;
+			__u64 base = info.area_addr + random64() % 2 * slot_size;
 
 			/* The top of the stack, the slot's head and frames, and the cache. */
 			slot = (void *)(base + PAGE + UNWIND_UPCALL_MIN_STACK);

@@ -11,7 +11,7 @@
 #define MIN_ROUNDS	5
 #define GIVE_UP_NS	(120000 * NSEC_PER_MSEC)
 
-__u64 fault_page[PAGE / sizeof(__u64)] __attribute__((__aligned__(PAGE)));
+_Alignas(PAGE) __u64 fault_page[PAGE / sizeof(__u64)];
 
 static struct progress {
 	long rounds;

@@ -16,7 +16,8 @@
 enum { AX, CX, DX, BX, SP, BP, SI, DI, R8, R9, R10, R11, R12, R13, R14, R15, FLAGS, NR_REGS };
 
 struct xstate {
-	__u16 fcw, fsw, ftw, fop;
+	_Alignas(64) __u16 fcw;
+	__u16 fsw, ftw, fop;
 	__u64 fip, fdp;
 	__u32 mxcsr, mxcsr_mask;
 	__u8 st[8][16];
@@ -24,7 +25,7 @@ struct xstate {
 	__u8 unused[96];
 	__u64 present, header[7];
 	__u8 extended[XSAVE_BYTES - 576];
-} __attribute__((__aligned__(64)));
+};
 
 /* probe() has no register to spare, so it finds all of these by name. */
 __u64 regs_in[NR_REGS], regs_out[NR_REGS], real_sp;

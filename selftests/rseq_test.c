@@ -13,7 +13,7 @@
 /* Registers the calling thread, unless the C library has. */
 static struct rseq *thread_rseq(void)
 {
-	static __thread struct rseq own __attribute__((__aligned__(32)));
+	static __thread struct rseq own;
 
 	if (!raw_syscall(SYS_rseq, &own, 32, 0, SIGNATURE))
 		return &own;

@@ -57,7 +57,8 @@ TEST_F(submit, bad_fields_change_nothing)
 	EXPECT_REFUSED(EINVAL, nr_ranges, 1);
 	EXPECT_REFUSED(variant->op == UNWIND_UPCALL_ADD_RUNTIME ? EINVAL : ENOENT, id, 12345);
 	EXPECT_EQ(-EFAULT, upcall_prctl(variant->op, NULL));
-	EXPECT_EQ(-EINVAL, raw_syscall(SYS_prctl, PR_UNWIND_UPCALL, variant->op, &self->runtime, 1));
+	EXPECT_EQ(-EINVAL,
+		  raw_syscall(SYS_prctl, PR_UNWIND_UPCALL, variant->op, &self->runtime, 1));
 
 	ASSERT_EQ(0, start_triggered(&s));
 	EXPECT_ADDED(sample_call(&s, DEPTH, trigger, NULL), TAG(1));

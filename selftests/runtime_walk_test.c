@@ -209,7 +209,9 @@ static int follow_list(struct unwind_upcall_context *ctx)
 	}
 	ctx->scratch[0] = (__u64)next;
 	ctx->anchor = (__u64)next;
-	return ctx->event == UNWIND_UPCALL_EVENT_BEGIN ? UNWIND_UPCALL_DECLINED : UNWIND_UPCALL_ADDED;
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN)
+		return UNWIND_UPCALL_DECLINED;
+	return UNWIND_UPCALL_ADDED;
 }
 
 TEST_F(walk, two_runtimes_interleave)
@@ -381,7 +383,9 @@ TEST_F(walk, end_adds_what_is_left)
 static int step_for_ever(struct unwind_upcall_context *ctx)
 {
 	REG(ctx, SP) ^= 16;
-	return ctx->event == UNWIND_UPCALL_EVENT_CODE ? UNWIND_UPCALL_STEPPED : UNWIND_UPCALL_DECLINED;
+	if (ctx->event == UNWIND_UPCALL_EVENT_CODE)
+		return UNWIND_UPCALL_STEPPED;
+	return UNWIND_UPCALL_DECLINED;
 }
 
 TEST_F(walk, endless_hidden_frames)

@@ -40,7 +40,8 @@ static int check_worker(struct sampler *s, const struct worker *worker)
 		const struct stack *stack = sampler_stack_of(s, sample);
 
 		if (sample->tid != (__u32)load(worker->tid) || !stack ||
-		    sample->ip < (__u64)__start_frame_spin || sample->ip >= (__u64)__stop_frame_spin)
+		    sample->ip < (__u64)__start_frame_spin ||
+		    sample->ip >= (__u64)__stop_frame_spin)
 			continue;
 		CHECK(sample->user && !sample->nr_kernel && stack->pid == sample->pid);
 		CHECK(stack_has_depth(stack, worker->depth) && stack->ips[0] == sample->ip);

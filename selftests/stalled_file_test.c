@@ -43,8 +43,10 @@ static void serve(void *arg)
 			reply(fd, in, 0, &opened, sizeof(opened));
 		else if (in->opcode == FUSE_READ)
 			increment(shared->reads);
-		else if (in->opcode != FUSE_FORGET)
-			reply(fd, in, -ENOSYS, NULL, 0);
+		else if (in->opcode == FUSE_FLUSH)
+			reply(fd, in, 0, NULL, 0);
+		else if (in->opcode != FUSE_FORGET && in->opcode != FUSE_INTERRUPT)
+			reply(fd, in, -EOPNOTSUPP, NULL, 0);
 	}
 }
 

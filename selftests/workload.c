@@ -3,7 +3,7 @@
 #include "helpers.h"
 
 /* A page to itself: emulators slow down every access to a watched page. */
-__u64 trigger_page[PAGE / sizeof(__u64)] __attribute__((__aligned__(PAGE)));
+_Alignas(PAGE) __u64 trigger_page[PAGE / sizeof(__u64)];
 
 OPAQUE long raw_syscall6(long nr, long a, long b, long c, long d, long e, long f)
 {

@@ -48,9 +48,9 @@ struct perf_upcall_event {
 
 #ifdef CONFIG_PERF_UPCALL
 /* Comes after the last tracepoint on the way to user mode. */
-#define perf_upcall_leave_kernel(task)	WRITE_ONCE((task)->upcall.answered, false)
+#define perf_upcall_leave_kernel()	WRITE_ONCE(current->upcall.answered, false)
 #else
-#define perf_upcall_leave_kernel(task)	do { } while (0)
+#define perf_upcall_leave_kernel()	do { } while (0)
 #endif
 
 #endif /* _LINUX_PERF_UPCALL_TYPES_H */

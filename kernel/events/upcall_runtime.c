@@ -49,8 +49,11 @@ static struct upcall_runtimes *runtimes_copy(struct upcall_mm *um)
 	struct upcall_runtimes *old = runtimes_locked(um);
 	struct upcall_runtimes *new = kzalloc(sizeof(*new), GFP_KERNEL_ACCOUNT);
 
-	if (new && old)
-		data_race(*new = *old);
+	if (!new || !old)
+		return new;
+
+	/* A strike that lands meanwhile may be lost; the next one counts. */
+	data_race(*new = *old);
 	return new;
 }
 
@@ -167,8 +170,10 @@ u32 upcall_runtimes_export(struct upcall_mm *um, struct vunwind_runtime *to)
 
 	guard(rcu)();
 	runtimes = rcu_dereference(um->runtimes);
-	for (u32 i = 0; i < runtimes->nr; i++)
+	for (u32 i = 0; i < runtimes->nr; i++) {
+		/* Only the flags can change, and either value will do. */
 		data_race(to[i] = runtimes->list[i].public);
+	}
 	return runtimes->nr;
 }
 

@@ -15,8 +15,9 @@
 static void upcall_find_header(struct vm_area_struct *vma, struct vunwind_map *map)
 {
 	struct address_space *file = vma->vm_file->f_mapping;
-	VMA_ITERATOR(vmi, vma->vm_mm, vma->vm_start);
+	struct vma_iterator vmi;
 
+	vma_iter_init(&vmi, vma->vm_mm, vma->vm_start);
 	for (unsigned int i = 0; vma && i < UPCALL_HEADER_SEARCH; i++) {
 		if (upcall_vma_is_object(vma) && vma->vm_file->f_mapping == file &&
 		    !vma->vm_pgoff && (vma->vm_flags & VM_READ)) {
@@ -116,7 +117,7 @@ void perf_upcall_syscall(struct pt_regs *regs)
 		ret = upcall_uretprobe(operand);
 		break;
 	default:
-		ret = -ENOSYS;
+		ret = -EINVAL;
 	}
 	regs_set_return_value(regs, ret);
 }

@@ -99,7 +99,7 @@ class Stock(Foreign):
 
     def sources(self) -> list[str]:
         return [name for name in self.changes()
-                if not name.endswith("/upcall_test.c")]
+                if not name.endswith("upcall_test.c")]
 
     def compile(self) -> None:
         self.make("KCFLAGS=-Werror", "--keep-going", *objects(self.sources()))

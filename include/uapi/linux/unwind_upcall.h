@@ -16,40 +16,7 @@
 #define UNWIND_UPCALL_DEFAULT_DEPTH	1024
 #define UNWIND_UPCALL_MAX_DEPTH		8000
 
-/*
- * Why a walk ended: X(value, NAME, name). For each, the vDSO exports a symbol
- * __vdso_unwind_cut_<name>, whose address serves as a marker frame. Values
- * are never reused; treat an unknown one as an incomplete stack.
- */
-#define UNWIND_UPCALL_CUT_REASONS(X)					\
-	/* The walker stopped. The frames so far are right. */		\
-	X(2,  DEPTH,		depth)					\
-	X(3,  BAD_STACK,	bad_stack)				\
-	X(4,  BAD_PC,		bad_pc)					\
-	X(5,  NO_TABLE,		no_table)				\
-	X(6,  BAD_TABLE,	bad_table)				\
-	X(7,  NO_REGISTER,	no_register)				\
-	X(8,  NOT_RESIDENT,	not_resident)				\
-	X(9,  RUNTIME,		runtime)				\
-	X(10, NAMES_FULL,	names_full)				\
-	/* The kernel ended the upcall. */				\
-	X(11, TIMEOUT,		timeout)				\
-	X(12, FAULT,		fault)					\
-	X(13, EXIT,		exit)					\
-	/* No upcall ran: the kernel followed frame pointers. */	\
-	X(14, EXEC,		exec)					\
-	X(15, NO_SLOT,		no_slot)				\
-	X(16, NO_MEMORY,	no_memory)				\
-	X(17, NO_VDSO,		no_vdso)				\
-	X(18, COMPAT,		compat)					\
-	X(19, SHADOW_STACK,	shadow_stack)				\
-	X(20, WORKER,		worker)					\
-	X(21, OPTED_OUT,	opted_out)				\
-	X(22, DISABLED,		disabled)				\
-	X(23, DENIED,		denied)					\
-	X(24, BACKOFF,		backoff)
-
-/* Room for reasons, in the status and in the counters. */
+/* Room for enum unwind_upcall_reason, in the status and in the counters. */
 #define UNWIND_UPCALL_MAX_REASONS	64
 
 /*
@@ -141,14 +108,42 @@
 
 #ifndef __ASSEMBLY__
 
-#define __UNWIND_UPCALL_REASON(value, NAME, name) UNWIND_UPCALL_##NAME = value,
-
+/*
+ * Why a walk ended. For each reason after ROOT, the vDSO exports a symbol
+ * __vdso_unwind_cut_<name in lower case>, whose address serves as a marker
+ * frame. Values are never reused; treat an unknown one as an incomplete stack.
+ */
 enum unwind_upcall_reason {
 	/* Nobody asked for an upcall: frame pointers, completeness unknown. */
 	UNWIND_UPCALL_UNKNOWN = 0,
 	/* The walk reached the thread's outermost frame. */
 	UNWIND_UPCALL_ROOT = 1,
-	UNWIND_UPCALL_CUT_REASONS(__UNWIND_UPCALL_REASON)
+	/* The walker stopped. The frames so far are right. */
+	UNWIND_UPCALL_DEPTH = 2,
+	UNWIND_UPCALL_BAD_STACK = 3,
+	UNWIND_UPCALL_BAD_PC = 4,
+	UNWIND_UPCALL_NO_TABLE = 5,
+	UNWIND_UPCALL_BAD_TABLE = 6,
+	UNWIND_UPCALL_NO_REGISTER = 7,
+	UNWIND_UPCALL_NOT_RESIDENT = 8,
+	UNWIND_UPCALL_RUNTIME = 9,
+	UNWIND_UPCALL_NAMES_FULL = 10,
+	/* The kernel ended the upcall. */
+	UNWIND_UPCALL_TIMEOUT = 11,
+	UNWIND_UPCALL_FAULT = 12,
+	UNWIND_UPCALL_EXIT = 13,
+	/* No upcall ran: the kernel followed frame pointers. */
+	UNWIND_UPCALL_EXEC = 14,
+	UNWIND_UPCALL_NO_SLOT = 15,
+	UNWIND_UPCALL_NO_MEMORY = 16,
+	UNWIND_UPCALL_NO_VDSO = 17,
+	UNWIND_UPCALL_COMPAT = 18,
+	UNWIND_UPCALL_SHADOW_STACK = 19,
+	UNWIND_UPCALL_WORKER = 20,
+	UNWIND_UPCALL_OPTED_OUT = 21,
+	UNWIND_UPCALL_DISABLED = 22,
+	UNWIND_UPCALL_DENIED = 23,
+	UNWIND_UPCALL_BACKOFF = 24,
 };
 
 /**

@@ -107,8 +107,8 @@ static const char *refusal(struct evsel *evsel, struct target *target, int err)
 		return NULL;
 
 	if (target__has_cpu(target))
-		return "No permission for --call-graph upcall on whole CPUs: it needs CAP_PERFMON,\n"
-		       "whatever kernel.perf_event_paranoid says.\n"
+		return "No permission for --call-graph upcall on whole CPUs: it needs\n"
+		       "CAP_PERFMON, whatever kernel.perf_event_paranoid says.\n"
 		       "Run perf as root, or name a command or a process of your own.";
 
 	return "No permission for --call-graph upcall on this process: it needs the right to\n"

@@ -46,22 +46,35 @@ static bool max_stack_given;
 /* NULL for a reason that this perf does not know. */
 const char *upcall__reason_name(unsigned int reason)
 {
-#define REASON(value, NAME, name) \
-	{ (value) + BUILD_BUG_ON_ZERO((value) != UNWIND_UPCALL_##NAME), #name },
-	static const struct {
-		unsigned int reason;
-		const char *name;
-	} names[] = {
-		{ UNDELIVERED, "undelivered" },
-		UNWIND_UPCALL_CUT_REASONS(REASON)
+	static const char *const names[] = {
+		[UNWIND_UPCALL_DEPTH] = "depth",
+		[UNWIND_UPCALL_BAD_STACK] = "bad_stack",
+		[UNWIND_UPCALL_BAD_PC] = "bad_pc",
+		[UNWIND_UPCALL_NO_TABLE] = "no_table",
+		[UNWIND_UPCALL_BAD_TABLE] = "bad_table",
+		[UNWIND_UPCALL_NO_REGISTER] = "no_register",
+		[UNWIND_UPCALL_NOT_RESIDENT] = "not_resident",
+		[UNWIND_UPCALL_RUNTIME] = "runtime",
+		[UNWIND_UPCALL_NAMES_FULL] = "names_full",
+		[UNWIND_UPCALL_TIMEOUT] = "timeout",
+		[UNWIND_UPCALL_FAULT] = "fault",
+		[UNWIND_UPCALL_EXIT] = "exit",
+		[UNWIND_UPCALL_EXEC] = "exec",
+		[UNWIND_UPCALL_NO_SLOT] = "no_slot",
+		[UNWIND_UPCALL_NO_MEMORY] = "no_memory",
+		[UNWIND_UPCALL_NO_VDSO] = "no_vdso",
+		[UNWIND_UPCALL_COMPAT] = "compat",
+		[UNWIND_UPCALL_SHADOW_STACK] = "shadow_stack",
+		[UNWIND_UPCALL_WORKER] = "worker",
+		[UNWIND_UPCALL_OPTED_OUT] = "opted_out",
+		[UNWIND_UPCALL_DISABLED] = "disabled",
+		[UNWIND_UPCALL_DENIED] = "denied",
+		[UNWIND_UPCALL_BACKOFF] = "backoff",
 	};
-#undef REASON
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (names[i].reason == reason)
-			return names[i].name;
-	}
-	return NULL;
+	if (reason == UNDELIVERED)
+		return "undelivered";
+	return reason < ARRAY_SIZE(names) ? names[reason] : NULL;
 }
 
 static void add_marker(struct dso *dso, unsigned int reason)
@@ -176,7 +189,8 @@ void deferred_callchain__merged(struct perf_sample *sample, struct machine *mach
 
 		if (sample->cpumode == PERF_RECORD_MISC_USER && leaf != sample->ip)
 			adopt_managed_leaf(sample, machine, leaf);
-		if (reason > UNWIND_UPCALL_ROOT && (record->header.misc & UNWIND_UPCALL_MISC_MARKED))
+		if (reason > UNWIND_UPCALL_ROOT &&
+		    (record->header.misc & UNWIND_UPCALL_MISC_MARKED))
 			chain->nr--;
 	}
 	if (reason > UNWIND_UPCALL_ROOT)

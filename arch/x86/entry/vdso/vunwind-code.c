@@ -261,7 +261,7 @@ static unsigned int trace_scratch(u64 bytes)
 	return modrm >= 0xc0 && IS_SCRATCH(modrm & 7) ? rex + 2 + immediate : 0;
 }
 
-/* Steps over one instruction. A conditional jump falls through. */
+/* Steps over one instruction. A conditional jump is not taken. */
 static bool trace_one(struct tracer *t, u64 bytes)
 {
 	u8 op = bytes;
