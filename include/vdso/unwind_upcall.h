@@ -53,7 +53,7 @@
 #define VUNWIND_SERVICE_URETPROBE	3
 
 #define VUNWIND_CAUSE_FAULT		1	/* bad address, or any trap */
-#define VUNWIND_CAUSE_NOT_RESIDENT	2	/* the page may not be waited for */
+#define VUNWIND_CAUSE_NOT_RESIDENT	2	/* a file page was not read in time */
 #define VUNWIND_CAUSE_SYSCALL		3
 #define VUNWIND_CAUSE_TIMEOUT		4	/* only while runtime is set */
 
