@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The input is an .eh_frame_hdr followed by its .eh_frame. */
+#include <string.h>
+
 #include "fuzz.h"
 
 #define FUNCTIONS	12
@@ -19,11 +21,25 @@ static void look(const struct vunwind_eh *eh, u64 fde, u64 pc)
 	use(vunwind_eh_row(eh, fde, pc, &row), &row, pc);
 }
 
+/* Whatever the quick decoder says, the whole one says too. */
+static void find(const struct vunwind_eh *eh, u64 pc)
+{
+	struct vunwind_span quick, whole;
+	struct vunwind_row row;
+	int reason = vunwind_eh_find(eh, pc, &row);
+
+	if (vunwind_eh_span(eh, pc, &quick)) {
+		fuzz_assert(!reason);
+		whole = vunwind_span_of(&row);
+		fuzz_assert(!memcmp(&quick, &whole, sizeof(quick)));
+	}
+	use(reason, &row, pc);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	u64 hdr = (u64)data, end = hdr + size;
 	struct vunwind_eh_scan scan = {};
-	struct vunwind_row row;
 	struct vunwind_eh eh;
 	unsigned int i;
 
@@ -31,14 +47,15 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (!vunwind_eh_header(&eh, hdr, size) || eh.start < hdr || eh.start > end)
 		return 0;
 	eh.end = end;
-	use(vunwind_eh_find(&eh, hdr, &row), &row, hdr);
+	find(&eh, hdr);
 
 	scan.next = eh.start;
 	for (i = 1; i <= FUNCTIONS && !vunwind_eh_next(&eh, &scan); i++) {
 		u64 pc = scan.start + data[size - i];
 
 		fuzz_assert(scan.fde < scan.next && scan.next <= end && scan.start <= scan.end);
-		use(vunwind_eh_find(&eh, pc, &row), &row, pc);
+		find(&eh, pc);
+		find(&eh, scan.end - 1);
 		look(&eh, scan.fde, scan.end - 1);
 	}
 	return 0;

@@ -3,7 +3,8 @@
  * usage: print-rows eh|sframe FILE <ADDRESSES
  *
  * Maps FILE as a loader would, finds its tables as the walker does, and prints
- * the row at each hexadecimal address, in the notation of readelf.
+ * the row at each hexadecimal address, in the notation of readelf. The quick
+ * decoder is asked too: the last word is "quick" if it answers, and must agree.
  */
 #include <elf.h>
 #include <err.h>
@@ -81,6 +82,14 @@ static void print_row(const struct vunwind_row *row)
 			print_rule(names[reg], row->regs[reg]);
 }
 
+static void check_span(const struct vunwind_code *code, u64 pc, const struct vunwind_row *row)
+{
+	struct vunwind_span quick, whole = vunwind_span_of(row);
+
+	if (vunwind_object_span(code, pc, &quick))
+		printf(memcmp(&quick, &whole, sizeof(quick)) ? " disagrees" : " quick");
+}
+
 int main(int argc, char **argv)
 {
 	struct vunwind_walk walk = { .cache_size = VUNWIND_DEFAULT_CACHE };
@@ -114,6 +123,7 @@ int main(int argc, char **argv)
 		}
 		printf("%llx %llx", row.start - bias, row.end - bias);
 		print_row(&row);
+		check_span(code, pc, &row);
 		putchar('\n');
 	}
 	return 0;

@@ -85,26 +85,38 @@ static __always_inline void put_call(struct vunwind_walk *walk, u64 place, u64 r
 	publish(entry, place ? 0 : FIRST_VOID_KEY, ret, word);
 }
 
-void vunwind_cache_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief)
+/* The first to come are the outer frames of most stacks, so they stay while they can. */
+static void add_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief)
 {
 	u64 mask = walk->call_mask, place = ret & mask;
 	const struct vunwind_entry *old = vunwind_call_at(walk->cache, mask, ret);
 	u64 key = READ_ONCE(old->key);
 
-	if (key && (key & mask) == place)
+	if (key && !vunwind_call_at(walk->cache, mask, vunwind_second(ret))->key)
+		place = vunwind_second(ret) & mask;
+	else if (key && (key & mask) == place)
 		put_call(walk, vunwind_second(key) & mask, key, old->brief.word);
 	put_call(walk, place, ret, brief.word);
 }
 
-void vunwind_cache_range(struct vunwind_walk *walk, u64 pc, u64 start, u64 end,
-			 union vunwind_brief brief)
+static __always_inline struct vunwind_set *set_of(const struct vunwind_walk *walk, u64 block)
 {
-	struct vunwind_entry *way = vunwind_set_of(walk, pc)->ways;
-	u64 block = pc >> VUNWIND_BLOCK_SHIFT << VUNWIND_BLOCK_SHIFT;
+	return vunwind_set(walk->cache, walk->cache_size, walk->call_mask, block);
+}
+
+/* Files @span under the block of @order that has @addr. */
+static __always_inline void add_range(struct vunwind_walk *walk, u64 addr, unsigned int order,
+				      struct vunwind_span span)
+{
+	struct vunwind_entry *way = set_of(walk, addr >> order)->ways;
+	u64 block = addr >> order << order;
+	u64 start = vunwind_max(span.start, block);
+	u64 end = vunwind_min(span.end, block + (1ULL << order));
 	unsigned int i;
 
-	start = vunwind_max(start, block);
-	end = vunwind_min(end, block + (1 << VUNWIND_BLOCK_SHIFT));
+	/* Code lies this high only with five levels of page tables, and if it asks to. */
+	if (addr >> (64 - VUNWIND_LENGTH_BITS))
+		return;
 
 	mark_dirty(walk, way);
 	if (way->key) {
@@ -112,67 +124,62 @@ void vunwind_cache_range(struct vunwind_walk *walk, u64 pc, u64 start, u64 end,
 		for (i = VUNWIND_WAYS - 1; i; i--)
 			publish(&way[i], 0, way[i - 1].key, way[i - 1].brief.word);
 	}
-	publish(way, 0, start << 8 | (end - start), brief.word);
+	publish(way, 0, start << VUNWIND_LENGTH_BITS | (end - start), span.brief.word);
 }
 
-/* How many words below the CFA a register is saved, or 0. */
-static __always_inline u32 words_below(struct vunwind_rule rule)
+static __always_inline const struct vunwind_entry *find_range(const struct vunwind_walk *walk,
+							      u64 addr, unsigned int order)
 {
-	if (rule.how != VUNWIND_RULE_SAVED || rule.offset >= 0 || rule.offset % 8)
-		return 0;
-	return -(rule.offset / 8);
+	return vunwind_range_at(set_of(walk, addr >> order), addr);
 }
 
-static u16 abridge_saves(const struct vunwind_row *row)
+union vunwind_brief vunwind_cache_find_call(struct vunwind_walk *walk, u64 ret)
 {
-	u32 regs = row->ruled & ~(VUNWIND_REG(VUNWIND_BP) | VUNWIND_REG(VUNWIND_PC));
-	u16 saves = 0;
+	const struct vunwind_entry *entry = find_range(walk, ret - 1, VUNWIND_WIDE);
+	union vunwind_brief brief;
 
-	if (row->partial)
-		return VUNWIND_SAVES_LOST;
-	if (regs & ~VUNWIND_CALLEE_SAVED)
-		return VUNWIND_SAVES_IN_ROW;
-
-	for (; regs; regs &= regs - 1) {
-		unsigned int reg = __builtin_ctz(regs);
-		unsigned int field = reg == VUNWIND_BX ? 0 : reg - VUNWIND_R12 + 1;
-		u32 place = words_below(row->regs[reg]) - 1;
-
-		if (place - 1 >= VUNWIND_SAVE_MASK)
-			return VUNWIND_SAVES_IN_ROW;
-		saves |= place << (field * VUNWIND_SAVE_BITS);
-	}
-	return saves;
-}
-
-union vunwind_brief vunwind_abridge(const struct vunwind_row *row)
-{
-	union vunwind_brief none = vunwind_brief_of(VUNWIND_KIND_NONE), brief = none;
-	s64 offset = row->cfa.offset;
-	u32 bp = 0;
-
-	if (vunwind_row_is_root(row))
-		return vunwind_brief_of(VUNWIND_KIND_ROOT);
-	if (row->signal || row->cfa.how != VUNWIND_RULE_REG ||
-	    (row->ruled & VUNWIND_REG(VUNWIND_SP)) || words_below(row->regs[VUNWIND_PC]) != 1)
-		return none;
-
-	if (row->ruled & VUNWIND_REG(VUNWIND_BP)) {
-		/* An epilogue's rule outlives the pop, and points into the red zone. */
-		bp = words_below(row->regs[VUNWIND_BP]);
-		if (!bp || bp > 128 || bp * 8LL > offset + VUNWIND_RED_ZONE)
-			return none;
-	}
-
-	if (row->cfa.reg == VUNWIND_SP && offset >= 8) {
-		brief.kind = VUNWIND_KIND_SP;
-		brief.locals = offset - 8;
-	} else if (row->cfa.reg == VUNWIND_BP && offset == 16 && bp == 2) {
-		brief.kind = VUNWIND_KIND_BP;
-	} else {
-		return none;
-	}
-	brief.bp = (s8)-bp;
-	brief.saves = abridge_saves(row);
+	if (!entry)
+		return vunwind_brief_of(VUNWIND_KIND_NONE);
+	brief.word = READ_ONCE(entry->brief.word);
+	add_call(walk, ret, brief);
 	return brief;
+}
+
+union vunwind_brief vunwind_cache_find_interrupted(struct vunwind_walk *walk, u64 pc)
+{
+	const struct vunwind_entry *entry = find_range(walk, pc, VUNWIND_NARROW);
+	struct vunwind_span span;
+	u64 key;
+
+	if (entry)
+		return entry->brief;
+	entry = find_range(walk, pc, VUNWIND_WIDE);
+	if (!entry)
+		return vunwind_brief_of(VUNWIND_KIND_NONE);
+
+	key = READ_ONCE(entry->key);
+	span.start = key >> VUNWIND_LENGTH_BITS;
+	span.end = span.start + (u16)key;
+	span.brief.word = READ_ONCE(entry->brief.word);
+	add_range(walk, pc, VUNWIND_NARROW, span);
+	return span.brief;
+}
+
+void vunwind_cache_keep(struct vunwind_walk *walk, const struct vunwind_code *code,
+			u64 pc, bool exact, const struct vunwind_span *span)
+{
+	u64 addr = pc - !exact;
+	/* The next mapping may be another object's, whatever this table claims. */
+	struct vunwind_span part = {
+		.start	= vunwind_max(span->start, vunwind_min(code->map.start, addr)),
+		.end	= vunwind_min(span->end, vunwind_max(code->map.end, addr + 1)),
+		.brief.word = span->brief.word,
+	};
+
+	if (!exact || (part.start ^ (part.end - 1)) >> VUNWIND_NARROW)
+		add_range(walk, addr, VUNWIND_WIDE, part);
+	if (exact)
+		add_range(walk, addr, VUNWIND_NARROW, part);
+	else
+		add_call(walk, pc, part.brief);
 }

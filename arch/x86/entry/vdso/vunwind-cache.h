@@ -7,7 +7,9 @@
  * The calls are a table from a return address to its rule, with two places for
  * each; a hit also says that the address is ordinary code. The sets hold rules
  * for ranges of code. They serve interrupted addresses, which seldom repeat
- * exactly, and refill the calls.
+ * exactly, and refill the calls. A warm walk looks only under the narrow block of
+ * code that has the address. Longer ranges are also filed under their wide block,
+ * so that the rest of a function need not be decoded again.
  *
  * A walk can be abandoned between any two stores, so an entry is voided first
  * and published last. The program can also write anything here. That may spoil
@@ -21,50 +23,18 @@
 
 #pragma GCC visibility push(hidden)
 
-enum vunwind_kind {
-	VUNWIND_KIND_NONE,	/* not cached: it takes a whole row */
-	VUNWIND_KIND_SP,	/* CFA = sp + locals + 8 */
-	VUNWIND_KIND_BP,	/* CFA = bp + 16, with the caller's bp at CFA - 16 */
-	VUNWIND_KIND_ROOT,
-	VUNWIND_KIND_NO_TABLE,
-	VUNWIND_KIND_BAD_TABLE,
-};
-
-/* The locals of every kind but SP: too many for the fast path's bound. */
-#define VUNWIND_NOT_SP		0xffffffffU
-
-/* Three bits each for rbx and r12 to r15: 0, or N if saved at CFA - 8 - 8 * N. */
-#define VUNWIND_SAVE_BITS	3
-#define VUNWIND_SAVE_MASK	7
-#define VUNWIND_SAVES_IN_ROW	0x8000	/* they do not fit */
-#define VUNWIND_SAVES_LOST	0xffff	/* the table does not say */
-
-/**
- * union vunwind_brief - a common row in one word; the return address is at CFA - 8
- * @locals: bytes between sp and the return address
- * @bp: where the caller's bp is, in words from the CFA; 0 if it is unchanged
- * @kind: an enum vunwind_kind
- * @saves: where the other callee-saved registers are
- * @word: all of them
- */
-union vunwind_brief {
-	struct {
-		u32 locals;
-		s8 bp;
-		u8 kind;
-		u16 saves;
-	};
-	u64 word;
-};
-
-/* The key of a call is its return address; of a range, start << 8 | length. */
+/* The key of a call is its return address; of a range, start << 16 | length. */
 struct vunwind_entry {
 	u64 key;
 	union vunwind_brief brief;
 };
 
 #define VUNWIND_WAYS		4
-#define VUNWIND_BLOCK_SHIFT	7	/* a range stays inside one block of code */
+#define VUNWIND_LENGTH_BITS	16
+
+/* The orders of the blocks. An entry's range stays inside one. */
+#define VUNWIND_NARROW		7
+#define VUNWIND_WIDE		12
 
 struct vunwind_set {
 	struct vunwind_entry ways[VUNWIND_WAYS];
@@ -145,7 +115,7 @@ static __always_inline struct vunwind_entry *vunwind_call_at(struct vunwind_cach
 #define VUNWIND_SECOND_FACTOR	0x61c88647
 #define VUNWIND_SECOND_SHIFT	18
 
-/* What to mask for the second place, where an entry goes when it loses its first. */
+/* What to mask for the second place, where an entry goes if its first is taken. */
 static __always_inline u64 vunwind_second(u64 ret)
 {
 	return (u32)ret * VUNWIND_SECOND_FACTOR >> VUNWIND_SECOND_SHIFT;
@@ -163,11 +133,11 @@ static __always_inline const struct vunwind_entry *vunwind_find_call(struct vunw
 }
 
 static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
-						       u32 cache_size, u32 mask, u64 pc)
+						       u32 cache_size, u32 mask, u64 block)
 {
 	u32 first = VUNWIND_CACHE_HEAD + (mask + 2) * 8;
 	u64 count = (cache_size - first) / sizeof(struct vunwind_set);
-	u32 hash = (u32)(pc >> VUNWIND_BLOCK_SHIFT) * 0x9e3779b1U;
+	u32 hash = (u32)block * 0x9e3779b1U;
 
 	return (struct vunwind_set *)((char *)cache + first) + (hash * count >> 32);
 }
@@ -181,18 +151,10 @@ static __always_inline const struct vunwind_entry *vunwind_range_at(const struct
 
 #pragma GCC unroll 4
 	for (i = 0; i < VUNWIND_WAYS; i++)
-		if (pc - (way[i].key >> 8) < (u8)way[i].key)
+		if (pc - (way[i].key >> VUNWIND_LENGTH_BITS) < (u16)way[i].key)
 			return &way[i];
 	return NULL;
 }
-
-static __always_inline union vunwind_brief vunwind_brief_of(enum vunwind_kind kind)
-{
-	return (union vunwind_brief){ .locals = VUNWIND_NOT_SP, .kind = kind };
-}
-
-/* Returns @row as one word, whose kind is VUNWIND_KIND_NONE if it does not fit. */
-union vunwind_brief vunwind_abridge(const struct vunwind_row *row);
 
 /* Gives @walk the cache of its slot, which is @size bytes long. */
 static __always_inline void vunwind_cache_open(struct vunwind_walk *walk, u32 size)
@@ -205,19 +167,19 @@ static __always_inline void vunwind_cache_open(struct vunwind_walk *walk, u32 si
 					      (sizeof(struct vunwind_set) - 1));
 }
 
-static __always_inline struct vunwind_set *vunwind_set_of(const struct vunwind_walk *walk, u64 pc)
-{
-	return vunwind_set(walk->cache, walk->cache_size, walk->call_mask, pc);
-}
-
 /* Empties the cache, and makes it that of @generation. */
 void vunwind_cache_reset(struct vunwind_walk *walk, u64 generation);
 
-void vunwind_cache_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief);
+/*
+ * These return the rule from the sets, or one of VUNWIND_KIND_NONE, and put it
+ * where a warm walk will look. @ret has to be in ordinary code.
+ */
+union vunwind_brief vunwind_cache_find_call(struct vunwind_walk *walk, u64 ret);
+union vunwind_brief vunwind_cache_find_interrupted(struct vunwind_walk *walk, u64 pc);
 
-/* Keeps @brief for as much as fits of @start to @end, which includes @pc. */
-void vunwind_cache_range(struct vunwind_walk *walk, u64 pc, u64 start, u64 end,
-			 union vunwind_brief brief);
+/* Keeps as much as fits of @span, which @code has for the frame at @pc. */
+void vunwind_cache_keep(struct vunwind_walk *walk, const struct vunwind_code *code,
+			u64 pc, bool exact, const struct vunwind_span *span);
 
 #pragma GCC visibility pop
 

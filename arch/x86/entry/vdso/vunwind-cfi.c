@@ -218,112 +218,15 @@ static noinline bool skip_remembered(struct cfi *cfi, u64 pc)
 	return false;
 }
 
-/*
- * Most of the time goes on what compilers write for pushes and pops. These are
- * the forms with operands of one byte, as they start a word of instructions.
- */
-#define IS_ADVANCE(word)	(((word) & 0xc0) == DW_CFA_advance_loc)
-#define IS_CFA_OFFSET(word)	(((word) & 0x80ff) == DW_CFA_def_cfa_offset)
-#define IS_SAVE(word)		(((word) & 0x80f0) == DW_CFA_offset)
-#define IS_PUSH_OR_POP(word)	(((word) & 0x80ffc0) == \
-				 (DW_CFA_def_cfa_offset << 8 | DW_CFA_advance_loc))
-
-/* Returns where a remembered stretch ends, if it is of those forms and within *@room. */
-static __always_inline u64 skim_remembered(u64 pos, u64 last, s64 *room)
-{
-	s64 left = *room;
-
-	while (pos <= last) {
-		u32 word = vunwind_u32(pos);
-
-		if (IS_PUSH_OR_POP(word)) {
-			left -= word & DW_CFA_OPERAND;
-			pos += 3;
-		} else if (IS_ADVANCE(word)) {
-			left -= word & DW_CFA_OPERAND;
-			pos++;
-		} else if (IS_CFA_OFFSET(word)) {
-			pos += 2;
-		} else if ((u8)word >= DW_CFA_restore) {
-			pos++;
-		} else {
-			if ((u8)word != DW_CFA_restore_state || left < 0)
-				break;
-			*room = left;
-			return pos + 1;
-		}
-	}
-	return 0;
-}
-
-/*
- * Runs the instructions from @pos to @last while they are of those forms and
- * advance by no more than *@room, given the usual factors. Returns the next one.
- */
-static __always_inline u64 skim(struct cfi *cfi, u64 pos, u64 last, s64 *room)
-{
-	while (pos <= last) {
-		u32 word = vunwind_u32(pos), operand = word & DW_CFA_OPERAND;
-		u64 next;
-
-		if (IS_PUSH_OR_POP(word) && operand <= *room) {
-			*room -= operand;
-			cfi->cfa_offset = (u8)(word >> 16);
-			pos += 3;
-		} else if (IS_SAVE(word)) {
-			vunwind_row_set(cfi->row, word & 0xf,
-					vunwind_rule(VUNWIND_RULE_SAVED, 0, (u8)(word >> 8) * -8));
-			pos += 2;
-		} else if (IS_ADVANCE(word) && operand <= *room) {
-			*room -= operand;
-			pos++;
-		} else if ((u8)word == DW_CFA_advance_loc1 && (u8)(word >> 8) <= *room) {
-			*room -= (u8)(word >> 8);
-			pos += 2;
-		} else if ((u8)word == DW_CFA_advance_loc2 && (u16)(word >> 8) <= *room) {
-			*room -= (u16)(word >> 8);
-			pos += 3;
-		} else if (IS_CFA_OFFSET(word)) {
-			cfi->cfa_offset = (u8)(word >> 8);
-			pos += 2;
-		} else {
-			next = (u8)word == DW_CFA_remember_state ?
-			       skim_remembered(pos + 1, last, room) : 0;
-			if (!next)
-				break;
-			pos = next;
-		}
-	}
-	return pos;
-}
-
-/* Leaves at least one byte to run, and the address reached in cfi->loc. */
-static noinline u64 run_common(struct cfi *cfi, struct vunwind_cursor c, u64 loc, u64 pc)
-{
-	s64 room = (s64)(pc - loc);
-
-	c.pos = skim(cfi, c.pos, c.end - sizeof(u32), &room);
-	cfi->loc = pc - room;
-	return c.pos;
-}
-
 /* Runs @c from the row's start, and narrows the row to the one with @pc. */
 static bool run(struct cfi *cfi, struct vunwind_cursor c, u64 pc)
 {
 	struct vunwind_row *row = cfi->row;
 	u64 align = cfi->cie->code_align, loc = row->start, next;
-	bool skimming = align == 1 && cfi->cie->data_align == -8ULL && (s64)(pc - loc) >= 0;
 	unsigned int entered = 0;
 
 	while (cursor_more(&c)) {
-		u8 op, operand;
-
-		if (skimming && c.end - c.pos >= sizeof(u32)) {
-			c.pos = run_common(cfi, c, loc, pc);
-			loc = cfi->loc;
-		}
-		op = cursor_u8(&c);
-		operand = op & DW_CFA_OPERAND;
+		u8 op = cursor_u8(&c), operand = op & DW_CFA_OPERAND;
 
 		if (op - operand == DW_CFA_advance_loc) {
 			next = loc + operand * align;

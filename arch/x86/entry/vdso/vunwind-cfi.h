@@ -3,8 +3,8 @@
 #ifndef _VDSO_VUNWIND_CFI_H
 #define _VDSO_VUNWIND_CFI_H
 
+#include "vunwind-brief.h"
 #include "vunwind-cursor.h"
-#include "vunwind-table.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -69,6 +69,15 @@ u64 vunwind_eh_address(struct vunwind_cursor *c, u8 encoding);
  */
 int vunwind_cfi_run(const struct vunwind_cie *cie, struct vunwind_cursor insns,
 		    u64 pc, struct vunwind_row *row);
+
+/* vunwind_cfi_span() reads up to this many bytes past the instructions. */
+#define VUNWIND_CFI_OVERREAD	7
+
+/*
+ * The same for vunwind_eh_span(), after the usual instructions and with the
+ * usual factors. @span comes with the extent of the whole FDE.
+ */
+bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *span);
 
 #pragma GCC visibility pop
 

@@ -57,19 +57,29 @@
 
 #define MAX_TRACE	24
 
-u64 vunwind_peek(const struct vunwind_code *code, u64 addr)
+static noinline u64 peek_at_edge(const struct vunwind_code *code, u64 addr)
 {
 	u64 start = code->map.start, end = code->map.end, bytes = 0;
 	unsigned int i;
 
-	if (!(code->map.flags & VUNWIND_MAP_READ))
-		return 0;
-	if (likely(vunwind_within(addr, 8, start, end)))
-		return vunwind_u64(addr);
 	for (i = 0; i < 8; i++)
 		if (addr + i >= start && addr + i < end)
 			bytes |= (u64)vunwind_u8(addr + i) << (8 * i);
 	return bytes;
+}
+
+static __always_inline u64 peek(const struct vunwind_code *code, u64 addr)
+{
+	if (!(code->map.flags & VUNWIND_MAP_READ))
+		return 0;
+	if (likely(vunwind_within(addr, 8, code->map.start, code->map.end)))
+		return vunwind_u64(addr);
+	return peek_at_edge(code, addr);
+}
+
+u64 vunwind_peek(const struct vunwind_code *code, u64 addr)
+{
+	return peek(code, addr);
 }
 
 static __always_inline bool starts(u64 bytes, u64 pattern, unsigned int len)
@@ -101,7 +111,7 @@ bool vunwind_is_coroutine_start(const struct vunwind_code *code, u64 pc)
 
 bool vunwind_is_planted(const struct vunwind_code *code, u64 ret)
 {
-	u64 bytes = vunwind_peek(code, ret);
+	u64 bytes = peek(code, ret);
 
 	/* This is asked of every new return address, so rule most of them out at once. */
 	if (starts(bytes, MOV_15_RAX, 4) || starts(bytes, MOV_15_EAX, 2))

@@ -193,52 +193,80 @@ static __always_inline bool read_extent(struct vunwind_cursor *c, u8 encoding,
 	return cursor_ok(c) && *start <= *end;
 }
 
-static noinline int read_any_fde(const struct vunwind_eh *eh, u64 fde, u64 pc,
-				 struct vunwind_row *row)
+/**
+ * struct fde - an FDE, read as far as its instructions
+ * @start: the first address that it covers
+ * @end: the address after the last
+ * @insns: the instructions
+ * @cie: its CIE
+ */
+struct fde {
+	u64 start;
+	u64 end;
+	struct vunwind_cursor insns;
+	const struct vunwind_cie *cie;
+};
+
+static noinline bool read_any_fde(const struct vunwind_eh *eh, u64 addr, struct fde *fde,
+				  struct vunwind_cie *cie)
 {
 	struct vunwind_cursor c;
-	struct vunwind_cie cie;
 	u64 back;
 
-	if (!open_record(eh, fde, &c))
-		return UNWIND_UPCALL_BAD_TABLE;
+	if (!open_record(eh, addr, &c))
+		return false;
 	back = cursor_uint(&c, 4);
-	if (!back || !read_cie(eh, c.pos - 4 - back, &cie) ||
-	    !read_extent(&c, cie.encoding, &row->start, &row->end))
-		return UNWIND_UPCALL_BAD_TABLE;
-	if (pc < row->start || pc >= row->end)
-		return UNWIND_UPCALL_NO_TABLE;
-	if (cie.augmented && !cursor_skip(&c, cursor_uleb(&c)))
-		return UNWIND_UPCALL_BAD_TABLE;
-	return vunwind_cfi_run(&cie, c, pc, row);
+	if (!back || !read_cie(eh, c.pos - 4 - back, cie) ||
+	    !read_extent(&c, cie->encoding, &fde->start, &fde->end))
+		return false;
+	if (cie->augmented && !cursor_skip(&c, cursor_uleb(&c)))
+		return false;
+	fde->insns = c;
+	fde->cie = cie;
+	return true;
 }
 
-/* With UNWIND_UPCALL_NO_TABLE too, @row has an extent. */
-int vunwind_eh_row(const struct vunwind_eh *eh, u64 fde, u64 pc, struct vunwind_row *row)
+/* @cie is room for a CIE that is not the usual one. */
+static __always_inline bool read_fde(const struct vunwind_eh *eh, u64 addr, struct fde *fde,
+				     struct vunwind_cie *cie)
 {
 	static const struct vunwind_cie usual = {
 		.code_align = 1, .data_align = -8, .encoding = USUAL_ENCODING, .usual = true,
 	};
 	u64 start = eh->start, end = eh->end, len, back;
 
-	row->base = fde;
-	row->limit = end;
-
 	/* An FDE of the usual CIE has its fields at fixed places. */
-	if (!vunwind_within(fde, USUAL_FDE_HEAD, start, end))
-		return read_any_fde(eh, fde, pc, row);
-	len = vunwind_u32(fde) + 4ULL;
-	back = vunwind_u32(fde + 4) - 4ULL;
-	if (len < USUAL_FDE_HEAD || len > end - fde || back < USUAL_CIE_SIZE ||
-	    back > fde - start || !is_usual_cie(fde - back) || vunwind_u8(fde + 16))
-		return read_any_fde(eh, fde, pc, row);
+	if (!vunwind_within(addr, USUAL_FDE_HEAD, start, end))
+		return read_any_fde(eh, addr, fde, cie);
+	len = vunwind_u32(addr) + 4ULL;
+	back = vunwind_u32(addr + 4) - 4ULL;
+	if (len < USUAL_FDE_HEAD || len > end - addr || back < USUAL_CIE_SIZE ||
+	    back > addr - start || !is_usual_cie(addr - back) || vunwind_u8(addr + 16))
+		return read_any_fde(eh, addr, fde, cie);
 
-	row->start = fde + 8 + (s32)vunwind_u32(fde + 8);
-	row->end = row->start + vunwind_u32(fde + 12);
-	if (pc < row->start || pc >= row->end)
+	fde->start = addr + 8 + (s32)vunwind_u32(addr + 8);
+	fde->end = fde->start + vunwind_u32(addr + 12);
+	fde->insns = (struct vunwind_cursor){ addr + USUAL_FDE_HEAD, addr + len };
+	fde->cie = &usual;
+	return true;
+}
+
+/* With UNWIND_UPCALL_NO_TABLE too, @row has an extent. */
+int vunwind_eh_row(const struct vunwind_eh *eh, u64 addr, u64 pc, struct vunwind_row *row)
+{
+	struct vunwind_cie cie;
+	struct fde fde;
+
+	if (!read_fde(eh, addr, &fde, &cie))
+		return UNWIND_UPCALL_BAD_TABLE;
+
+	row->base = addr;
+	row->limit = eh->end;
+	row->start = fde.start;
+	row->end = fde.end;
+	if (pc < fde.start || pc >= fde.end)
 		return UNWIND_UPCALL_NO_TABLE;
-	return vunwind_cfi_run(&usual, (struct vunwind_cursor){ fde + USUAL_FDE_HEAD, fde + len },
-			       pc, row);
+	return vunwind_cfi_run(fde.cie, fde.insns, pc, row);
 }
 
 int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan)
@@ -331,30 +359,56 @@ static noinline int find_near_empty(const struct vunwind_eh *eh, u64 pair, u64 p
 	return UNWIND_UPCALL_NO_TABLE;
 }
 
-/* The last of @size bytes of pairs that starts at or below @key, or else the first. */
-static __always_inline u64 search_pairs(u64 pair, u64 size, s32 key)
+/*
+ * Returns the last pair that starts at or below @pc, or else the first; 0 if there
+ * is none. An address that is too far for the key is in no FDE that is found.
+ */
+static __always_inline u64 search_pairs(const struct vunwind_eh *eh, u64 pc)
 {
-	/* The first probe leaves a power of two, which is cheap to halve. */
-	u64 step = 1ULL << (63 - __builtin_clzll(size));
+	u64 size = eh->nr_pairs * PAIR_SIZE, pair = eh->pairs, step;
+	s32 key = (s32)(pc - eh->hdr);
 
+	if (!size)
+		return 0;
+
+	/* The first probe leaves a power of two, which is cheap to halve. */
+	step = 1ULL << (63 - __builtin_clzll(size));
 	if ((s32)vunwind_u32(pair + size - step) <= key)
 		pair += size - step;
-	while ((step /= 2) >= PAIR_SIZE)
-		pair = (s32)vunwind_u32(pair + step) <= key ? pair + step : pair;
+	for (step /= 2; step >= PAIR_SIZE; step /= 2) {
+		u64 probe = pair + step;
+
+		pair = (s32)vunwind_u32(probe) <= key ? probe : pair;
+	}
 	return pair;
 }
 
 int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row)
 {
-	u64 size = eh->nr_pairs * PAIR_SIZE, pair;
+	u64 pair = search_pairs(eh, pc);
 	int ret;
 
-	if (!size)
+	if (!pair)
 		return UNWIND_UPCALL_NO_TABLE;
-	/* An address that is too far for the key is in no FDE that is found. */
-	pair = search_pairs(eh->pairs, size, (s32)(pc - eh->hdr));
 	ret = vunwind_eh_row(eh, fde_of(eh, pair), pc, row);
 	if (ret == UNWIND_UPCALL_NO_TABLE && row->start == row->end)
 		return find_near_empty(eh, pair, pc, row);
 	return ret;
+}
+
+bool vunwind_eh_span(const struct vunwind_eh *eh, u64 pc, struct vunwind_span *span)
+{
+	u64 pair = search_pairs(eh, pc);
+	struct vunwind_cie cie;
+	struct fde fde;
+
+	if (!pair || !read_fde(eh, fde_of(eh, pair), &fde, &cie) ||
+	    pc < fde.start || pc >= fde.end || eh->end - fde.insns.end < VUNWIND_CFI_OVERREAD)
+		return false;
+	if (!fde.cie->usual || fde.cie->signal || fde.cie->code_align != 1)
+		return false;
+
+	span->start = fde.start;
+	span->end = fde.end;
+	return vunwind_cfi_span(fde.insns, pc, span);
 }

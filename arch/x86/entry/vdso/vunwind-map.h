@@ -6,14 +6,13 @@
 #ifndef _VDSO_VUNWIND_MAP_H
 #define _VDSO_VUNWIND_MAP_H
 
-#include "vunwind-table.h"
+#include "vunwind-brief.h"
 
 #pragma GCC visibility push(hidden)
 
 /* No user address is this high, with five levels of page tables either. */
 #define VUNWIND_USER_END	(1ULL << 56)
 #define VUNWIND_PAGE_SIZE	4096ULL
-#define VUNWIND_RED_ZONE	128
 
 /* An entry in the cache is void while its end is 0. */
 struct vunwind_range {
@@ -72,6 +71,9 @@ int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *cod
 /* Finds @pc in the best table of @code that covers it. Returns a reason. */
 int vunwind_object_find(struct vunwind_walk *walk, struct vunwind_code *code,
 			u64 pc, struct vunwind_row *row);
+
+/* The same as a span, if @code is open and that is quick. May fault. */
+bool vunwind_object_span(const struct vunwind_code *code, u64 pc, struct vunwind_span *span);
 
 #pragma GCC visibility pop
 

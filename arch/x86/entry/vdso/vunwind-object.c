@@ -304,13 +304,17 @@ static void ask_eh_frame(void *arg)
 		q->reason = vunwind_index_find(q->walk, code, q->pc, q->row);
 }
 
+static int find_in_sframe(const struct vunwind_code *code, u64 pc, struct vunwind_row *row)
+{
+	return vunwind_sframe_find(code->sframe, vunwind_min(code->sframe_size, MAX_TABLE_SIZE),
+				   pc, row);
+}
+
 static void ask_sframe(void *arg)
 {
 	struct query *q = arg;
 
-	q->reason = vunwind_sframe_find(q->code->sframe,
-					vunwind_min(q->code->sframe_size, MAX_TABLE_SIZE),
-					q->pc, q->row);
+	q->reason = find_in_sframe(q->code, q->pc, q->row);
 }
 
 static int ask(struct query *q, void (*table)(void *))
@@ -355,4 +359,21 @@ int vunwind_object_find(struct vunwind_walk *walk, struct vunwind_code *code,
 		row->end = pc + 1;
 	}
 	return second;
+}
+
+static noinline bool sframe_span(const struct vunwind_code *code, u64 pc, struct vunwind_span *span)
+{
+	struct vunwind_row row;
+
+	if (!code->sframe || find_in_sframe(code, pc, &row))
+		return false;
+	*span = vunwind_span_of(&row);
+	return span->brief.kind != VUNWIND_KIND_NONE;
+}
+
+bool vunwind_object_span(const struct vunwind_code *code, u64 pc, struct vunwind_span *span)
+{
+	if (!code->opened || code->corrupt)
+		return false;
+	return code->eh.end ? vunwind_eh_span(&code->eh, pc, span) : sframe_span(code, pc, span);
 }

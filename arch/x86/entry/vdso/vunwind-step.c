@@ -175,17 +175,13 @@ static noinline int from_signal(struct vunwind_walk *walk, struct vunwind_frame 
 static __always_inline union vunwind_brief cached(struct vunwind_walk *walk,
 						  const struct vunwind_frame *frame)
 {
-	u64 pc = frame->regs[VUNWIND_PC], addr = vunwind_frame_address(frame);
-	const struct vunwind_entry *entry = frame->exact ? NULL : vunwind_cached_call(walk, pc);
+	u64 pc = frame->regs[VUNWIND_PC];
+	const struct vunwind_entry *entry;
 
-	if (entry)
-		return entry->brief;
-	entry = vunwind_range_at(vunwind_set_of(walk, addr), addr);
-	if (!entry)
-		return vunwind_brief_of(VUNWIND_KIND_NONE);
-	if (!frame->exact)
-		vunwind_cache_call(walk, pc, entry->brief);
-	return entry->brief;
+	if (frame->exact)
+		return vunwind_cache_find_interrupted(walk, pc);
+	entry = vunwind_cached_call(walk, pc);
+	return entry ? entry->brief : vunwind_cache_find_call(walk, pc);
 }
 
 static __always_inline int guess(struct vunwind_walk *walk, struct vunwind_frame *frame,
@@ -197,23 +193,13 @@ static __always_inline int guess(struct vunwind_walk *walk, struct vunwind_frame
 	return reason;
 }
 
-static void remember(struct vunwind_walk *walk, const struct vunwind_frame *frame,
-		     const struct vunwind_row *row, union vunwind_brief brief)
-{
-	if (brief.kind == VUNWIND_KIND_NONE)
-		return;
-	vunwind_cache_range(walk, vunwind_frame_address(frame), row->start, row->end, brief);
-	if (!frame->exact)
-		vunwind_cache_call(walk, frame->regs[VUNWIND_PC], brief);
-}
-
 /* Steps by the tables. @known says that the cache has what it can hold already. */
 static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			   bool known, bool track, u64 *cfa)
 {
 	u64 pc = vunwind_frame_address(frame);
 	struct vunwind_code *code = vunwind_code_at(walk, pc);
-	union vunwind_brief brief;
+	struct vunwind_span span;
 	struct vunwind_row row;
 	int reason;
 
@@ -227,22 +213,20 @@ static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *fram
 	if (reason == UNWIND_UPCALL_NOT_RESIDENT)
 		return reason;
 	if (reason) {
-		row.start = pc;
-		row.end = pc + 1;
-		brief = vunwind_brief_of(reason == UNWIND_UPCALL_NO_TABLE ?
-					 VUNWIND_KIND_NO_TABLE : VUNWIND_KIND_BAD_TABLE);
-		remember(walk, frame, &row, brief);
-		return guess(walk, frame, reason, cfa);
+		span.start = pc;
+		span.end = pc + 1;
+		span.brief = vunwind_brief_of(reason == UNWIND_UPCALL_NO_TABLE ?
+					      VUNWIND_KIND_NO_TABLE : VUNWIND_KIND_BAD_TABLE);
+	} else {
+		span = vunwind_span_of(&row);
 	}
+	if (!known && span.brief.kind != VUNWIND_KIND_NONE)
+		vunwind_cache_keep(walk, code, frame->regs[VUNWIND_PC], frame->exact, &span);
 
-	/* The next mapping may be another object's, whatever this table claims. */
-	row.start = vunwind_max(row.start, vunwind_min(code->map.start, pc));
-	row.end = vunwind_min(row.end, vunwind_max(code->map.end, pc + 1));
-	brief = vunwind_abridge(&row);
-	if (!known)
-		remember(walk, frame, &row, brief);
-	if (!track && (brief.kind == VUNWIND_KIND_SP || brief.kind == VUNWIND_KIND_BP))
-		return apply_brief(walk, frame, brief, false, cfa);
+	if (reason)
+		return guess(walk, frame, reason, cfa);
+	if (!track && (span.brief.kind == VUNWIND_KIND_SP || span.brief.kind == VUNWIND_KIND_BP))
+		return apply_brief(walk, frame, span.brief, false, cfa);
 	return vunwind_apply(walk, frame, &row, cfa);
 }
 
@@ -310,4 +294,49 @@ int vunwind_settle(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	if (code && *pc > code->map.start)
 		return 0;
 	return vunwind_code_at(walk, *pc - 1) ? 0 : UNWIND_UPCALL_BAD_PC;
+}
+
+/* The object that has @pc, or NULL. */
+static __always_inline const struct vunwind_code *object_at(struct vunwind_walk *walk, u64 pc)
+{
+	const struct vunwind_code *code = vunwind_code_at(walk, pc);
+	const u64 kinds = VUNWIND_MAP_OBJECT | VUNWIND_MAP_UPROBES;
+
+	return code && (code->map.flags & kinds) == VUNWIND_MAP_OBJECT ? code : NULL;
+}
+
+static __always_inline bool learn(struct vunwind_walk *walk, const struct vunwind_code *code,
+				  u64 pc, bool exact, struct vunwind_span *span)
+{
+	if (!vunwind_object_span(code, pc - !exact, span))
+		return false;
+	walk->slot->misses++;
+	vunwind_cache_keep(walk, code, pc, exact, span);
+	return true;
+}
+
+bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret)
+{
+	const struct vunwind_code *code = object_at(walk, ret);
+	struct vunwind_span span;
+
+	if (!code || ret == code->map.start || vunwind_is_planted(code, ret))
+		return false;
+	return vunwind_cache_find_call(walk, ret).kind != VUNWIND_KIND_NONE ||
+	       learn(walk, code, ret, false, &span);
+}
+
+union vunwind_brief vunwind_learn_interrupted(struct vunwind_walk *walk, u64 pc)
+{
+	const struct vunwind_code *code = object_at(walk, pc);
+	union vunwind_brief brief;
+	struct vunwind_span span;
+
+	if (!code || vunwind_is_restorer(code, pc) || vunwind_is_coroutine_start(code, pc))
+		return vunwind_brief_of(VUNWIND_KIND_NONE);
+
+	brief = vunwind_cache_find_interrupted(walk, pc);
+	if (brief.kind == VUNWIND_KIND_NONE && learn(walk, code, pc, true, &span))
+		return span.brief;
+	return brief;
 }

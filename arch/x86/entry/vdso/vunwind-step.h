@@ -31,6 +31,13 @@ int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 /* The same for code that no table covers. @reason is for when all else fails. */
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason);
 
+/*
+ * These two cache the rule for a frame that is not settled, if its code and its
+ * row are ordinary. Else they return false, or a brief of VUNWIND_KIND_NONE.
+ */
+bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret);
+union vunwind_brief vunwind_learn_interrupted(struct vunwind_walk *walk, u64 pc);
+
 static __always_inline const struct vunwind_entry *vunwind_cached_call(struct vunwind_walk *walk,
 								       u64 ret)
 {

@@ -137,8 +137,8 @@ bool vunwind_eh_header(struct vunwind_eh *eh, u64 hdr, u64 size);
 /* Finds @pc through the sorted table. */
 int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row);
 
-/* Finds @pc in the FDE at @fde. */
-int vunwind_eh_row(const struct vunwind_eh *eh, u64 fde, u64 pc, struct vunwind_row *row);
+/* Finds @pc in the FDE at @addr. */
+int vunwind_eh_row(const struct vunwind_eh *eh, u64 addr, u64 pc, struct vunwind_row *row);
 
 /* Reads the next FDE. Returns UNWIND_UPCALL_NO_TABLE after the last. */
 int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan);

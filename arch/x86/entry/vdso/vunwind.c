@@ -5,10 +5,11 @@
  * It has three gears.
  *
  * The sprint follows cached rules within one vetted stack, and knows only sp,
- * bp and pc. A warm walk is nothing else.
+ * bp and pc. A warm walk is nothing else. Where it lacks the rule of ordinary
+ * code, that is put in the cache and it goes on.
  *
- * Where the sprint stops, the stride takes one step by any means, fills the
- * cache, and hands back to the sprint.
+ * Where it still stops, the stride takes one step by any means, and hands back
+ * to the sprint.
  *
  * Neither tracks the other registers or expects a fault. If a rule needs such a
  * register, or a load does fault, the walk starts again as a crawl, which does
@@ -39,7 +40,7 @@ static __always_inline bool sprint_allowed(const struct vunwind_cache *cache, u6
 }
 
 /* The same, but makes @sp's mapping the sprint's if it is not. */
-static bool vet_stack(struct vunwind_walk *walk, u64 sp, u64 *end)
+static __always_inline bool vet_stack(struct vunwind_walk *walk, u64 sp, u64 *end)
 {
 	struct vunwind_cache *cache = walk->cache;
 
@@ -63,17 +64,39 @@ static __always_inline void frame_from_sprint(struct vunwind_frame *frame, const
 	frame->guessed = 0;
 }
 
-/* Sprints from @frame, which is not yet emitted, if it can. True at the root. */
-static noinline bool resume_sprint(struct vunwind_walk *walk, struct vunwind_frame *frame)
+/* Sprints from @from as far as it can learn the rules. True at the root. */
+static noinline bool sprint_on(struct vunwind_walk *walk, struct sprint *from, u64 end)
 {
 	struct vunwind_slot *slot = walk->slot;
-	const u64 *last = &slot->frames[walk->max_frames - 1];
+	const u64 *last = &slot->frames[walk->max_frames - 1], *before;
+	struct sprint s = *from;
+	bool root;
+
+	do {
+		before = s.out;
+		if (!vunwind_cached_call(walk, s.pc) && !vunwind_learn_call(walk, s.pc))
+			break;
+		root = sprint(&s, walk->cache, walk->call_mask, last, end,
+			      sprint_limit(&s, last, end));
+		barrier();
+		WRITE_ONCE(slot->nr, s.out - slot->frames + root);
+		if (root)
+			return true;
+	} while (s.out != before);
+
+	*from = s;
+	return false;
+}
+
+/* The same from @frame, which is not yet emitted. */
+static bool resume_sprint(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	struct vunwind_slot *slot = walk->slot;
 	u32 nr = READ_ONCE(slot->nr);
 	struct sprint s;
-	bool root;
 	u64 end;
 
-	if (!(frame->valid & VUNWIND_REG(VUNWIND_BP)) || nr >= walk->max_frames)
+	if (frame->exact || !(frame->valid & VUNWIND_REG(VUNWIND_BP)) || nr >= walk->max_frames)
 		return false;
 	s.pc = frame->regs[VUNWIND_PC];
 	s.sp = frame->regs[VUNWIND_SP];
@@ -83,12 +106,11 @@ static noinline bool resume_sprint(struct vunwind_walk *walk, struct vunwind_fra
 		return false;
 
 	*s.out = s.pc - 1;
-	root = sprint(&s, walk->cache, walk->call_mask, last, end, sprint_limit(&s, last, end));
-	barrier();
-	WRITE_ONCE(slot->nr, s.out - slot->frames + root);
+	if (sprint_on(walk, &s, end))
+		return true;
 	if (s.out != &slot->frames[nr])
 		frame_from_sprint(frame, &s);
-	return root;
+	return false;
 }
 
 static __always_inline void note_guess(struct vunwind_walk *walk, const struct vunwind_frame *frame)
@@ -114,8 +136,7 @@ static int stride(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		if (reason)
 			return reason;
 		note_guess(walk, frame);
-		if (!frame->exact && vunwind_cached_call(walk, frame->regs[VUNWIND_PC]) &&
-		    resume_sprint(walk, frame))
+		if (resume_sprint(walk, frame))
 			return UNWIND_UPCALL_ROOT;
 	} while (left--);
 	return UNWIND_UPCALL_DEPTH;
@@ -134,7 +155,7 @@ static int crawl(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	return reason ?: UNWIND_UPCALL_DEPTH;
 }
 
-static void open_walk(struct vunwind_walk *walk, struct vunwind_slot *slot)
+static __always_inline void open_walk(struct vunwind_walk *walk, struct vunwind_slot *slot)
 {
 	u64 generation = READ_ONCE(slot->generation);
 
@@ -181,12 +202,45 @@ static void finish_striding(struct vunwind_walk *walk, struct vunwind_frame *fra
 	close_walk(walk->slot, reason);
 }
 
-static noinline void walk_from_start(struct vunwind_slot *slot)
+static __always_inline void sprint_from_slot(struct sprint *s, struct vunwind_slot *slot)
+{
+	s->pc = slot->regs[VUNWIND_PC];
+	s->sp = slot->regs[VUNWIND_SP];
+	s->bp = slot->regs[VUNWIND_BP];
+	s->out = slot->frames;
+}
+
+/* Walks on from @s, which may sprint as far as @end. */
+static __always_inline void finish_sprinting(struct vunwind_walk *walk, struct sprint *s, u64 end)
 {
 	struct vunwind_frame frame;
+
+	barrier();
+	WRITE_ONCE(walk->slot->nr, s->out - walk->slot->frames);
+	if (sprint_on(walk, s, end))
+		return close_walk(walk->slot, UNWIND_UPCALL_ROOT);
+
+	frame_from_sprint(&frame, s);
+	finish_striding(walk, &frame);
+}
+
+static noinline void walk_from_start(struct vunwind_slot *slot)
+{
+	struct vunwind_entry entry;
+	struct vunwind_frame frame;
 	struct vunwind_walk walk;
+	struct sprint s;
+	u64 end;
 
 	open_walk(&walk, slot);
+	sprint_from_slot(&s, slot);
+	if (!slot->nr_runtimes && vet_stack(&walk, s.sp, &end)) {
+		entry.brief = vunwind_learn_interrupted(&walk, s.pc);
+		*s.out = s.pc;
+		if (sprint_once(&s, &entry, sprint_limit(&s, &s.out[walk.max_frames - 1], end)))
+			return finish_sprinting(&walk, &s, end);
+	}
+
 	rewind_walk(&walk, &frame);
 	if (slot->nr_runtimes)
 		close_walk(slot, vunwind_runtime_walk(&walk, &frame));
@@ -194,16 +248,17 @@ static noinline void walk_from_start(struct vunwind_slot *slot)
 		finish_striding(&walk, &frame);
 }
 
-static noinline void walk_from_sprint(struct vunwind_slot *slot, u64 pc, u64 sp, u64 bp, u64 *out)
+static noinline void walk_from_sprint(struct vunwind_slot *slot, u64 pc, u64 sp, u64 bp, u64 *out,
+				      u64 end)
 {
-	struct sprint s = { .pc = pc, .sp = sp, .bp = bp };
-	struct vunwind_frame frame;
+	struct sprint s = { .pc = pc, .sp = sp, .bp = bp, .out = out };
 	struct vunwind_walk walk;
 
-	WRITE_ONCE(slot->nr, out - slot->frames);
 	open_walk(&walk, slot);
-	frame_from_sprint(&frame, &s);
-	finish_striding(&walk, &frame);
+	/* The limit has been read again, and the program may have lowered it. */
+	if (out >= &slot->frames[walk.max_frames])
+		return walk_from_start(slot);
+	finish_sprinting(&walk, &s, end);
 }
 
 void vunwind_restart(struct vunwind_slot *slot)
@@ -226,16 +281,14 @@ void vunwind_main(struct vunwind_slot *slot)
 	struct sprint s;
 	u64 end, limit;
 
-	s.pc = slot->regs[VUNWIND_PC];
-	s.sp = slot->regs[VUNWIND_SP];
-	s.bp = slot->regs[VUNWIND_BP];
-	s.out = slot->frames;
+	sprint_from_slot(&s, slot);
 
-	/* A cache of another size costs one stride more, and this path fewer sums. */
+	/* A cache of another size costs a slower start, and this path fewer sums. */
 	if (unlikely(cache->generation != slot->generation || slot->nr_runtimes ||
 		     slot->cache_size != cache_size || !sprint_allowed(cache, s.sp, &end)))
 		return walk_from_start(slot);
-	entry = vunwind_range_at(vunwind_set(cache, cache_size, mask, s.pc), s.pc);
+	entry = vunwind_range_at(vunwind_set(cache, cache_size, mask, s.pc >> VUNWIND_NARROW),
+				 s.pc);
 	if (unlikely(!entry))
 		return walk_from_start(slot);
 	limit = sprint_limit(&s, last, end);
@@ -244,7 +297,7 @@ void vunwind_main(struct vunwind_slot *slot)
 		return walk_from_start(slot);
 
 	if (unlikely(!sprint(&s, cache, mask, last, end, limit)))
-		return walk_from_sprint(slot, s.pc, s.sp, s.bp, s.out);
+		return walk_from_sprint(slot, s.pc, s.sp, s.bp, s.out, end);
 	barrier();
 	WRITE_ONCE(slot->nr, s.out - slot->frames + 1);
 	slot->status = UNWIND_UPCALL_ROOT << UNWIND_UPCALL_MISC_REASON_SHIFT;

@@ -31,6 +31,9 @@
 #define VUNWIND_CALLEE_SAVED	(VUNWIND_REG(VUNWIND_BX) | VUNWIND_REG(VUNWIND_BP) | \
 				 0xfU << VUNWIND_R12)
 
+/* How many bytes below sp a function may use. */
+#define VUNWIND_RED_ZONE	128
+
 /**
  * struct vunwind_frame - the registers of one frame
  * @regs: by DWARF number

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Two ways to a brief: from a whole row, or straight from the few call frame
+ * instructions that compilers write. The second gives up on anything else, and
+ * must otherwise agree with vunwind-cfi.c, as tests/host/rows and fuzz check.
+ */
+#include "vunwind-cfi.h"
+
+/* How many words below the CFA a register is saved, or 0. */
+static __always_inline u32 words_below(struct vunwind_rule rule)
+{
+	if (rule.how != VUNWIND_RULE_SAVED || rule.offset >= 0 || rule.offset % 8)
+		return 0;
+	return -(rule.offset / 8);
+}
+
+/* Where a brief's saves have @reg, which is callee-saved and not bp. */
+static __always_inline unsigned int save_shift(unsigned int reg)
+{
+	return (reg == VUNWIND_BX ? 0 : reg - VUNWIND_R12 + 1) * VUNWIND_SAVE_BITS;
+}
+
+static u16 abridge_saves(const struct vunwind_row *row)
+{
+	u32 regs = row->ruled & ~(VUNWIND_REG(VUNWIND_BP) | VUNWIND_REG(VUNWIND_PC));
+	u16 saves = 0;
+
+	if (row->partial)
+		return VUNWIND_SAVES_LOST;
+	if (regs & ~VUNWIND_CALLEE_SAVED)
+		return VUNWIND_SAVES_IN_ROW;
+
+	for (; regs; regs &= regs - 1) {
+		unsigned int reg = __builtin_ctz(regs);
+		u32 place = words_below(row->regs[reg]) - 1;
+
+		if (place - 1 >= VUNWIND_SAVE_MASK)
+			return VUNWIND_SAVES_IN_ROW;
+		saves |= place << save_shift(reg);
+	}
+	return saves;
+}
+
+union vunwind_brief vunwind_abridge(const struct vunwind_row *row)
+{
+	union vunwind_brief none = vunwind_brief_of(VUNWIND_KIND_NONE), brief = none;
+	s64 offset = row->cfa.offset;
+	u32 bp = 0;
+
+	if (vunwind_row_is_root(row))
+		return vunwind_brief_of(VUNWIND_KIND_ROOT);
+	if (row->signal || row->cfa.how != VUNWIND_RULE_REG ||
+	    (row->ruled & VUNWIND_REG(VUNWIND_SP)) || words_below(row->regs[VUNWIND_PC]) != 1)
+		return none;
+
+	if (row->ruled & VUNWIND_REG(VUNWIND_BP)) {
+		/* An epilogue's rule outlives the pop, and points into the red zone. */
+		bp = words_below(row->regs[VUNWIND_BP]);
+		if (!bp || bp > 128 || bp * 8LL > offset + VUNWIND_RED_ZONE)
+			return none;
+	}
+
+	if (row->cfa.reg == VUNWIND_SP && offset >= 8) {
+		brief.kind = VUNWIND_KIND_SP;
+		brief.locals = offset - 8;
+	} else if (row->cfa.reg == VUNWIND_BP && offset == 16 && bp == 2) {
+		brief.kind = VUNWIND_KIND_BP;
+	} else {
+		return none;
+	}
+	brief.bp = (s8)-bp;
+	brief.saves = abridge_saves(row);
+	return brief;
+}
+
+/**
+ * struct layout - a row that may fit in a brief
+ * @places: for each register, 0, or N if it is saved at CFA - 8 - 8 * N
+ * @words: the same, to be tested at once
+ * @cfa_reg: the register to which the CFA is relative
+ * @cfa_offset: what to add to that
+ */
+struct layout {
+	union {
+		u8 places[VUNWIND_PC];
+		u64 words[VUNWIND_PC / 8];
+	};
+	u32 cfa_reg;
+	u32 cfa_offset;
+};
+
+#define PLACE_BITS(reg)		(0xffULL << (reg) % 8 * 8)
+
+static __always_inline bool abridge_layout(const struct layout *now, union vunwind_brief *result)
+{
+	union vunwind_brief brief = vunwind_brief_of(VUNWIND_KIND_BP);
+	u32 bp = now->places[VUNWIND_BP];
+	unsigned int reg;
+
+	/* No brief has a place for a scratch register. */
+	if (now->words[0] & ~(PLACE_BITS(VUNWIND_BX) | PLACE_BITS(VUNWIND_BP)) ||
+	    (u32)now->words[1])
+		return false;
+
+	if (now->cfa_reg == VUNWIND_SP && now->cfa_offset >= 8) {
+		brief.kind = VUNWIND_KIND_SP;
+		brief.locals = now->cfa_offset - 8;
+	} else if (now->cfa_reg != VUNWIND_BP || now->cfa_offset != 16 || bp != 1) {
+		return false;
+	}
+
+	brief.bp = (s8)(bp ? ~bp : 0);
+	brief.saves = now->places[VUNWIND_BX];
+#pragma GCC unroll 4
+	for (reg = VUNWIND_R12; reg < VUNWIND_PC; reg++)
+		brief.saves |= now->places[reg] << save_shift(reg);
+	*result = brief;
+	return true;
+}
+
+/* Instructions, as they start a word. A short one has an operand below 128. */
+#define IS_ADVANCE(word)	((u8)((word) - DW_CFA_advance_loc) <= DW_CFA_OPERAND)
+#define IS_SAVE(word)		((u8)((word) - DW_CFA_offset) < VUNWIND_PC)
+#define IS_RESTORE(word)	((u8)((word) - DW_CFA_restore) < VUNWIND_PC)
+#define IS_SHORT(word, op)	(((word) & 0x80ff) == (op))
+#define IS_PUSH_OR_POP(word)	(((word) & 0x80ffc0) == \
+				 (DW_CFA_def_cfa_offset << 8 | DW_CFA_advance_loc))
+
+#define BYTE(word, nr)		((u8)((word) >> 8 * (nr)))
+
+/* Runs one of the less common instructions. Returns its length, or 0 if it is none. */
+static __always_inline unsigned int run_other(struct layout *now, u32 word)
+{
+	if (IS_RESTORE(word)) {
+		now->places[word & 0xf] = 0;
+		return 1;
+	}
+	if (IS_SHORT(word, DW_CFA_def_cfa_register)) {
+		now->cfa_reg = BYTE(word, 1);
+		return 2;
+	}
+	if ((word & 0x8080ff) == DW_CFA_def_cfa) {
+		now->cfa_reg = BYTE(word, 1);
+		now->cfa_offset = BYTE(word, 2);
+		return 3;
+	}
+	return IS_SHORT(word, DW_CFA_GNU_args_size) ? 2 : 0;
+}
+
+/* Whether the bytes from @pos to @end are all DW_CFA_nop. */
+static __always_inline bool is_padding(u64 pos, u64 end)
+{
+	return end - pos <= 8 && !(vunwind_u64(pos) << (64 - 8 * (end - pos)));
+}
+
+/* An instruction that straddles the end is run, and found out afterwards. */
+bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *span)
+{
+	struct layout now = { .cfa_reg = VUNWIND_SP, .cfa_offset = 8 }, kept;
+	s64 room = (s64)(pc - span->start), step = 0;
+	bool remembered = false;
+	u64 pos = insns.pos;
+
+	if (room < 0)
+		return false;
+
+	while (pos < insns.end) {
+		u32 word = vunwind_u32(pos);
+		u8 op = word;
+
+		/* Half of all instructions. */
+		if (likely(IS_PUSH_OR_POP(word))) {
+			step = word & DW_CFA_OPERAND;
+			room -= step;
+			if (room < 0)
+				break;
+			now.cfa_offset = BYTE(word, 2);
+			pos += 3;
+		} else if (IS_SAVE(word)) {
+			u8 place = BYTE(word, 1) - 1;
+
+			if (!place || place > VUNWIND_SAVE_MASK)
+				return false;
+			now.places[word & 0xf] = place;
+			pos += 2;
+		} else if (IS_ADVANCE(word)) {
+			step = word & DW_CFA_OPERAND;
+			room -= step;
+			if (room < 0)
+				break;
+			pos++;
+		} else if (IS_SHORT(word, DW_CFA_def_cfa_offset)) {
+			now.cfa_offset = BYTE(word, 1);
+			pos += 2;
+		} else if (op == DW_CFA_def_cfa_offset && BYTE(word, 2) < 0x80) {
+			now.cfa_offset = (BYTE(word, 1) & 0x7f) | BYTE(word, 2) << 7;
+			pos += 3;
+		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
+			step = op == DW_CFA_advance_loc1 ? BYTE(word, 1) : (u16)(word >> 8);
+			pos += op - DW_CFA_advance_loc1 + 2;
+			room -= step;
+			if (room < 0)
+				break;
+		} else if (op == DW_CFA_remember_state && !remembered) {
+			kept = now;
+			remembered = true;
+			pos++;
+		} else if (op == DW_CFA_restore_state && remembered) {
+			now = kept;
+			remembered = false;
+			pos++;
+		} else if (is_padding(pos, insns.end)) {
+			break;
+		} else {
+			unsigned int len = run_other(&now, word);
+
+			if (!len)
+				return false;
+			pos += len;
+		}
+	}
+
+	if (room < 0) {
+		span->end = vunwind_min(span->end, pc - room);
+		room += step;
+	}
+	span->start = pc - room;
+	return pos <= insns.end && abridge_layout(&now, &span->brief);
+}
