@@ -97,8 +97,9 @@ def parse_script(text):
     for line in text.splitlines():
         if line.startswith("\t"):
             address, sym, dso, offset = FRAME.fullmatch(line).groups()
-            frame = Frame(sym, os.path.basename(dso), offset,
-                          int(address, 16) >> 63)
+            # With no build id to go by, perf opens a copy of the host's vDSO.
+            dso = re.sub(r"^perf-vdso\.so-.*", "[vdso]", os.path.basename(dso))
+            frame = Frame(sym, dso, offset, int(address, 16) >> 63)
             sample = samples[-1]
             (sample.kernel if frame.kernel else sample.user).append(frame)
         elif line:
