@@ -8,6 +8,7 @@
  * is above its return address. Where the walker calls a stack whole and it is
  * not the true one, libgcc is asked too: if it goes the same wrong way, the
  * tables say so, and the place is listed but not held against the walker.
+ * Where the walker cuts a stack, it matters whether libgcc finds the true one.
  *
  * STEP_REPORT  the file to which the report is appended
  * STEP_LIMIT   how many instructions to check at most
@@ -30,10 +31,10 @@
 #define SYSCALL_INSN	0x050f
 
 /* From best to worst. */
-enum verdict { WHOLE, GUESSED, CUT, MISGUESSED, AS_LIBGCC, WRONG, NR_VERDICTS };
+enum verdict { WHOLE, GUESSED, BOTH_FAIL, CUT, MISGUESSED, AS_LIBGCC, WRONG, NR_VERDICTS };
 
 static const char *const verdict_names[NR_VERDICTS] = {
-	"whole", "guessed", "cut", "misguessed", "as_libgcc", "wrong",
+	"whole", "guessed", "both_fail", "cut", "misguessed", "as_libgcc", "wrong",
 };
 
 struct call {
@@ -75,14 +76,34 @@ static void ask_libgcc(void *unused)
 	_Unwind_Backtrace(collect, NULL);
 }
 
-/* Whether libgcc gives our frames too, up to and with the untrue one at @bad. */
-static bool same_as_libgcc(const struct vunwind_slot *slot, unsigned int bad)
+/* Has libgcc walk, and returns which of its frames is the interrupted one. */
+static unsigned int libgcc_interrupted(void)
 {
-	unsigned int first = 0, i;
+	unsigned int first = 0;
 
 	vunwind_try(warm, ask_libgcc, NULL);
 	while (first < libgcc.depth && libgcc.calls[first].ret != last_pc)
 		first++;
+	return first;
+}
+
+static bool libgcc_is_right(void)
+{
+	unsigned int first = libgcc_interrupted(), i;
+
+	if (libgcc.depth - first != truth.depth + 1)
+		return false;
+	for (i = 1; i <= truth.depth; i++)
+		if (libgcc.calls[first + i].ret != truth.calls[truth.depth - i].ret)
+			return false;
+	return true;
+}
+
+/* Whether libgcc gives our frames too, up to and with the untrue one at @bad. */
+static bool same_as_libgcc(const struct vunwind_slot *slot, unsigned int bad)
+{
+	unsigned int first = libgcc_interrupted(), i;
+
 	if (bad == slot->nr)
 		return libgcc.depth - first == slot->nr;
 	for (i = 1; i <= bad; i++)
@@ -100,7 +121,7 @@ static enum verdict judge(const struct vunwind_slot *slot, int reason)
 	       slot->frames[right] == truth.calls[truth.depth - right].ret - 1)
 		right++;
 	if (reason != UNWIND_UPCALL_ROOT)
-		return CUT;
+		return libgcc_is_right() ? CUT : BOTH_FAIL;
 	if (right == slot->nr && right == truth.depth + 1)
 		return guessed ? GUESSED : WHOLE;
 	if (guessed)
