@@ -43,6 +43,9 @@ class Foreign(Kernel):
 
     wanted = {"CONFIG_PERF_EVENTS": "y", "CONFIG_PERF_UPCALL": "y"}
 
+    def workarounds(self) -> list[Path]:
+        return []
+
     def origin(self) -> Path:
         raise NotImplementedError
 

@@ -103,9 +103,12 @@ def new_files(source: Source) -> Files:
     return files
 
 
-def changes(source: Source, scope: str) -> Files:
-    """All that we add or change among the paths that match @scope."""
-    patches = [patch for patch in series(source)
+def changes(source: Source, scope: str, extra: Iterable[Path] = ()) -> Files:
+    """All that we add or change among the paths that match @scope.
+
+    The patches in @extra go on top of the series.
+    """
+    patches = [patch for patch in [*series(source), *extra]
                if any(re.match(scope, name) for name in touched(patch))]
     files = new_files(source) | patched(source, patches)
     return {name: file for name, file in sorted(files.items())

@@ -65,8 +65,12 @@ class Product:
         progress.make(self.label, [*self.make_arguments(), *arguments],
                       self.home / "log", self.lock)
 
+    def workarounds(self) -> list[Path]:
+        """Patches that are no part of the series."""
+        return []
+
     def changes(self) -> graft.Files:
-        return graft.changes(self.source, self.scope)
+        return graft.changes(self.source, self.scope, self.workarounds())
 
     def digest(self, files: graft.Files) -> bytes:
         inputs = (self.source.home.name, self.recipe(), files)
@@ -115,6 +119,9 @@ class Kernel(Product):
     first_build = "about 10 minutes"
     fragments = ["guest.config"]
     suffix = ""
+
+    def workarounds(self) -> list[Path]:
+        return sorted(self.source.patches.glob("guest/*.patch"))
 
     def recipe(self) -> str:
         paths = [TOP / "configs" / name for name in self.fragments]
