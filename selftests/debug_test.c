@@ -196,9 +196,10 @@ static void prctls(void *unused)
 	CHECK(info.nr_runtimes == (results[2] < 0));
 }
 
+/* Two structures, the mapping, and two lists of runtimes. Others depend on the layout. */
 TEST_F(failing, prctl)
 {
-	EXPECT_LE(6, sweep(prctls));
+	EXPECT_LE(5, sweep(prctls));
 }
 
 static void fork_once(void *unused)
