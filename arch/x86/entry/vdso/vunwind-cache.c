@@ -104,14 +104,14 @@ static __always_inline struct vunwind_set *set_of(const struct vunwind_walk *wal
 	return vunwind_set(walk->cache, walk->cache_size, walk->call_mask, block);
 }
 
-/* Files @span under the block of @order that has @addr. */
-static __always_inline void add_range(struct vunwind_walk *walk, u64 addr, unsigned int order,
-				      struct vunwind_span span)
+/* Files @span in @set, which is that of the block of @order that has @addr. */
+static __always_inline void add_range(struct vunwind_walk *walk, struct vunwind_set *set, u64 addr,
+				      unsigned int order, const struct vunwind_span *span)
 {
-	struct vunwind_entry *way = set_of(walk, addr >> order)->ways;
+	struct vunwind_entry *way = set->ways;
 	u64 block = addr >> order << order;
-	u64 start = vunwind_max(span.start, block);
-	u64 end = vunwind_min(span.end, block + (1ULL << order));
+	u64 start = vunwind_max(span->start, block);
+	u64 end = vunwind_min(span->end, block + (1ULL << order));
 	unsigned int i;
 
 	/* Code lies this high only with five levels of page tables, and if it asks to. */
@@ -124,20 +124,15 @@ static __always_inline void add_range(struct vunwind_walk *walk, u64 addr, unsig
 		for (i = VUNWIND_WAYS - 1; i; i--)
 			publish(&way[i], 0, way[i - 1].key, way[i - 1].brief.word);
 	}
-	publish(way, 0, start << VUNWIND_LENGTH_BITS | (end - start), span.brief.word);
+	publish(way, 0, start << VUNWIND_LENGTH_BITS | (end - start), span->brief.word);
 }
 
-static __always_inline const struct vunwind_entry *find_range(const struct vunwind_walk *walk,
-							      u64 addr, unsigned int order)
+union vunwind_brief vunwind_cache_refill(struct vunwind_walk *walk, u64 ret)
 {
-	return vunwind_range_at(set_of(walk, addr >> order), addr);
-}
-
-union vunwind_brief vunwind_cache_find_call(struct vunwind_walk *walk, u64 ret)
-{
-	const struct vunwind_entry *entry = find_range(walk, ret - 1, VUNWIND_WIDE);
+	const struct vunwind_entry *entry;
 	union vunwind_brief brief;
 
+	entry = vunwind_range_at(set_of(walk, (ret - 1) >> VUNWIND_WIDE), ret - 1);
 	if (!entry)
 		return vunwind_brief_of(VUNWIND_KIND_NONE);
 	brief.word = READ_ONCE(entry->brief.word);
@@ -145,41 +140,25 @@ union vunwind_brief vunwind_cache_find_call(struct vunwind_walk *walk, u64 ret)
 	return brief;
 }
 
-union vunwind_brief vunwind_cache_find_interrupted(struct vunwind_walk *walk, u64 pc)
-{
-	const struct vunwind_entry *entry = find_range(walk, pc, VUNWIND_NARROW);
-	struct vunwind_span span;
-	u64 key;
-
-	if (entry)
-		return entry->brief;
-	entry = find_range(walk, pc, VUNWIND_WIDE);
-	if (!entry)
-		return vunwind_brief_of(VUNWIND_KIND_NONE);
-
-	key = READ_ONCE(entry->key);
-	span.start = key >> VUNWIND_LENGTH_BITS;
-	span.end = span.start + (u16)key;
-	span.brief.word = READ_ONCE(entry->brief.word);
-	add_range(walk, pc, VUNWIND_NARROW, span);
-	return span.brief;
-}
-
 void vunwind_cache_keep(struct vunwind_walk *walk, const struct vunwind_code *code,
 			u64 pc, bool exact, const struct vunwind_span *span)
 {
 	u64 addr = pc - !exact;
+	struct vunwind_set *wide = set_of(walk, addr >> VUNWIND_WIDE);
 	/* The next mapping may be another object's, whatever this table claims. */
 	struct vunwind_span part = {
-		.start	= vunwind_max(span->start, vunwind_min(code->map.start, addr)),
-		.end	= vunwind_min(span->end, vunwind_max(code->map.end, addr + 1)),
-		.brief.word = span->brief.word,
+		.start		= vunwind_max(span->start, vunwind_min(code->map.start, addr)),
+		.end		= vunwind_min(span->end, vunwind_max(code->map.end, addr + 1)),
+		.brief.word	= span->brief.word,
 	};
+	bool is_short = !((part.start ^ (part.end - 1)) >> VUNWIND_NARROW);
+	bool is_full = wide->ways[VUNWIND_WAYS - 1].key;
 
-	if (!exact || (part.start ^ (part.end - 1)) >> VUNWIND_NARROW)
-		add_range(walk, addr, VUNWIND_WIDE, part);
-	if (exact)
-		add_range(walk, addr, VUNWIND_NARROW, part);
-	else
+	/* A wide block can have more hot rows than ways: only a call's long row evicts there. */
+	if (exact && (is_short || is_full))
+		add_range(walk, set_of(walk, addr >> VUNWIND_NARROW), addr, VUNWIND_NARROW, &part);
+	else if (!is_short || !is_full)
+		add_range(walk, wide, addr, VUNWIND_WIDE, &part);
+	if (!exact)
 		add_call(walk, pc, part.brief);
 }

@@ -7,9 +7,8 @@
  * The calls are a table from a return address to its rule, with two places for
  * each; a hit also says that the address is ordinary code. The sets hold rules
  * for ranges of code. They serve interrupted addresses, which seldom repeat
- * exactly, and refill the calls. A warm walk looks only under the narrow block of
- * code that has the address. Longer ranges are also filed under their wide block,
- * so that the rest of a function need not be decoded again.
+ * exactly, and refill the calls. A range is filed under a block of code: under
+ * the wide one where it can be, since one entry then serves most of a function.
  *
  * A walk can be abandoned between any two stores, so an entry is voided first
  * and published last. The program can also write anything here. That may spoil
@@ -156,6 +155,14 @@ static __always_inline const struct vunwind_entry *vunwind_range_at(const struct
 	return NULL;
 }
 
+/* The entry whose range has the interrupted address @pc, or NULL. */
+static __always_inline const struct vunwind_entry *vunwind_find_range(struct vunwind_cache *cache,
+								      u32 size, u32 mask, u64 pc)
+{
+	return vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_NARROW), pc) ?:
+	       vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_WIDE), pc);
+}
+
 /* Gives @walk the cache of its slot, which is @size bytes long. */
 static __always_inline void vunwind_cache_open(struct vunwind_walk *walk, u32 size)
 {
@@ -170,12 +177,8 @@ static __always_inline void vunwind_cache_open(struct vunwind_walk *walk, u32 si
 /* Empties the cache, and makes it that of @generation. */
 void vunwind_cache_reset(struct vunwind_walk *walk, u64 generation);
 
-/*
- * These return the rule from the sets, or one of VUNWIND_KIND_NONE, and put it
- * where a warm walk will look. @ret has to be in ordinary code.
- */
-union vunwind_brief vunwind_cache_find_call(struct vunwind_walk *walk, u64 ret);
-union vunwind_brief vunwind_cache_find_interrupted(struct vunwind_walk *walk, u64 pc);
+/* Puts @ret, which is in ordinary code, among the calls if the sets have its rule. */
+union vunwind_brief vunwind_cache_refill(struct vunwind_walk *walk, u64 ret);
 
 /* Keeps as much as fits of @span, which @code has for the frame at @pc. */
 void vunwind_cache_keep(struct vunwind_walk *walk, const struct vunwind_code *code,

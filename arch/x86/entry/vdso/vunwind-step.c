@@ -178,10 +178,10 @@ static __always_inline union vunwind_brief cached(struct vunwind_walk *walk,
 	u64 pc = frame->regs[VUNWIND_PC];
 	const struct vunwind_entry *entry;
 
-	if (frame->exact)
-		return vunwind_cache_find_interrupted(walk, pc);
-	entry = vunwind_cached_call(walk, pc);
-	return entry ? entry->brief : vunwind_cache_find_call(walk, pc);
+	entry = frame->exact ? vunwind_cached_range(walk, pc) : vunwind_cached_call(walk, pc);
+	if (entry)
+		return entry->brief;
+	return frame->exact ? vunwind_brief_of(VUNWIND_KIND_NONE) : vunwind_cache_refill(walk, pc);
 }
 
 static __always_inline int guess(struct vunwind_walk *walk, struct vunwind_frame *frame,
@@ -322,21 +322,17 @@ bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret)
 
 	if (!code || ret == code->map.start || vunwind_is_planted(code, ret))
 		return false;
-	return vunwind_cache_find_call(walk, ret).kind != VUNWIND_KIND_NONE ||
+	return vunwind_cache_refill(walk, ret).kind != VUNWIND_KIND_NONE ||
 	       learn(walk, code, ret, false, &span);
 }
 
 union vunwind_brief vunwind_learn_interrupted(struct vunwind_walk *walk, u64 pc)
 {
 	const struct vunwind_code *code = object_at(walk, pc);
-	union vunwind_brief brief;
 	struct vunwind_span span;
 
-	if (!code || vunwind_is_restorer(code, pc) || vunwind_is_coroutine_start(code, pc))
+	if (!code || vunwind_is_restorer(code, pc) || vunwind_is_coroutine_start(code, pc) ||
+	    !learn(walk, code, pc, true, &span))
 		return vunwind_brief_of(VUNWIND_KIND_NONE);
-
-	brief = vunwind_cache_find_interrupted(walk, pc);
-	if (brief.kind == VUNWIND_KIND_NONE && learn(walk, code, pc, true, &span))
-		return span.brief;
-	return brief;
+	return span.brief;
 }

@@ -32,7 +32,7 @@ int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason);
 
 /*
- * These two cache the rule for a frame that is not settled, if its code and its
+ * These two cache the missing rule of a frame that is not settled, if its code and
  * row are ordinary. Else they return false, or a brief of VUNWIND_KIND_NONE.
  */
 bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret);
@@ -42,6 +42,12 @@ static __always_inline const struct vunwind_entry *vunwind_cached_call(struct vu
 								       u64 ret)
 {
 	return vunwind_find_call(walk->cache, walk->call_mask, ret);
+}
+
+static __always_inline const struct vunwind_entry *vunwind_cached_range(struct vunwind_walk *walk,
+									u64 pc)
+{
+	return vunwind_find_range(walk->cache, walk->cache_size, walk->call_mask, pc);
 }
 
 static __always_inline bool vunwind_load(struct vunwind_walk *walk, u64 addr, u64 *value)

@@ -224,8 +224,10 @@ static __always_inline void finish_sprinting(struct vunwind_walk *walk, struct s
 	finish_striding(walk, &frame);
 }
 
-static noinline void walk_from_start(struct vunwind_slot *slot)
+/* @missed says that the cache is known to lack the first rule. */
+static noinline void walk_from_start(struct vunwind_slot *slot, bool missed)
 {
+	const struct vunwind_entry *known;
 	struct vunwind_entry entry;
 	struct vunwind_frame frame;
 	struct vunwind_walk walk;
@@ -235,7 +237,8 @@ static noinline void walk_from_start(struct vunwind_slot *slot)
 	open_walk(&walk, slot);
 	sprint_from_slot(&s, slot);
 	if (!slot->nr_runtimes && vet_stack(&walk, s.sp, &end)) {
-		entry.brief = vunwind_learn_interrupted(&walk, s.pc);
+		known = missed ? NULL : vunwind_cached_range(&walk, s.pc);
+		entry.brief = known ? known->brief : vunwind_learn_interrupted(&walk, s.pc);
 		*s.out = s.pc;
 		if (sprint_once(&s, &entry, sprint_limit(&s, &s.out[walk.max_frames - 1], end)))
 			return finish_sprinting(&walk, &s, end);
@@ -257,7 +260,7 @@ static noinline void walk_from_sprint(struct vunwind_slot *slot, u64 pc, u64 sp,
 	open_walk(&walk, slot);
 	/* The limit has been read again, and the program may have lowered it. */
 	if (out >= &slot->frames[walk.max_frames])
-		return walk_from_start(slot);
+		return walk_from_start(slot, false);
 	finish_sprinting(&walk, &s, end);
 }
 
@@ -286,15 +289,14 @@ void vunwind_main(struct vunwind_slot *slot)
 	/* A cache of another size costs a slower start, and this path fewer sums. */
 	if (unlikely(cache->generation != slot->generation || slot->nr_runtimes ||
 		     slot->cache_size != cache_size || !sprint_allowed(cache, s.sp, &end)))
-		return walk_from_start(slot);
-	entry = vunwind_range_at(vunwind_set(cache, cache_size, mask, s.pc >> VUNWIND_NARROW),
-				 s.pc);
+		return walk_from_start(slot, false);
+	entry = vunwind_find_range(cache, cache_size, mask, s.pc);
 	if (unlikely(!entry))
-		return walk_from_start(slot);
+		return walk_from_start(slot, true);
 	limit = sprint_limit(&s, last, end);
 	*s.out = s.pc;
 	if (unlikely(!sprint_once(&s, entry, limit)))
-		return walk_from_start(slot);
+		return walk_from_start(slot, false);
 
 	if (unlikely(!sprint(&s, cache, mask, last, end, limit)))
 		return walk_from_sprint(slot, s.pc, s.sp, s.bp, s.out, end);
