@@ -9,6 +9,7 @@
 
 #include "check.h"
 #include "process.h"
+#include "vunwind-cfi.h"
 
 #define NO_TABLE	UNWIND_UPCALL_NO_TABLE
 #define BAD_TABLE	UNWIND_UPCALL_BAD_TABLE
@@ -235,6 +236,41 @@ static void eh_tells_undefined_from_unchanged(void)
 	CHECK_EQ(find_eh(CODE_SIZE), NO_TABLE);
 }
 
+/* Runs the quick decoder, with no more slack after @insns than it may read. */
+static bool quick(struct bytes insns, u64 start, u64 offset, struct vunwind_span *span)
+{
+	u8 *copy = calloc(1, insns.size + VUNWIND_CFI_OVERREAD);
+	struct vunwind_cursor c = { (u64)copy, (u64)copy + insns.size };
+	bool found;
+
+	memcpy(copy, insns.data, insns.size);
+	*span = (struct vunwind_span){ .start = start, .end = start + CODE_SIZE };
+	found = vunwind_cfi_span(c, start + offset, span);
+	free(copy);
+	return found;
+}
+
+static void the_quick_decoder_answers_or_declines(void)
+{
+	/* +1; cfa 16; offset rbx; +4; remember; cfa 8; +1; restore; padding */
+	struct bytes usual = BYTES(0x41, 0x0e, 16, 0x83, 2, 0x44, 0x0a, 0x0e, 8, 0x41, 0x0b, 0, 0);
+	struct vunwind_span span;
+
+	CHECK(quick(usual, CODE, 5, &span));
+	CHECK(span.start == CODE + 5 && span.end == CODE + 6 && span.brief.locals == 0);
+	CHECK(quick(usual, CODE, 6, &span));
+	CHECK(span.start == CODE + 6 && span.end == CODE + CODE_SIZE);
+	CHECK(span.brief.locals == 8 && span.brief.saves == 1 && !span.brief.bp);
+
+	/* An operand beyond the end, a scratch register, nested and unmatched states. */
+	CHECK(!quick(BYTES(0x41, 0x83, 2, 0x02), CODE, 1, &span));
+	CHECK(!quick(BYTES(0x80, 2), CODE, 0, &span));
+	CHECK(!quick(BYTES(0x0a, 0x0a, 0x0b, 0x0b), CODE, 0, &span));
+	CHECK(!quick(BYTES(0x0b), CODE, 0, &span));
+	/* An advance that would pass the end of the address space. */
+	CHECK(!quick(BYTES(0x03, 0xff, 0xff), -2ULL * CODE_SIZE, 0, &span));
+}
+
 static void eh_scales_addresses(void)
 {
 	make_eh(CIE(3, 4, 16), BYTES(0x42, 0x0e, 32));
@@ -352,6 +388,7 @@ int main(void)
 		TEST(sframe_root_needs_a_row),
 		TEST(sframe_refuses_bad_headers),
 		TEST(eh_tells_undefined_from_unchanged),
+		TEST(the_quick_decoder_answers_or_declines),
 		TEST(eh_scales_addresses),
 		TEST(eh_refuses_bad_records),
 		TEST(eh_refuses_bad_instructions),

@@ -161,7 +161,8 @@ bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *
 	bool remembered = false;
 	u64 pos = insns.pos;
 
-	if (room < 0)
+	/* No code lies there, and the sums below could wrap. */
+	if ((s64)pc < 0)
 		return false;
 
 	while (pos < insns.end) {
@@ -209,10 +210,9 @@ bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *
 			now = kept;
 			remembered = false;
 			pos++;
-		} else if (is_padding(pos, insns.end)) {
-			break;
 		} else {
-			unsigned int len = run_other(&now, word);
+			u64 len = is_padding(pos, insns.end) ? insns.end - pos :
+							       run_other(&now, word);
 
 			if (!len)
 				return false;
