@@ -297,17 +297,19 @@ int vunwind_settle(struct vunwind_walk *walk, struct vunwind_frame *frame)
 }
 
 /* The object that has @pc, or NULL. */
-static __always_inline const struct vunwind_code *object_at(struct vunwind_walk *walk, u64 pc)
+static __always_inline struct vunwind_code *object_at(struct vunwind_walk *walk, u64 pc)
 {
-	const struct vunwind_code *code = vunwind_code_at(walk, pc);
+	struct vunwind_code *code = vunwind_code_at(walk, pc);
 	const u64 kinds = VUNWIND_MAP_OBJECT | VUNWIND_MAP_UPROBES;
 
 	return code && (code->map.flags & kinds) == VUNWIND_MAP_OBJECT ? code : NULL;
 }
 
-static __always_inline bool learn(struct vunwind_walk *walk, const struct vunwind_code *code,
+static __always_inline bool learn(struct vunwind_walk *walk, struct vunwind_code *code,
 				  u64 pc, bool exact, struct vunwind_span *span)
 {
+	if (unlikely(!code->opened))
+		vunwind_object_open(walk, code);
 	if (!vunwind_object_span(code, pc - !exact, span))
 		return false;
 	walk->slot->misses++;
@@ -317,7 +319,7 @@ static __always_inline bool learn(struct vunwind_walk *walk, const struct vunwin
 
 bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret)
 {
-	const struct vunwind_code *code = object_at(walk, ret);
+	struct vunwind_code *code = object_at(walk, ret);
 	struct vunwind_span span;
 
 	if (!code || ret == code->map.start || vunwind_is_planted(code, ret))
@@ -328,7 +330,7 @@ bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret)
 
 union vunwind_brief vunwind_learn_interrupted(struct vunwind_walk *walk, u64 pc)
 {
-	const struct vunwind_code *code = object_at(walk, pc);
+	struct vunwind_code *code = object_at(walk, pc);
 	struct vunwind_span span;
 
 	if (!code || vunwind_is_restorer(code, pc) || vunwind_is_coroutine_start(code, pc) ||
