@@ -160,7 +160,7 @@ class Kernel(Product):
 
 
 class DebugKernel(Kernel):
-    first_build = "about 20 minutes"
+    first_build = "about 12 minutes"
     fragments = ["guest.config", "debug.config"]
     suffix = "-debug"
 
