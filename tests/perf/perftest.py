@@ -209,7 +209,9 @@ class Suite:
         """RECORD in a command stands for perf record, into COMMAND.data."""
         lines = [f"cd {shlex.quote(str(self.folder))} || exit",
                  'perf() { command perf --buildid-dir "$PWD/build-ids" '
-                 '"$@"; }', "export -f perf"]
+                 '"$@"; }', "export -f perf",
+                 # A stall of the guest must not pass for a slow walk.
+                 "echo 10000000 >/proc/sys/kernel/perf_event_upcall_max_us"]
         for name, command in self.commands.items():
             # Without the BPF side-band thread, record ends a second sooner.
             record = (f"perf record --no-bpf-event -o {name}.data "
