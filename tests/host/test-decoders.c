@@ -271,6 +271,38 @@ static void the_quick_decoder_answers_or_declines(void)
 	CHECK(!quick(BYTES(0x03, 0xff, 0xff), -2ULL * CODE_SIZE, 0, &span));
 }
 
+static void the_quick_decoder_takes_pushes_and_epilogues_whole(void)
+{
+	/* push r12; push rbx; 6 bytes; pop rbx; pop r12; ret; 4 bytes; push */
+	struct bytes insns = BYTES(0x42, 0x0e, 16, 0x8c, 2, 0x41, 0x0e, 24, 0x83, 3,
+				   0x47, 0x0a, 0x0e, 16, 0x42, 0x0e, 8, 0x41, 0x0b, 0x45, 0x0e, 32);
+	static const struct {
+		u64 start, end;
+		u32 locals;
+		u16 saves;
+	} rows[] = {
+		{ 0, 2, 0, 0 }, { 2, 3, 8, 010 }, { 3, 10, 16, 012 }, { 10, 12, 8, 012 },
+		{ 12, 13, 0, 012 }, { 13, 18, 16, 012 }, { 18, CODE_SIZE, 24, 012 },
+	};
+	struct vunwind_span span;
+
+	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {
+		for (u64 offset = rows[i].start; offset < rows[i].end; offset++) {
+			CHECK(quick(insns, CODE, offset, &span));
+			CHECK_EQ(span.start, CODE + rows[i].start);
+			CHECK_EQ(span.end, CODE + rows[i].end);
+			CHECK_EQ(span.brief.locals, rows[i].locals);
+			CHECK_EQ(span.brief.saves, rows[i].saves);
+		}
+	}
+
+	/* One that ends among the pops, and one that saves a register there. */
+	CHECK(quick(BYTES(0x0a, 0x0e, 16, 0x41, 0x0e, 24), CODE, 9, &span));
+	CHECK_EQ(span.brief.locals, 16);
+	CHECK(quick(BYTES(0x0a, 0x0e, 16, 0x83, 2, 0x41, 0x0b), CODE, 9, &span));
+	CHECK(span.brief.locals == 0 && span.brief.saves == 0);
+}
+
 static void eh_scales_addresses(void)
 {
 	make_eh(CIE(3, 4, 16), BYTES(0x42, 0x0e, 32));
@@ -389,6 +421,7 @@ int main(void)
 		TEST(sframe_refuses_bad_headers),
 		TEST(eh_tells_undefined_from_unchanged),
 		TEST(the_quick_decoder_answers_or_declines),
+		TEST(the_quick_decoder_takes_pushes_and_epilogues_whole),
 		TEST(eh_scales_addresses),
 		TEST(eh_refuses_bad_records),
 		TEST(eh_refuses_bad_instructions),

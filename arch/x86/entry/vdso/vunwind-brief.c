@@ -125,6 +125,16 @@ static __always_inline bool abridge_layout(const struct layout *now, union vunwi
 #define IS_SHORT(word, op)	(((word) & 0x80ff) == (op))
 #define IS_PUSH_OR_POP(word)	(((word) & 0x80ffc0) == \
 				 (DW_CFA_def_cfa_offset << 8 | DW_CFA_advance_loc))
+#define IS_EPILOGUE(word)	(((word) & 0x80ffff) == \
+				 (DW_CFA_def_cfa_offset << 8 | DW_CFA_remember_state))
+#define IS_EPILOGUE_END(word)	(((word) & 0xffc0) == \
+				 (DW_CFA_restore_state << 8 | DW_CFA_advance_loc))
+
+#define MAX_PUSHES		6
+#define PUSH_MASK		0xfff0ffffc0ULL
+#define PUSH(place)		((1ULL + (place)) << 32 | (u64)DW_CFA_offset << 24 | \
+				 (8 + 8 * (place)) << 16 | DW_CFA_def_cfa_offset << 8 | \
+				 DW_CFA_advance_loc)
 
 #define BYTE(word, nr)		((u8)((word) >> 8 * (nr)))
 
@@ -153,6 +163,52 @@ static __always_inline bool is_padding(u64 pos, u64 end)
 	return end - pos <= 8 && !(vunwind_u64(pos) << (64 - 8 * (end - pos)));
 }
 
+/*
+ * Runs the pushes with which most functions start, as far as *@room allows. The
+ * Nth is an advance, a CFA offset of 8 + 8 * N, and a save in the word it adds.
+ */
+static __always_inline void run_pushes(struct layout *now, u64 *pos, u64 end, s64 *room)
+{
+	unsigned int place;
+
+#pragma GCC unroll 6
+	for (place = 1; place <= MAX_PUSHES; place++) {
+		u64 word = *pos < end ? vunwind_u64(*pos) : 0;
+
+		if ((word & PUSH_MASK) != PUSH(place) || *room < (s64)(word & DW_CFA_OPERAND))
+			break;
+		*room -= (s64)(word & DW_CFA_OPERAND);
+		now->places[BYTE(word, 3) & 0xf] = place;
+		now->cfa_offset = 8 + 8 * place;
+		*pos += 5;
+	}
+}
+
+/*
+ * An epilogue in mid-function is pops between remember_state and restore_state,
+ * so it leaves the layout as it was. Skips one whose first pop is at @at, if it
+ * is that simple and ends within *@room.
+ */
+static __always_inline bool skip_epilogue(u64 at, u64 *pos, u64 end, s64 *room)
+{
+	s64 left = *room;
+	u32 word;
+
+	for (;; at += 3) {
+		if (at >= end)
+			return false;
+		word = vunwind_u32(at);
+		left -= word & DW_CFA_OPERAND;
+		if (!IS_PUSH_OR_POP(word))
+			break;
+	}
+	if (!IS_EPILOGUE_END(word) || left < 0)
+		return false;
+	*room = left;
+	*pos = at + 2;
+	return true;
+}
+
 /* An instruction that straddles the end is run, and found out afterwards. */
 bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *span)
 {
@@ -165,11 +221,12 @@ bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *
 	if ((s64)pc < 0)
 		return false;
 
+	run_pushes(&now, &pos, insns.end, &room);
 	while (pos < insns.end) {
 		u32 word = vunwind_u32(pos);
 		u8 op = word;
 
-		/* Half of all instructions. */
+		/* The commonest come first. */
 		if (likely(IS_PUSH_OR_POP(word))) {
 			step = word & DW_CFA_OPERAND;
 			room -= step;
@@ -177,25 +234,22 @@ bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *
 				break;
 			now.cfa_offset = BYTE(word, 2);
 			pos += 3;
-		} else if (IS_SAVE(word)) {
-			u8 place = BYTE(word, 1) - 1;
-
-			if (!place || place > VUNWIND_SAVE_MASK)
-				return false;
-			now.places[word & 0xf] = place;
-			pos += 2;
 		} else if (IS_ADVANCE(word)) {
 			step = word & DW_CFA_OPERAND;
 			room -= step;
 			if (room < 0)
 				break;
 			pos++;
-		} else if (IS_SHORT(word, DW_CFA_def_cfa_offset)) {
-			now.cfa_offset = BYTE(word, 1);
-			pos += 2;
-		} else if (op == DW_CFA_def_cfa_offset && BYTE(word, 2) < 0x80) {
-			now.cfa_offset = (BYTE(word, 1) & 0x7f) | BYTE(word, 2) << 7;
-			pos += 3;
+		} else if (op == DW_CFA_def_cfa_offset) {
+			if (BYTE(word, 1) < 0x80) {
+				now.cfa_offset = BYTE(word, 1);
+				pos += 2;
+			} else if (BYTE(word, 2) < 0x80) {
+				now.cfa_offset = (BYTE(word, 1) & 0x7f) | BYTE(word, 2) << 7;
+				pos += 3;
+			} else {
+				return false;
+			}
 		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
 			step = op == DW_CFA_advance_loc1 ? BYTE(word, 1) : (u16)(word >> 8);
 			pos += op - DW_CFA_advance_loc1 + 2;
@@ -203,9 +257,18 @@ bool vunwind_cfi_span(struct vunwind_cursor insns, u64 pc, struct vunwind_span *
 			if (room < 0)
 				break;
 		} else if (op == DW_CFA_remember_state && !remembered) {
+			if (IS_EPILOGUE(word) && skip_epilogue(pos + 3, &pos, insns.end, &room))
+				continue;
 			kept = now;
 			remembered = true;
 			pos++;
+		} else if (IS_SAVE(word)) {
+			u8 place = BYTE(word, 1) - 1;
+
+			if (!place || place > VUNWIND_SAVE_MASK)
+				return false;
+			now.places[word & 0xf] = place;
+			pos += 2;
 		} else if (op == DW_CFA_restore_state && remembered) {
 			now = kept;
 			remembered = false;

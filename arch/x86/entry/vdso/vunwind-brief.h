@@ -64,8 +64,8 @@ static __always_inline struct vunwind_span vunwind_span_of(const struct vunwind_
 }
 
 /*
- * What vunwind_eh_find() and vunwind_span_of() would make of @pc, in a third of
- * the time. Returns false if it takes those to tell.
+ * A quick way to what vunwind_eh_find() and vunwind_span_of() would make of @pc.
+ * Returns false if it takes those to tell.
  */
 bool vunwind_eh_span(const struct vunwind_eh *eh, u64 pc, struct vunwind_span *span);
 

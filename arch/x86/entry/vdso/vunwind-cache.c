@@ -86,7 +86,7 @@ static __always_inline void put_call(struct vunwind_walk *walk, u64 place, u64 r
 }
 
 /* The first to come are the outer frames of most stacks, so they stay while they can. */
-static void add_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief)
+static __always_inline void add_call(struct vunwind_walk *walk, u64 ret, union vunwind_brief brief)
 {
 	u64 mask = walk->call_mask, place = ret & mask;
 	const struct vunwind_entry *old = vunwind_call_at(walk->cache, mask, ret);

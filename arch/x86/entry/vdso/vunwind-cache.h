@@ -159,8 +159,8 @@ static __always_inline const struct vunwind_entry *vunwind_range_at(const struct
 static __always_inline const struct vunwind_entry *vunwind_find_range(struct vunwind_cache *cache,
 								      u32 size, u32 mask, u64 pc)
 {
-	return vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_NARROW), pc) ?:
-	       vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_WIDE), pc);
+	return vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_WIDE), pc) ?:
+	       vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_NARROW), pc);
 }
 
 /* Gives @walk the cache of its slot, which is @size bytes long. */

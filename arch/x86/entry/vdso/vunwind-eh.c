@@ -40,6 +40,8 @@
 #define LENGTH_64		0xffffffff
 #define MAX_AUGMENTATION	8
 #define PAIR_SIZE		8
+/* The end of a search among this many pairs is unrolled. */
+#define LAST_PAIRS		512
 
 /* How far from an empty FDE we look for the one that it hides. */
 #define MAX_NEIGHBOURS		1024
@@ -226,23 +228,21 @@ static noinline bool read_any_fde(const struct vunwind_eh *eh, u64 addr, struct 
 	return true;
 }
 
-/* @cie is room for a CIE that is not the usual one. */
-static __always_inline bool read_fde(const struct vunwind_eh *eh, u64 addr, struct fde *fde,
-				     struct vunwind_cie *cie)
+/* An FDE of the usual CIE has its fields at fixed places. Fails for any other. */
+static __always_inline bool read_usual_fde(const struct vunwind_eh *eh, u64 addr, struct fde *fde)
 {
 	static const struct vunwind_cie usual = {
 		.code_align = 1, .data_align = -8, .encoding = USUAL_ENCODING, .usual = true,
 	};
 	u64 start = eh->start, end = eh->end, len, back;
 
-	/* An FDE of the usual CIE has its fields at fixed places. */
 	if (!vunwind_within(addr, USUAL_FDE_HEAD, start, end))
-		return read_any_fde(eh, addr, fde, cie);
+		return false;
 	len = vunwind_u32(addr) + 4ULL;
 	back = vunwind_u32(addr + 4) - 4ULL;
 	if (len < USUAL_FDE_HEAD || len > end - addr || back < USUAL_CIE_SIZE ||
 	    back > addr - start || !is_usual_cie(addr - back) || vunwind_u8(addr + 16))
-		return read_any_fde(eh, addr, fde, cie);
+		return false;
 
 	fde->start = addr + 8 + (s32)vunwind_u32(addr + 8);
 	fde->end = fde->start + vunwind_u32(addr + 12);
@@ -257,7 +257,7 @@ int vunwind_eh_row(const struct vunwind_eh *eh, u64 addr, u64 pc, struct vunwind
 	struct vunwind_cie cie;
 	struct fde fde;
 
-	if (!read_fde(eh, addr, &fde, &cie))
+	if (!read_usual_fde(eh, addr, &fde) && !read_any_fde(eh, addr, &fde, &cie))
 		return UNWIND_UPCALL_BAD_TABLE;
 
 	row->base = addr;
@@ -359,27 +359,39 @@ static noinline int find_near_empty(const struct vunwind_eh *eh, u64 pair, u64 p
 	return UNWIND_UPCALL_NO_TABLE;
 }
 
+/* The pair that is @distance pairs after @pair, if it starts at or below @key; else @pair. */
+static __always_inline u64 probe(u64 pair, u64 distance, s32 key)
+{
+	u64 other = pair + distance * PAIR_SIZE;
+
+	return (s32)vunwind_u32(other) <= key ? other : pair;
+}
+
 /*
  * Returns the last pair that starts at or below @pc, or else the first; 0 if there
  * is none. An address that is too far for the key is in no FDE that is found.
  */
 static __always_inline u64 search_pairs(const struct vunwind_eh *eh, u64 pc)
 {
-	u64 size = eh->nr_pairs * PAIR_SIZE, pair = eh->pairs, step;
+	u64 count = eh->nr_pairs, pair = eh->pairs, left;
 	s32 key = (s32)(pc - eh->hdr);
 
-	if (!size)
+	if (!count)
 		return 0;
 
 	/* The first probe leaves a power of two, which is cheap to halve. */
-	step = 1ULL << (63 - __builtin_clzll(size));
-	if ((s32)vunwind_u32(pair + size - step) <= key)
-		pair += size - step;
-	for (step /= 2; step >= PAIR_SIZE; step /= 2) {
-		u64 probe = pair + step;
-
-		pair = (s32)vunwind_u32(probe) <= key ? probe : pair;
+	left = 1ULL << (63 - __builtin_clzll(count));
+	pair = probe(pair, count - left, key);
+	while (left > 1 && left != LAST_PAIRS) {
+		left /= 2;
+		pair = probe(pair, left, key);
 	}
+	if (left == 1)
+		return pair;
+
+#pragma GCC unroll 9
+	for (left = LAST_PAIRS / 2; left; left /= 2)
+		pair = probe(pair, left, key);
 	return pair;
 }
 
@@ -396,19 +408,37 @@ int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row
 	return ret;
 }
 
-bool vunwind_eh_span(const struct vunwind_eh *eh, u64 pc, struct vunwind_span *span)
+static __always_inline bool span_in(const struct vunwind_eh *eh, const struct fde *fde, u64 pc,
+				    struct vunwind_span *span)
 {
-	u64 pair = search_pairs(eh, pc);
+	if (pc < fde->start || pc >= fde->end || eh->end - fde->insns.end < VUNWIND_CFI_OVERREAD)
+		return false;
+	if (!fde->cie->usual || fde->cie->signal || fde->cie->code_align != 1)
+		return false;
+
+	span->start = fde->start;
+	span->end = fde->end;
+	return vunwind_cfi_span(fde->insns, pc, span);
+}
+
+static noinline bool span_in_any(const struct vunwind_eh *eh, u64 addr, u64 pc,
+				 struct vunwind_span *span)
+{
 	struct vunwind_cie cie;
 	struct fde fde;
 
-	if (!pair || !read_fde(eh, fde_of(eh, pair), &fde, &cie) ||
-	    pc < fde.start || pc >= fde.end || eh->end - fde.insns.end < VUNWIND_CFI_OVERREAD)
-		return false;
-	if (!fde.cie->usual || fde.cie->signal || fde.cie->code_align != 1)
-		return false;
+	return read_any_fde(eh, addr, &fde, &cie) && span_in(eh, &fde, pc, span);
+}
 
-	span->start = fde.start;
-	span->end = fde.end;
-	return vunwind_cfi_span(fde.insns, pc, span);
+bool vunwind_eh_span(const struct vunwind_eh *eh, u64 pc, struct vunwind_span *span)
+{
+	u64 pair = search_pairs(eh, pc), addr;
+	struct fde fde;
+
+	if (!pair)
+		return false;
+	addr = fde_of(eh, pair);
+	if (likely(read_usual_fde(eh, addr, &fde)))
+		return span_in(eh, &fde, pc, span);
+	return span_in_any(eh, addr, pc, span);
 }

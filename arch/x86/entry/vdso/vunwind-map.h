@@ -61,8 +61,15 @@ struct vunwind_code *vunwind_code_at(struct vunwind_walk *walk, u64 addr);
 /* Forgets the mappings that may have gone without a change of generation. */
 void vunwind_forget_hints(struct vunwind_walk *walk);
 
-/* Finds the tables of @code, an object, unless that has been done. May fault. */
-void vunwind_object_open(struct vunwind_walk *walk, struct vunwind_code *code);
+/* Finds the tables of @code, an object. May fault. */
+void vunwind_object_scan(struct vunwind_walk *walk, struct vunwind_code *code);
+
+static __always_inline void vunwind_object_open(struct vunwind_walk *walk,
+						struct vunwind_code *code)
+{
+	if (unlikely(!code->opened))
+		vunwind_object_scan(walk, code);
+}
 
 /* Finds @pc in the .eh_frame of @code, which has no sorted table. May fault. */
 int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *code,
@@ -72,7 +79,7 @@ int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *cod
 int vunwind_object_find(struct vunwind_walk *walk, struct vunwind_code *code,
 			u64 pc, struct vunwind_row *row);
 
-/* The same as a span, if @code is open and that is quick. May fault. */
+/* The same as a span, if that is quick. @code must be open. May fault. */
 bool vunwind_object_span(const struct vunwind_code *code, u64 pc, struct vunwind_span *span);
 
 #pragma GCC visibility pop

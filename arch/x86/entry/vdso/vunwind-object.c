@@ -259,12 +259,10 @@ static void find_tables(const struct object *obj, struct vunwind_code *code)
 		search_eh_frame(obj, code);
 }
 
-void vunwind_object_open(struct vunwind_walk *walk, struct vunwind_code *code)
+void vunwind_object_scan(struct vunwind_walk *walk, struct vunwind_code *code)
 {
 	struct object obj;
 
-	if (code->opened)
-		return;
 	code->corrupt = false;
 	code->eh.end = 0;
 	code->sframe = 0;
@@ -373,7 +371,7 @@ static noinline bool sframe_span(const struct vunwind_code *code, u64 pc, struct
 
 bool vunwind_object_span(const struct vunwind_code *code, u64 pc, struct vunwind_span *span)
 {
-	if (!code->opened || code->corrupt)
+	if (code->corrupt)
 		return false;
 	return code->eh.end ? vunwind_eh_span(&code->eh, pc, span) : sframe_span(code, pc, span);
 }

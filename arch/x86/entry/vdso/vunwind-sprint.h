@@ -161,11 +161,18 @@ static __always_inline u64 sprint_find_bp(struct vunwind_cache *cache, u64 mask,
 	return s->bp;
 }
 
-/* Returns true at the root, and false, with all of @s up to date, where it cannot go on. */
-static __always_inline bool sprint(struct sprint *s, struct vunwind_cache *cache, u64 mask,
-				   const u64 *last, u64 stack_end, u64 limit)
+enum sprint_end {
+	SPRINT_ROOT,
+	SPRINT_MISSED,	/* the cache lacks the rule */
+	SPRINT_STUCK,	/* it has one that the sprint cannot follow */
+};
+
+/* Unless it reaches the root, all of @s is up to date afterwards. */
+static __always_inline enum sprint_end sprint(struct sprint *s, struct vunwind_cache *cache,
+					      u64 mask, const u64 *last, u64 stack_end, u64 limit)
 {
 	const u64 *calls = &vunwind_call_at(cache, 0, 0)->key, *known = s->out;
+	enum sprint_end end = SPRINT_MISSED;
 	u64 index = s->pc & mask, further;
 
 	for (;;) {
@@ -179,7 +186,7 @@ static __always_inline bool sprint(struct sprint *s, struct vunwind_cache *cache
 		}
 		kind = ((const struct vunwind_entry *)&calls[index])->brief.kind;
 		if (kind == VUNWIND_KIND_ROOT)
-			return true;
+			return SPRINT_ROOT;
 
 		if (kind == VUNWIND_KIND_SP) {
 			index = sprint_by_sp(s, calls, index, mask, limit);
@@ -194,12 +201,14 @@ static __always_inline bool sprint(struct sprint *s, struct vunwind_cache *cache
 
 		/* Frames are larger than 8 bytes, so there may be room by now. */
 		further = sprint_limit(s, last, stack_end);
-		if (further <= limit)
+		if (further <= limit) {
+			end = SPRINT_STUCK;
 			break;
+		}
 		limit = further;
 	}
 	s->bp = sprint_find_bp(cache, mask, s, known);
-	return false;
+	return end;
 }
 
 #endif /* _VDSO_VUNWIND_SPRINT_H */

@@ -308,8 +308,7 @@ static __always_inline struct vunwind_code *object_at(struct vunwind_walk *walk,
 static __always_inline bool learn(struct vunwind_walk *walk, struct vunwind_code *code,
 				  u64 pc, bool exact, struct vunwind_span *span)
 {
-	if (unlikely(!code->opened))
-		vunwind_object_open(walk, code);
+	vunwind_object_open(walk, code);
 	if (!vunwind_object_span(code, pc - !exact, span))
 		return false;
 	walk->slot->misses++;

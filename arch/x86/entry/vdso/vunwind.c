@@ -68,21 +68,22 @@ static __always_inline void frame_from_sprint(struct vunwind_frame *frame, const
 static noinline bool sprint_on(struct vunwind_walk *walk, struct sprint *from, u64 end)
 {
 	struct vunwind_slot *slot = walk->slot;
-	const u64 *last = &slot->frames[walk->max_frames - 1], *before;
+	const u64 *last = &slot->frames[walk->max_frames - 1], *learnt = NULL;
 	struct sprint s = *from;
-	bool root;
+	enum sprint_end how;
 
-	do {
-		before = s.out;
-		if (!vunwind_cached_call(walk, s.pc) && !vunwind_learn_call(walk, s.pc))
-			break;
-		root = sprint(&s, walk->cache, walk->call_mask, last, end,
-			      sprint_limit(&s, last, end));
+	for (;;) {
+		how = sprint(&s, walk->cache, walk->call_mask, last, end,
+			     sprint_limit(&s, last, end));
 		barrier();
-		WRITE_ONCE(slot->nr, s.out - slot->frames + root);
-		if (root)
+		WRITE_ONCE(slot->nr, s.out - slot->frames + (how == SPRINT_ROOT));
+		if (how == SPRINT_ROOT)
 			return true;
-	} while (s.out != before);
+		/* The program can void what was just learnt, so each frame has one try. */
+		if (how == SPRINT_STUCK || s.out == learnt || !vunwind_learn_call(walk, s.pc))
+			break;
+		learnt = s.out;
+	}
 
 	*from = s;
 	return false;
@@ -298,7 +299,7 @@ void vunwind_main(struct vunwind_slot *slot)
 	if (unlikely(!sprint_once(&s, entry, limit)))
 		return walk_from_start(slot, false);
 
-	if (unlikely(!sprint(&s, cache, mask, last, end, limit)))
+	if (unlikely(sprint(&s, cache, mask, last, end, limit) != SPRINT_ROOT))
 		return walk_from_sprint(slot, s.pc, s.sp, s.bp, s.out, end);
 	barrier();
 	WRITE_ONCE(slot->nr, s.out - slot->frames + 1);
