@@ -10,6 +10,9 @@ extern const char __executable_start[], etext[], __GNU_EH_FRAME_HDR[];
 extern const ptrdiff_t __rseq_offset;
 #pragma weak __rseq_offset
 
+/* What glibc registers rseq with. */
+#define RSEQ_SIGNATURE	0x53053053
+
 /* debugger_test.c */
 void stepped(void *unused);
 extern const __u64 steps[], steps_end[];

@@ -82,14 +82,13 @@ static char old_injection[ARRAY_SIZE(injection)][16];
 
 #define RSEQ_SIZE	32
 #define RSEQ_UNREGISTER	1
-#define RSEQ_GLIBC_SIG	0x53053053
 
 FIXTURE_SETUP(failing)
 {
 	/* A failure that hits the kernel's update of glibc's rseq area is fatal. */
 	if (&__rseq_offset)
 		raw_syscall(SYS_rseq, __builtin_thread_pointer() + __rseq_offset, RSEQ_SIZE,
-			    RSEQ_UNREGISTER, RSEQ_GLIBC_SIG);
+			    RSEQ_UNREGISTER, RSEQ_SIGNATURE);
 
 	for (size_t i = 0; i < ARRAY_SIZE(injection); i++) {
 		if (read_text(injection[i].path, old_injection[i], sizeof(old_injection[i])) < 0)

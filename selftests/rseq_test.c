@@ -7,7 +7,6 @@
 #include "hold.h"
 #include "load.h"
 
-#define SIGNATURE	0x53053053	/* glibc's */
 #define NR_THREADS	4
 
 /* Registers the calling thread, unless the C library has. */
@@ -15,7 +14,7 @@ static struct rseq *thread_rseq(void)
 {
 	static __thread struct rseq own;
 
-	if (!raw_syscall(SYS_rseq, &own, 32, 0, SIGNATURE))
+	if (!raw_syscall(SYS_rseq, &own, 32, 0, RSEQ_SIGNATURE))
 		return &own;
 	CHECK(&__rseq_offset);
 	return __builtin_thread_pointer() + __rseq_offset;
@@ -44,7 +43,7 @@ static OPAQUE bool try_increment(struct rseq *rseq, __u32 cpu, long *counter)
 		 "3:	jmp %l[aborted]\n"
 		 "5:"
 		 : : [cs] "m" (rseq->rseq_cs), [cpu_id] "m" (rseq->cpu_id), [cpu] "r" (cpu),
-		     [counter] "r" (counter), [signature] "i" (SIGNATURE)
+		     [counter] "r" (counter), [signature] "i" (RSEQ_SIGNATURE)
 		 : "rax", "rcx", "memory", "cc" : aborted);
 	return true;
 aborted:

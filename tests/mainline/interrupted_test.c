@@ -4,10 +4,10 @@
  * An upcall ends by system call, and must not make the kernel forget that.
  * The constants are here by number, since these tests build with older headers.
  */
+#include "../../selftests/assembly.h"
 #include "../../selftests/harness.h"
 #include "../../selftests/hold.h"
 
-#define SIGNATURE		0x53053053
 #define SLICE_EXTENSION_ON	2
 #define RSEQ_DEBUG		"/sys/kernel/debug/rseq/debug"
 
@@ -25,7 +25,7 @@ static __u32 cpu_after;
 static void register_on_cpu0(int flags)
 {
 	CHECK(!pin_to_cpu(0));
-	CHECK(!raw_syscall(SYS_rseq, &area, 64, flags, SIGNATURE));
+	CHECK(!raw_syscall(SYS_rseq, &area, 64, flags, RSEQ_SIGNATURE));
 }
 
 /* A critical section with a breakpoint in it. */
@@ -44,7 +44,7 @@ static OPAQUE void try_commit(void)
 		     "	.long %c[signature]\n"
 		     "3:"
 		     : [cs] "=m" (area.rseq_cs), [commits] "+m" (commits)
-		     : [signature] "i" (SIGNATURE) : "rax", "memory", "cc");
+		     : [signature] "i" (RSEQ_SIGNATURE) : "rax", "memory", "cc");
 }
 
 static void commit_once(void *unused)

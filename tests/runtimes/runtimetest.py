@@ -12,16 +12,13 @@ sys.path.insert(0, str(HERE.parent / "perf"))
 from perftest import (FIELDS, PROBE, TOP, Skip, Suite,  # noqa: E402
                       expect, note, parse_script, run)
 
-__all__ = ["BUILT", "FIELDS", "HERE", "JAVA", "PATIENT", "PROBE", "TOP",
-           "VUNWIND", "Skip", "Suite", "counted_suite", "expect", "note",
-           "parse_script", "python", "run", "score"]
+__all__ = ["BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
+           "Skip", "Suite", "counted_suite", "expect", "note", "parse_script",
+           "python", "run", "score"]
 
 BUILT = TOP / "build/tests/runtimes"
 VUNWIND = TOP / "build/bin/vunwind"
 JAVA = Path("/usr/lib/jvm/java-17-openjdk-amd64/bin")
-
-# A guest's CPU time includes the time that a busy host kept it waiting.
-PATIENT = "echo 10000000 >/proc/sys/kernel/perf_event_upcall_max_us; "
 
 
 def counted_suite(name):
