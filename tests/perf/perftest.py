@@ -17,7 +17,9 @@ import traceback
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
-PERF = TOP / "build/bin/perf"
+# This picks another base's kernel and perf, as `make mainline` builds them.
+BASE = os.environ.get("PERFTEST_BASE", "")
+PERF = TOP / (f"build/kernel/{BASE}/perf" if BASE else "build/bin/perf")
 MARKER = "__vdso_unwind_cut_"
 
 # What stands below main() in a program that is linked with glibc.
@@ -159,8 +161,9 @@ class Suite:
     """
 
     def __init__(self, name, seconds=120, vm=()):
-        self.seconds, self.vm = seconds, vm
-        self.folder = TOP / "build/tests" / name
+        self.seconds = seconds
+        self.vm = [*vm, "--kernel", BASE] if BASE else vm
+        self.folder = TOP / "build/tests" / BASE / name
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         os.chdir(self.folder)
@@ -208,6 +211,7 @@ class Suite:
     def boot(self):
         """RECORD in a command stands for perf record, into COMMAND.data."""
         lines = [f"cd {shlex.quote(str(self.folder))} || exit",
+                 f"PATH={shlex.quote(str(PERF.parent))}:$PATH",
                  'perf() { command perf --buildid-dir "$PWD/build-ids" '
                  '"$@"; }', "export -f perf",
                  # A stall of the guest must not pass for a slow walk.
