@@ -424,7 +424,7 @@ static noinline unsigned int upcall_alloc_flight(void)
 		mmap_write_unlock(current->mm);
 	}
 
-	flight = kzalloc(sizeof(*flight), UPCALL_GFP);
+	flight = kzalloc_obj(*flight, UPCALL_GFP);
 	if (!flight)
 		return UNWIND_UPCALL_NO_MEMORY;
 

@@ -97,7 +97,7 @@ static bool upcall_page_in_start(struct upcall_flight *flight, struct file *file
 	if (!upcall_wq || (flight->page_in && !completion_done(&flight->page_in->done)))
 		return false;
 
-	page_in = kmalloc(sizeof(*page_in), UPCALL_GFP);
+	page_in = kmalloc_obj(*page_in, UPCALL_GFP);
 	if (!page_in)
 		return false;
 

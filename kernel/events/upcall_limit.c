@@ -67,7 +67,7 @@ bool __upcall_backed_off(struct upcall_mm *um)
 static unsigned int upcall_min_us = UPCALL_MIN_US;
 static unsigned int upcall_max_us = 10 * USEC_PER_SEC;
 
-static struct ctl_table upcall_sysctls[] = {
+static const struct ctl_table upcall_sysctls[] = {
 	{
 		.procname	= "perf_event_upcall",
 		.data		= &sysctl_perf_event_upcall,

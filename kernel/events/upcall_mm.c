@@ -17,7 +17,7 @@ DEFINE_PER_CPU(unsigned long [UPCALL_NR_COUNTERS], upcall_counters);
 
 static struct upcall_mm *upcall_mm_alloc(gfp_t gfp)
 {
-	struct upcall_mm *um = kzalloc(sizeof(*um), gfp);
+	struct upcall_mm *um = kzalloc_obj(*um, gfp);
 
 	if (um) {
 		um->generation = 1;

@@ -47,7 +47,7 @@ static struct upcall_runtimes *runtimes_locked(struct upcall_mm *um)
 static struct upcall_runtimes *runtimes_copy(struct upcall_mm *um)
 {
 	struct upcall_runtimes *old = runtimes_locked(um);
-	struct upcall_runtimes *new = kzalloc(sizeof(*new), GFP_KERNEL_ACCOUNT);
+	struct upcall_runtimes *new = kzalloc_obj(*new, GFP_KERNEL_ACCOUNT);
 
 	if (!new || !old)
 		return new;
