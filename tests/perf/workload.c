@@ -51,15 +51,22 @@ static FRAME void burn(void)
 		asm volatile("");
 }
 
-static FRAME void spin(void)
+static __u64 completed(void)
 {
 	struct unwind_upcall_info info = { .size = sizeof(info) };
 
-	do {
+	if (prctl(PR_UNWIND_UPCALL, UNWIND_UPCALL_QUERY, &info, 0, 0))
+		err(1, "query");
+	return info.completed;
+}
+
+static FRAME void spin(void)
+{
+	__u64 before = completed();
+
+	do
 		burn();
-		if (prctl(PR_UNWIND_UPCALL, UNWIND_UPCALL_QUERY, &info, 0, 0))
-			err(1, "query");
-	} while (info.completed < count);
+	while (completed() - before < count);
 }
 
 static FRAME void *worker(void *unused)
