@@ -32,9 +32,9 @@ def read_config(path: Path) -> str:
 
 
 def objects(names: list[str]) -> list[str]:
-    """Make's targets for these files. The vDSO is built as a whole."""
+    """Make's targets for these files. The vDSO is built whole, by its tool."""
     vdso = "arch/x86/entry/vdso/"
-    return sorted({vdso if name.startswith(vdso) else name[:-1] + "o"
+    return sorted({vdso if "/vdso" in name else name[:-1] + "o"
                    for name in names if name.endswith((".c", ".S"))})
 
 
