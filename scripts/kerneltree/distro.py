@@ -85,6 +85,9 @@ class Package(Foreign):
         # Not linux-libc-dev, which would displace the system's.
         for kind in "headers", "image":
             for package in self.home.glob(f"linux-{kind}-*.deb"):
+                name = package.name.partition("_")[0]
+                for old in self.result().glob(f"{name}_*.deb"):
+                    old.unlink()
                 update(self.result() / package.name, package.read_bytes())
                 say(f"Wrote {self.result() / package.name}")
 
