@@ -245,7 +245,8 @@ TEST_UNDER_LOAD(own_faults_keep_their_details)
 	CHECK(add_callback(crash, NULL) > 0);
 	for (int i = 1; another_round(); i++) {
 		CHECK(!mprotect(barrier_page, PAGE, PROT_NONE));
-		store(*barrier_page, 1);
+		/* Not store(): an emulator may begin an XCHG with a read. */
+		asm volatile("movb $1, %0" : "=m" (*barrier_page) : : "memory");
 		CHECK(load(handled) == i);
 		provoke();
 	}
