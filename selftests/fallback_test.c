@@ -19,9 +19,10 @@
 DECLARE_FRAME(inner);
 DECLARE_FRAME(outer);
 
+/* Not store(): QEMU misses a watchpoint on one XCHG in some thousands. */
 static void FRAME(inner)(void)
 {
-	WITH_FRAME_POINTER(store(trigger_page[0], 1));
+	WITH_FRAME_POINTER(asm volatile("movq $1, %0" : "=m" (trigger_page[0])));
 }
 
 static void FRAME(outer)(void *unused)
