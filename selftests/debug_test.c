@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What takes a debug kernel: samples in NMI context, and allocations that fail. */
+#include <linux/rseq.h>
+
 #include "assembly.h"
 #include "harness.h"
 #include "load.h"
@@ -81,14 +83,13 @@ static const struct {
 static char old_injection[ARRAY_SIZE(injection)][16];
 
 #define RSEQ_SIZE	32
-#define RSEQ_UNREGISTER	1
 
 FIXTURE_SETUP(failing)
 {
 	/* A failure that hits the kernel's update of glibc's rseq area is fatal. */
 	if (&__rseq_offset)
 		raw_syscall(SYS_rseq, __builtin_thread_pointer() + __rseq_offset, RSEQ_SIZE,
-			    RSEQ_UNREGISTER, RSEQ_SIGNATURE);
+			    RSEQ_FLAG_UNREGISTER, RSEQ_SIGNATURE);
 
 	for (size_t i = 0; i < ARRAY_SIZE(injection); i++) {
 		if (read_text(injection[i].path, old_injection[i], sizeof(old_injection[i])) < 0)

@@ -19,7 +19,7 @@
 DECLARE_FRAME(inner);
 DECLARE_FRAME(outer);
 
-/* Not store(): QEMU misses a watchpoint on one XCHG in some thousands. */
+/* Not store(): now and then QEMU misses a watchpoint on an XCHG. */
 static void FRAME(inner)(void)
 {
 	WITH_FRAME_POINTER(asm volatile("movq $1, %0" : "=m" (trigger_page[0])));
