@@ -108,7 +108,7 @@ static struct trial {
 	int nth;		/* which allocation or user copy fails */
 	bool reached;
 	long child;
-	int refused;		/* trials that ended in a fallback or an error */
+	bool refused;		/* it ended in a fallback or an error */
 } *trial;
 
 /* Runs @fn with the failure armed. */
@@ -126,17 +126,35 @@ static void inject(void (*fn)(void *), void *arg)
 	close(fd);
 }
 
-/* Fails each allocation in turn, in a new process each time. Returns the refusals. */
+/*
+ * The allocator's own allocations count too, and come when a slab is full. So
+ * one of ours has another number on each attempt, and one pass can step over it.
+ */
+#define ATTEMPTS	4
+
+/*
+ * Fails each allocation in turn, in a new process each time. Returns at how
+ * many positions that was refused.
+ */
 static int sweep(void (*attempt)(void *))
 {
+	int refusals = 0;
+	bool reached;
+
 	trial = map_shared(sizeof(*trial));
 	do {
 		trial->nth++;
-		CHECK(!reap(spawn(attempt, NULL)));
-	} while (trial->reached);
-	printf("# %d failures injected, %d refusals\n", trial->nth - 1, trial->refused);
+		trial->refused = false;
+		reached = false;
+		for (int i = 0; i < ATTEMPTS && !trial->refused; i++) {
+			CHECK(!reap(spawn(attempt, NULL)));
+			reached |= trial->reached;
+		}
+		refusals += trial->refused;
+	} while (reached);
+	printf("# failures at %d positions, %d refused\n", trial->nth - 1, refusals);
 	fflush(stdout);
-	return trial->refused;
+	return refusals;
 }
 
 static int decline(struct unwind_upcall_context *ctx)
@@ -159,7 +177,7 @@ static void first_upcall(void *unused)
 	CHECK(frame_index(stack, trigger) == 0);
 	if (!stack_has_depth(stack, 3)) {
 		CHECK(stack_is_marked(stack) || (stack->misc & UNWIND_UPCALL_MISC_GAP));
-		trial->refused++;
+		trial->refused = true;
 	}
 	CHECK(await(stack_has_depth(sample_call(&s, 3, trigger, NULL), 3)));
 }
@@ -181,25 +199,40 @@ TEST_F(failing, first_upcall_with_callback)
 	EXPECT_LE(8, sweep(first_upcall_with_callback));
 }
 
-static void use_prctl(void *arg)
+static long results[3];
+
+static void register_area(void *unused)
 {
 	struct unwind_upcall_area area = { .size = sizeof(area) };
-	long *results = arg;
 
 	results[0] = upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area);
+}
+
+static void add_runtime(void *unused)
+{
 	results[1] = add_callback(decline, NULL);
+}
+
+static void remove_runtime(void *unused)
+{
 	results[2] = results[1] < 0 ? 0 : upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, results[1]);
 }
 
+/* The call that the failure is armed for. */
+static void (*victim)(void *);
+
 static void prctls(void *unused)
 {
+	void (*const calls[])(void *) = { register_area, add_runtime, remove_runtime };
 	struct unwind_upcall_info info;
-	long results[3];
 
-	inject(use_prctl, results);
-	for (int i = 0; i < 3; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		if (calls[i] == victim)
+			inject(calls[i], NULL);
+		else
+			calls[i](NULL);
 		CHECK(results[i] >= 0 || results[i] == -ENOMEM || results[i] == -EFAULT);
-		trial->refused += results[i] == -ENOMEM;
+		trial->refused |= results[i] == -ENOMEM;
 	}
 	info = upcall_info();
 	CHECK(results[0] == -EFAULT || !results[0] == !!info.area_addr);
@@ -209,7 +242,12 @@ static void prctls(void *unused)
 /* Two structures, the mapping, and two lists of runtimes. Others depend on the layout. */
 TEST_F(failing, prctl)
 {
-	EXPECT_LE(5, sweep(prctls));
+	victim = register_area;
+	EXPECT_LE(3, sweep(prctls));
+	victim = add_runtime;
+	EXPECT_LE(1, sweep(prctls));
+	victim = remove_runtime;
+	EXPECT_LE(1, sweep(prctls));
 }
 
 static void fork_once(void *unused)
@@ -224,15 +262,17 @@ static void fork_once(void *unused)
 /* A child has its parent's runtime, or there is no child. */
 TEST_F(failing, fork)
 {
+	int refusals = 0;
+
 	ASSERT_LT(0, add_callback(decline, NULL));
 	trial = map_shared(sizeof(*trial));
 	do {
 		trial->nth++;
 		inject(fork_once, NULL);
 		ASSERT_TRUE(trial->child < 0 || !reap(trial->child));
-		trial->refused += trial->child < 0;
+		refusals += trial->child < 0;
 	} while (trial->reached);
-	EXPECT_LE(2, trial->refused);
+	EXPECT_LE(2, refusals);
 }
 
 TEST_HARNESS_MAIN
