@@ -20,10 +20,12 @@
 #include "process.h"
 
 #define MAX_FRAMES	UNWIND_UPCALL_DEFAULT_DEPTH
-#define REPEATS		60
+#define PASSES		30
+#define REPEATS		10
 #define BATCH_NS	200000
 
 static const int depths[] = { 12, 32, 120 };
+#define NR_DEPTHS	(sizeof(depths) / sizeof(depths[0]))
 
 static struct vunwind_slot *slot;
 static void *frames[MAX_FRAMES];
@@ -111,21 +113,41 @@ static void at_bottom(void)
 	ns_per_frame = best / (double)walks / nr_frames;
 }
 
-static void print_row(const char *name, const char *table, chain_fn *chain,
-		      unsigned int (*walk)(void))
-{
-	unsigned int i;
+static struct row {
+	const char *name, *table;
+	chain_fn *chain;
+	unsigned int (*walk)(void);
+	double best[NR_DEPTHS];
+} rows[] = {
+	{ "frame-pointer loop", "none", chain_fp, walk_frame_pointers },
+	{ "vunwind, warm", ".eh_frame", chain_eh, walk_warm },
+	{ "vunwind, warm", "SFrame", chain_sframe, walk_warm },
+	{ "libunwind's unw_backtrace", ".eh_frame", chain_eh, walk_libunwind },
+	{ "vunwind, cold", ".eh_frame", chain_eh, walk_cold },
+	{ "vunwind, cold", "SFrame", chain_sframe, walk_cold },
+	{ "libgcc's _Unwind_Backtrace", ".eh_frame", chain_eh, walk_libgcc },
+	{}
+};
 
+static noinline void time_row(struct row *row)
+{
 	chain_top = __builtin_frame_address(0);
-	subject = walk;
-	printf("| %s | %s |", name, table);
-	for (i = 0; i < sizeof(depths) / sizeof(depths[0]); i++) {
+	subject = row->walk;
+	for (size_t i = 0; i < NR_DEPTHS; i++) {
 		/* Eight frames are not the chain's. */
-		chain(depths[i] - 8, at_bottom);
+		row->chain(depths[i] - 8, at_bottom);
 		if (nr_frames < (unsigned int)depths[i] - 8)
-			errx(1, "%s found only %u of %d frames", name, nr_frames, depths[i]);
-		printf(" %.1f |", ns_per_frame);
+			errx(1, "%s found only %u of %d frames", row->name, nr_frames, depths[i]);
+		if (!row->best[i] || ns_per_frame < row->best[i])
+			row->best[i] = ns_per_frame;
 	}
+}
+
+static void print_row(const struct row *row)
+{
+	printf("| %s | %s |", row->name, row->table);
+	for (size_t i = 0; i < NR_DEPTHS; i++)
+		printf(" %.1f |", row->best[i]);
 	putchar('\n');
 }
 
@@ -139,14 +161,15 @@ int main(void)
 	libgcc_get_ip = dlsym(libgcc, "_Unwind_GetIP");
 	slot = process_slot(VUNWIND_DEFAULT_CACHE);
 
+	/* The rows take turns, so that a slow spell of the machine hits them all. */
+	for (int pass = 0; pass < PASSES; pass++) {
+		for (struct row *row = rows; row->name; row++)
+			time_row(row);
+	}
+
 	puts("| Unwinder, ns a frame | Table | 12 frames | 32 frames | 120 frames |");
 	puts("|---|---|--:|--:|--:|");
-	print_row("frame-pointer loop", "none", chain_fp, walk_frame_pointers);
-	print_row("vunwind, warm", ".eh_frame", chain_eh, walk_warm);
-	print_row("vunwind, warm", "SFrame", chain_sframe, walk_warm);
-	print_row("libunwind's unw_backtrace", ".eh_frame", chain_eh, walk_libunwind);
-	print_row("vunwind, cold", ".eh_frame", chain_eh, walk_cold);
-	print_row("vunwind, cold", "SFrame", chain_sframe, walk_cold);
-	print_row("libgcc's _Unwind_Backtrace", ".eh_frame", chain_eh, walk_libgcc);
+	for (struct row *row = rows; row->name; row++)
+		print_row(row);
 	return 0;
 }
