@@ -75,6 +75,7 @@ const char *reason_name(unsigned int reason)
 		[UNWIND_UPCALL_DISABLED] = "disabled",
 		[UNWIND_UPCALL_DENIED] = "denied",
 		[UNWIND_UPCALL_BACKOFF] = "backoff",
+		[UNWIND_UPCALL_LOCKED] = "locked",
 	};
 
 	return reason < UNWIND_UPCALL_MAX_REASONS && names[reason] ? names[reason] : "invalid";

@@ -22,7 +22,8 @@
 /*
  * The status, in perf_event_header::misc of a deferred callchain.
  *
- * GUESSED: at least one frame was found by frame pointer, without a table.
+ * GUESSED: at least one frame was found without a table, as by frame pointer,
+ *          or a runtime said that it guessed.
  * GAP:     a marker inside the stack stands for a runtime's missing frames.
  * MARKED:  the last frame is the reason's marker, which does not count towards
  *          the depth. Set for every cut stack if the task has the 64-bit vDSO.
@@ -144,6 +145,8 @@ enum unwind_upcall_reason {
 	UNWIND_UPCALL_DISABLED = 22,
 	UNWIND_UPCALL_DENIED = 23,
 	UNWIND_UPCALL_BACKOFF = 24,
+	/* The kernel did not start the upcall, or ended it. */
+	UNWIND_UPCALL_LOCKED = 25,
 };
 
 /**
@@ -165,6 +168,10 @@ enum unwind_upcall_reason {
  * @guessed: stacks with UNWIND_UPCALL_MISC_GUESSED
  * @cache_misses: frames whose rule had to be looked up in the tables
  * @stacks: stacks by enum unwind_upcall_reason, fallbacks included
+ * @sframe_lookups: those of @cache_misses that SFrame answered
+ * @eh_frame_lookups: those that .eh_frame answered
+ * @pool_resident: bytes of memory in all areas that the kernel made, in any
+ *	process; at most the sysctl kernel.perf_event_upcall_max_kb
  *
  * A process counts from its first upcall or its first other operation of this
  * prctl, and starts again at fork and exec.
@@ -187,6 +194,9 @@ struct unwind_upcall_info {
 	__u64 guessed;
 	__u64 cache_misses;
 	__u64 stacks[UNWIND_UPCALL_MAX_REASONS];
+	__u64 sframe_lookups;
+	__u64 eh_frame_lookups;
+	__u64 pool_resident;
 };
 
 /**
@@ -328,10 +338,14 @@ enum unwind_upcall_result {
  * EXACT_PC:   pc is an interrupted instruction rather than a return address.
  * INNERMOST:  this is the frame in which the thread was sampled.
  * STEP_EXACT: from the callback, with STEPPED: the new pc is exact.
+ * GUESSED:    from the callback, with any result that keeps its frames: they,
+ *             or the caller's registers, may be wrong, as after a search of the
+ *             stack. The stack gets UNWIND_UPCALL_MISC_GUESSED.
  */
 #define UNWIND_UPCALL_FRAME_EXACT_PC	(1 << 0)
 #define UNWIND_UPCALL_FRAME_INNERMOST	(1 << 1)
 #define UNWIND_UPCALL_FRAME_STEP_EXACT	(1 << 2)
+#define UNWIND_UPCALL_FRAME_GUESSED	(1 << 3)
 
 /* Indexes into unwind_upcall_context::regs: x86-64's DWARF numbers. */
 enum unwind_upcall_x86_reg {

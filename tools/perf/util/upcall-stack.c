@@ -70,6 +70,7 @@ const char *upcall__reason_name(unsigned int reason)
 		[UNWIND_UPCALL_DISABLED] = "disabled",
 		[UNWIND_UPCALL_DENIED] = "denied",
 		[UNWIND_UPCALL_BACKOFF] = "backoff",
+		[UNWIND_UPCALL_LOCKED] = "locked",
 	};
 
 	if (reason == UNDELIVERED)

@@ -160,3 +160,4 @@ vunwind_markers:
 	MARKER	22, disabled
 	MARKER	23, denied
 	MARKER	24, backoff
+	MARKER	25, locked

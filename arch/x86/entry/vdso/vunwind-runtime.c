@@ -146,10 +146,13 @@ static void stage_first(struct mixed_walk *mixed, u64 address)
 	stage(mixed, address);
 }
 
-static void commit_staged(struct mixed_walk *mixed)
+static void commit_staged(const struct runtime *rt)
 {
+	struct mixed_walk *mixed = rt->mixed;
 	struct vunwind_slot *slot = mixed->walk->slot;
 
+	if (rt->ctx.flags & UNWIND_UPCALL_FRAME_GUESSED)
+		slot->status |= UNWIND_UPCALL_MISC_GUESSED;
 	if (mixed->staged_gap)
 		slot->status |= UNWIND_UPCALL_MISC_GAP;
 	mixed->full |= mixed->staged_over;
@@ -397,7 +400,7 @@ static void offer(struct runtime *rt, struct visit *visit, u32 event)
 		return;
 	}
 	visit->placed = true;
-	commit_staged(mixed);
+	commit_staged(rt);
 }
 
 static void offer_by_code(struct mixed_walk *mixed, struct visit *visit)
@@ -504,7 +507,7 @@ static void end(struct runtime *rt, int reason)
 		return;
 	stage_first(mixed, vunwind_marker(reason));
 	mixed->staged_gap = true;
-	commit_staged(mixed);
+	commit_staged(rt);
 }
 
 /* Deals with anchors that the walk never came to. */
