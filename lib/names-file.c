@@ -2,13 +2,12 @@
 /*
  * Creating and mapping a table of names. Not for callbacks.
  *
- * No descriptor stays open, and the file is never removed: perf reads it when
- * the recording ends, which may be long after the process did.
+ * No descriptor stays open. A callback cannot make a file grow, so the file has
+ * its full size, as a hole, until the last process is done with it.
  */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,12 +23,6 @@
 /* .strtab has this much for each name, and room for one of the longest. */
 #define AVERAGE_NAME		96
 #define LONGEST_NAME		(4UL * VUNWIND_NAME_MAX + sizeof("..."))
-#define SUFFIX			".names"
-
-static size_t whole_pages(size_t size)
-{
-	return (size + NAMES_PAGE - 1) & ~(NAMES_PAGE - 1);
-}
 
 static size_t index_size(const struct vunwind_names *names)
 {
@@ -67,7 +60,7 @@ static void lay_out(struct vunwind_names *names, size_t max_names)
 	names->size = whole_pages(names->strtab + max_names * AVERAGE_NAME + LONGEST_NAME);
 }
 
-static int fill_file(const struct vunwind_names *names, int fd, uint32_t flags)
+static int fill_file(struct vunwind_names *names, int fd, uint32_t flags)
 {
 	struct names_header header = {};
 	struct rlimit limit;
@@ -80,6 +73,7 @@ static int fill_file(const struct vunwind_names *names, int fd, uint32_t flags)
 	err = vunwind_names_format(names, &header);
 	if (err)
 		return err;
+	vunwind_names_hold(names, &header);
 	written = write(fd, &header, sizeof(header));
 	if (written != sizeof(header))
 		return written < 0 ? -errno : -ENOSPC;
@@ -103,6 +97,8 @@ static int map_file(struct vunwind_names *names, int fd)
 		munmap(file, names->size);
 		return err;
 	}
+	/* Or the first name would read megabytes of hole into the page cache. */
+	madvise(file, names->size, MADV_RANDOM);
 	names->header = file;
 	names->text = text;
 	return 0;
@@ -113,19 +109,23 @@ static int create_in(struct vunwind_names *names, const char *folder, const char
 {
 	int len, fd, err;
 
-	len = snprintf(names->path, sizeof(names->path), "%s/vunwind-%s-%d-XXXXXX" SUFFIX,
+	len = snprintf(names->path, sizeof(names->path),
+		       "%s/" NAMES_PREFIX "%s-%d-XXXXXX" NAMES_SUFFIX,
 		       folder, runtime, (int)getpid());
 	if (len < 0 || len >= (int)sizeof(names->path))
 		return -ENAMETOOLONG;
-	fd = mkostemps(names->path, strlen(SUFFIX), O_CLOEXEC);
+	vunwind_names_sweep(folder);
+	fd = mkostemps(names->path, strlen(NAMES_SUFFIX), O_CLOEXEC);
 	if (fd < 0)
 		return -errno;
 
 	err = fill_file(names, fd, flags);
 	if (!err)
 		err = map_file(names, fd);
-	if (err)
+	if (err) {
 		unlink(names->path);
+		vunwind_names_release(names);
+	}
 	close(fd);
 	return err;
 }
@@ -164,6 +164,8 @@ static int open_table(struct vunwind_names *names, const char *runtime, uint32_t
 	err = create(names, runtime, flags);
 	if (err)
 		munmap(index, index_size(names));
+	else
+		vunwind_names_enlist(names);
 	return err;
 }
 
@@ -198,12 +200,15 @@ int vunwind_names_open(struct vunwind_names **result, const char *runtime,
 
 void vunwind_names_close(struct vunwind_names *names)
 {
-	if (!names)
+	int saved = errno;
+
+	if (!names || !vunwind_names_retire(names))
 		return;
 	munmap(names->text, names->symtab - NAMES_TEXT);
 	munmap(names->header, names->size);
 	munmap(names->hashes, index_size(names));
 	free(names);
+	errno = saved;
 }
 
 const char *vunwind_names_path(const struct vunwind_names *names)

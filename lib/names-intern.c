@@ -11,8 +11,6 @@
  * escaping and the comparison. In a full table of the default size, the chance
  * that any two collide is 3e-11.
  */
-#include <stdbool.h>
-
 #include "names.h"
 
 #define GOLDEN		0x9e3779b97f4a7c15ULL
@@ -53,7 +51,12 @@ static size_t grow(Elf64_Shdr *section, size_t size, size_t capacity)
 	return used;
 }
 
-/* Returns the new symbol's number, or 0 if the table is full. */
+static bool sealed(const struct vunwind_names *names)
+{
+	return __atomic_load_n(&names->sealed, __ATOMIC_RELAXED);
+}
+
+/* Returns the new symbol's number, or 0 if the table is full or sealed. */
 static uint32_t add_symbol(struct vunwind_names *names, const unsigned char *name, size_t len)
 {
 	Elf64_Shdr *sections = names->header->sections;
@@ -62,7 +65,8 @@ static uint32_t add_symbol(struct vunwind_names *names, const unsigned char *nam
 	size_t text_len, string, entry;
 	Elf64_Sym *symbol;
 
-	if (__atomic_load_n(&sections[SEC_SYMTAB].sh_size, __ATOMIC_RELAXED) >= symtab_size)
+	if (sealed(names) ||
+	    __atomic_load_n(&sections[SEC_SYMTAB].sh_size, __ATOMIC_RELAXED) >= symtab_size)
 		return 0;
 	text_len = vunwind_names_escape(NULL, 0, name, len);
 	string = grow(&sections[SEC_STRTAB], text_len + 1, names->size - names->strtab);
@@ -78,7 +82,10 @@ static uint32_t add_symbol(struct vunwind_names *names, const unsigned char *nam
 	symbol->st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
 	/* A reader of the file passes over a symbol until it has a section. */
 	__atomic_store_n(&symbol->st_shndx, SEC_TEXT, __ATOMIC_RELEASE);
-	return entry / sizeof(*symbol);
+
+	/* Pairs with the fence in finish(): the tidied file has this symbol, or nobody uses it. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	return sealed(names) ? 0 : entry / sizeof(*symbol);
 }
 
 /* Past the symbol's start, as some viewers take 1 from a return address. */

@@ -68,7 +68,11 @@ struct vunwind_names;
 int vunwind_names_open(struct vunwind_names **names, const char *runtime,
 		       uint32_t max_names, uint32_t flags);
 
-/* No callback may use the table any more. The file stays, for the report. */
+/*
+ * No callback may use the table any more. When the last process that shares it
+ * closes it or exits, a file with names shrinks to fit them and stays, for the
+ * report. One without is removed.
+ */
 void vunwind_names_close(struct vunwind_names *names);
 
 const char *vunwind_names_path(const struct vunwind_names *names);
