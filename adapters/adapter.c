@@ -30,28 +30,29 @@ static void refuse_names(const char *runtime, int err)
 			       folder && *folder ? folder : "/tmp", strerror(-err));
 }
 
-void adapter_start(const char *runtime, struct vunwind_names **names, vunwind_callback *callback,
-		   const struct unwind_upcall_range *ranges, uint32_t nr_ranges)
+bool adapter_open(const char *runtime, struct vunwind_names **names)
 {
 	int err = vunwind_probe();
 
 	if (err) {
 		if (err != -ENOSYS)
 			adapter_refuse(runtime, "cannot query the kernel: %s", strerror(-err));
-		return;
+		return false;
 	}
 
-	err = vunwind_names_open(names, runtime, 0, 0);
-	if (err) {
+	err = *names ? 0 : vunwind_names_open(names, runtime, 0, 0);
+	if (err)
 		refuse_names(runtime, err);
-		return;
-	}
+	return !err;
+}
 
-	err = vunwind_register(callback, NULL, ranges, nr_ranges);
-	if (err < 0) {
-		adapter_refuse(runtime, "cannot register with the kernel: %s", strerror(-err));
-		remove(vunwind_names_path(*names));
-		vunwind_names_close(*names);
-		*names = NULL;
-	}
+int adapter_register(const char *runtime, vunwind_callback *callback, void *arg,
+		     const struct unwind_upcall_range *range)
+{
+	int id = vunwind_register(callback, arg, range, !!range);
+
+	if (id > 0)
+		return id;
+	adapter_refuse(runtime, "cannot register with the kernel: %s", strerror(-id));
+	return 0;
 }

@@ -15,11 +15,14 @@ void adapter_refuse(const char *runtime, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /*
- * Opens *@names and registers @callback for the life of the process, or says
- * why not. On a kernel without upcalls it does and says nothing.
+ * Opens *@names unless it is open, or says why not and returns false. On a
+ * kernel without upcalls it says nothing.
  */
-void adapter_start(const char *runtime, struct vunwind_names **names, vunwind_callback *callback,
-		   const struct unwind_upcall_range *ranges, uint32_t nr_ranges);
+bool adapter_open(const char *runtime, struct vunwind_names **names);
+
+/* Registers @callback, and @range if there is one. Returns the id, or 0 after saying why. */
+int adapter_register(const char *runtime, vunwind_callback *callback, void *arg,
+		     const struct unwind_upcall_range *range);
 
 /* One byte more than a name can have, so that the library sees it was cut. */
 struct name {
@@ -38,6 +41,17 @@ static inline void name_add_byte(struct name *name, uint32_t byte)
 {
 	if (name_room(name, 1))
 		name->text[name->len++] = (char)byte;
+}
+
+/* Appends a code point as UTF-8. */
+static inline void name_add_character(struct name *name, uint32_t c)
+{
+	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+	int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+
+	name_add_byte(name, lead[more] | c >> (6 * more));
+	while (more--)
+		name_add_byte(name, 0x80 | (c >> (6 * more) & 0x3f));
 }
 
 static inline void name_start(struct name *name, const char *prefix)

@@ -2,11 +2,13 @@
 #
 # The suites for libvunwind and the adapters, and the programs that they record.
 
-HOST_SUITES += $(addprefix tests/runtimes/,interface library python java node overhead)
+HOST_SUITES += $(addprefix tests/runtimes/,interface outcome library python \
+	python-probes java node overhead)
 
 RUNTIME_TESTS := build/tests/runtimes
 RUNTIME_TEST_CFLAGS := -O2 -g -Wall -Werror -fPIC -fno-optimize-sibling-calls
-TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,extension.abi3.so libknown.so Known.class) \
+TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,extension.abi3.so libknown.so Known.class \
+	inlined.jar python_host python_host-linked libneeds-python.so) \
 	build/musl/lib/libvunwind.so build/musl/lib/libvunwind.a
 
 $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
@@ -21,3 +23,20 @@ $(RUNTIME_TESTS)/libknown.so: tests/runtimes/known.c
 
 $(RUNTIME_TESTS)/Known.class: tests/runtimes/Known.java
 	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
+
+# A class archive takes classes only from a jar.
+$(RUNTIME_TESTS)/inlined.jar: tests/runtimes/Inlined.java
+	$(JAVA_HOME_17)/bin/javac -encoding UTF-8 -d $(@D)/inlined $<
+	$(JAVA_HOME_17)/bin/jar cf $@ -C $(@D)/inlined .
+
+$(RUNTIME_TESTS)/python_host: tests/runtimes/python_host.c
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -o $@ $<
+
+$(RUNTIME_TESTS)/python_host-linked: tests/runtimes/python_host.c
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -DLINKED -fno-pic -no-pie -o $@ $< -lpython3.11
+
+$(RUNTIME_TESTS)/libneeds-python.so:
+	@mkdir -p $(@D)
+	gcc -shared -o $@ -Wl,--no-as-needed -lpython3.11

@@ -58,13 +58,22 @@ $(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),build/musl/lib))
 build/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden
 build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 
-ADAPTERS := build/lib/vunwind/libvunwind-python.so build/lib/vunwind/libvunwind-hotspot.so
-build/lib/vunwind/libvunwind-python.so: $(call runtime_objects,glibc,adapters/python/*.c)
-build/lib/vunwind/libvunwind-hotspot.so: $(call runtime_objects,glibc,adapters/hotspot/*.c)
-$(ADAPTERS): build/obj/glibc/adapters/adapter.o build/lib/libvunwind.a
+# The preload must not export the agent's entry points: another agent's calls to
+# its own would bind to them.
+ADAPTERS := build/lib/vunwind/libvunwind-preload.so build/lib/vunwind/libvunwind-hotspot.so
+build/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
+	$(call runtime_objects,glibc,adapters/preload.c adapters/*/*.c))
+build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/notice.o, \
+	$(call runtime_objects,glibc,adapters/hotspot/*.c))
+$(ADAPTERS): $(call runtime_objects,glibc,adapters/adapter.c adapters/object.c) \
+		build/lib/libvunwind.a
 	@mkdir -p $(@D)
 	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--exclude-libs,ALL \
 		-o $@ $(filter %.o,$^) build/lib/libvunwind.a
+
+# One file under both names, so that a process never has two copies.
+build/lib/vunwind/libvunwind-python.so: build/lib/vunwind/libvunwind-preload.so
+	ln -sf $(<F) $@
 
 build/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/main.c tools/vunwind/run.c) \
 		build/lib/libvunwind.a
@@ -76,7 +85,8 @@ build/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) build/l
 	gcc $(RUNTIME_LDFLAGS) -o $@ $^
 
 RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) build/lib/libvunwind.a build/lib/libvunwind.so \
-	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/bin/vunwind build/examples/tinyvm \
+	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/lib/vunwind/libvunwind-python.so \
+	build/bin/vunwind build/examples/tinyvm \
 	build/share/man/man1/vunwind.1 build/share/man/man3/libvunwind.3
 PROGRAMS += $(RUNTIME_PROGRAMS)
 

@@ -1,26 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
- * The agent's entry points. It takes one event, as the JVM starts, and no more:
- * nothing of it runs between samples. It never fails the JVM's start.
+ * The adapter as a JVMTI agent, for -agentpath and jcmd. It takes one event, as
+ * the JVM starts, and no more: nothing of it runs between samples.
  */
 #include <jvmti.h>
 
 #include "hotspot.h"
 
-static struct unwind_upcall_range code_cache;
-
 static void start(jvmtiEnv *jvmti)
 {
-	static bool tried;
-
-	/* Nested uses of "vunwind run", or a second attach, load the agent again. */
-	if (__atomic_exchange_n(&tried, true, __ATOMIC_RELAXED))
-		return;
-	if (!hotspot_read_layout((*jvmti)->GetVersionNumber) || !hotspot_read_code())
-		return;
-	code_cache.start = vm.code_cache.start;
-	code_cache.end = vm.code_cache.end;
-	adapter_start("java", &vm.names, hotspot_callback, &code_cache, 1);
+	hotspot_try_start((uintptr_t)(*jvmti)->GetVersionNumber);
 }
 
 static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *jni)

@@ -93,6 +93,23 @@ uint64_t find_descriptor(const struct blob *blob, uint64_t pc)
 	return first < count ? table + first * vm.PcDesc_sizeof : 0;
 }
 
+bool has_descriptor(const struct blob *blob, uint64_t pc)
+{
+	uint64_t descriptor = find_descriptor(blob, pc);
+
+	return descriptor && blob->code + load_int(descriptor + vm.PcDesc_pc_offset) == pc;
+}
+
+bool blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, const char *prefix)
+{
+	size_t len = strlen(prefix);
+	char name[16];
+
+	return !blob->compiled && len <= sizeof(name) &&
+	       !vunwind_read(ctx, name, blob_word(blob, vm.CodeBlob_name), len) &&
+	       !memcmp(name, prefix, len);
+}
+
 uint64_t original_pc(struct unwind_upcall_context *ctx, const struct blob *blob,
 		     const struct frame *frame)
 {

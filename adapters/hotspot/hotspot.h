@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The HotSpot adapter: a JVMTI agent whose callback steps and names every frame
- * in the code cache. It learns where things are from the tables that libjvm
- * exports for its own debugger, and calls nothing in the JVM while it walks.
+ * The HotSpot adapter: a callback that steps and names every frame in the code
+ * cache. It learns where things are from the tables that libjvm exports for its
+ * own debugger, and calls nothing in the JVM.
  *
  * The code cache is never given back once committed, so it is read directly
  * after a bounds check. The stack and class metadata go through safe reads.
@@ -11,6 +11,7 @@
 #define VUNWIND_HOTSPOT_H
 
 #include "../adapter.h"
+#include "../object.h"
 
 #define WORD			8L
 #define MAX_HEAPS		3
@@ -60,6 +61,9 @@ struct hotspot {
 	uint64_t GrowableArrayBase_len;
 	uint64_t InterpreterCodelet_description;
 	uint64_t InterpreterCodelet_size;
+	uint64_t JVMFlag_addr;
+	uint64_t JVMFlag_flags;
+	uint64_t JVMFlag_name;
 	uint64_t Klass_name;
 	uint64_t Method_constMethod;
 	uint64_t PcDesc_pc_offset;
@@ -69,6 +73,7 @@ struct hotspot {
 	uint64_t StubRoutines_call_stub_return_address;
 	uint64_t Symbol_body;
 	uint64_t Symbol_length;
+	uint64_t Threads_number_of_threads;
 	uint64_t VirtualSpace_high;
 	uint64_t VirtualSpace_low;
 	uint64_t nmethod_dependencies_offset;
@@ -80,9 +85,12 @@ struct hotspot {
 	uint64_t nmethod_verified_entry_point;
 	uint64_t GrowableArray_data;
 	uint64_t HeapBlock_used;
+	uint64_t flag_table;
+	uint64_t nr_flags;
 
 	uint64_t ConstantPool_sizeof;
 	uint64_t HeapBlock_sizeof;
+	uint64_t JVMFlag_sizeof;
 	uint64_t PcDesc_sizeof;
 	uint64_t nmethod_sizeof;
 
@@ -95,6 +103,10 @@ struct hotspot {
 	int nr_heaps;
 	struct method_entry entries[MAX_METHOD_ENTRIES];
 	int nr_entries;
+	/* The address of StubCodeDesc::_list, or 0. */
+	uint64_t stub_list;
+	/* The compilers say what is inlined at every instruction, not only at safepoints. */
+	bool scopes_everywhere;
 	struct vunwind_names *names;
 };
 
@@ -137,6 +149,12 @@ static inline int32_t load_int(uint64_t addr)
 	return int_at((const void *)addr, 0);
 }
 
+/* Says that a frame of this walk may be wrong. */
+static inline void mark_guessed(struct unwind_upcall_context *ctx)
+{
+	ctx->flags |= UNWIND_UPCALL_FRAME_GUESSED;
+}
+
 static inline uint64_t blob_word(const struct blob *blob, uint64_t field)
 {
 	return load_word(blob->extent.start + field);
@@ -147,9 +165,16 @@ static inline int32_t blob_int(const struct blob *blob, uint64_t field)
 	return load_int(blob->extent.start + field);
 }
 
-/* vmstructs.c. Each returns false after telling the user why. */
-bool hotspot_read_layout(const void *inside_libjvm);
+/* start.c. Starts the adapter once, if the JVM that holds @addr is ready for it. */
+void hotspot_try_start(uint64_t addr);
+
+/* vmstructs.c. The two that read return false after telling the user why. */
+bool hotspot_read_layout(const struct object *libjvm);
+bool hotspot_has_code(void);
 bool hotspot_read_code(void);
+
+/* symtab.c. The address of a variable that @libjvm does not export, or 0. */
+uint64_t hotspot_find_private(const struct object *libjvm, const char *name);
 
 /* code.c */
 bool find_blob(struct blob *blob, uint64_t pc);
@@ -158,15 +183,21 @@ bool code_is(struct span code, uint64_t addr, const char *bytes, size_t len);
 #define CODE_IS(code, addr, literal)	code_is(code, addr, literal, sizeof(literal) - 1)
 /* A compiled method's first PcDesc at or after @pc, or 0. */
 uint64_t find_descriptor(const struct blob *blob, uint64_t pc);
+/* Whether a compiled method has a PcDesc at exactly @pc. */
+bool has_descriptor(const struct blob *blob, uint64_t pc);
+/* Whether the name of @blob, a stub, starts with @prefix. */
+bool blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, const char *prefix);
 /* The pc that a compiled frame had before it was marked for deoptimization. */
 uint64_t original_pc(struct unwind_upcall_context *ctx, const struct blob *blob,
 		     const struct frame *frame);
 
 /* name.c. A frame that cannot be named becomes a marker. */
 void emit_method(struct unwind_upcall_context *ctx, uint64_t method);
+/* A compiled method, without what is inlined in it. */
+void emit_host(struct unwind_upcall_context *ctx, const struct blob *blob);
 /* The methods inlined at the instruction that ends at or after @pc, and their host. */
 void emit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc);
-void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob);
+void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc);
 
 /* step.c. Each turns @frame into its caller, unless it returns false. */
 
@@ -179,7 +210,7 @@ bool step_interpreted(struct unwind_upcall_context *ctx, struct frame *frame);
 bool step_sized(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t size,
 		bool bp_saved);
 bool step_blob(struct unwind_upcall_context *ctx, const struct blob *blob, struct frame *frame);
-/* Searches the stack for the return address of code that describes no frame. */
+/* Guesses the return address of code that describes no frame, by searching the stack. */
 bool step_by_search(struct unwind_upcall_context *ctx, struct frame *frame);
 /* Gives up on the Java frames, and goes to the call stub that entered them. */
 bool step_to_call_stub(struct unwind_upcall_context *ctx, struct frame *frame);

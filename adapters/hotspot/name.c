@@ -7,6 +7,7 @@
 #include "hotspot.h"
 
 #define MAX_STUB_NAME		64
+#define MAX_STUBS		1024
 /* Several times what the compilers inline unless told otherwise. */
 #define MAX_SCOPES		256
 
@@ -15,6 +16,14 @@
 #define BITS_PER_BYTE		6
 #define MAX_NUMBER_BYTES	5
 
+/* A StubCodeDesc, which the JVM's tables do not describe. */
+struct stub {
+	uint64_t next;
+	uint64_t group;
+	uint64_t name;
+	struct span code;
+};
+
 static uint16_t peek_short(struct unwind_upcall_context *ctx, uint64_t addr)
 {
 	uint16_t value;
@@ -22,11 +31,46 @@ static uint16_t peek_short(struct unwind_upcall_context *ctx, uint64_t addr)
 	return vunwind_read(ctx, &value, addr, sizeof(value)) ? 0 : value;
 }
 
+/* The ten bits of the surrogate at @bytes, if it is of the half that starts at @first; or -1. */
+static int surrogate(const uint8_t *bytes, uint8_t first)
+{
+	if (bytes[0] != 0xed || (bytes[1] & 0xf0) != first || (bytes[2] & 0xc0) != 0x80)
+		return -1;
+	return (bytes[1] & 0x0f) << 6 | (bytes[2] & 0x3f);
+}
+
+/*
+ * The JVM's UTF-8 has two bytes for a zero, and two surrogates for a character
+ * above 0xffff. Appends what is at @bytes, and returns how many it took.
+ */
+static size_t add_modified_utf8(struct name *name, const uint8_t *bytes, size_t left)
+{
+	if (left >= 2 && bytes[0] == 0xc0 && bytes[1] == 0x80) {
+		name_add_byte(name, 0);
+		return 2;
+	}
+	if (left >= 6 && surrogate(bytes, 0xa0) >= 0 && surrogate(bytes + 3, 0xb0) >= 0) {
+		name_add_character(name, 0x10000 + (surrogate(bytes, 0xa0) << 10) +
+				   surrogate(bytes + 3, 0xb0));
+		return 6;
+	}
+	name_add_byte(name, bytes[0]);
+	return 1;
+}
+
 static bool add_symbol(struct unwind_upcall_context *ctx, struct name *name, uint64_t symbol)
 {
-	uint16_t len = symbol ? peek_short(ctx, symbol + vm.Symbol_length) : 0;
+	size_t len = symbol ? peek_short(ctx, symbol + vm.Symbol_length) : 0;
+	/* Enough to fill a name even if it shrinks by half. */
+	uint8_t copy[2 * sizeof(name->text)];
 
-	return len && name_add_memory(ctx, name, symbol + vm.Symbol_body, len);
+	if (len > sizeof(copy))
+		len = sizeof(copy);
+	if (!len || vunwind_read(ctx, copy, symbol + vm.Symbol_body, len))
+		return false;
+	for (size_t i = 0; i < len;)
+		i += add_modified_utf8(name, copy + i, len - i);
+	return true;
 }
 
 static bool name_method(struct unwind_upcall_context *ctx, struct name *name, uint64_t method)
@@ -58,13 +102,27 @@ void emit_method(struct unwind_upcall_context *ctx, uint64_t method)
 		vunwind_emit_gap(ctx);
 }
 
-void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob)
+/* The address of the name of the routine at @pc. A few blobs hold many routines. */
+static uint64_t stub_name(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+{
+	bool shared = blob_is(ctx, blob, "StubRoutines") || blob_is(ctx, blob, "MethodHandles");
+	struct stub stub = { .next = shared && vm.stub_list ? peek(ctx, vm.stub_list) : 0 };
+
+	for (int i = 0; i < MAX_STUBS && stub.next; i++) {
+		if (vunwind_read(ctx, &stub, stub.next, sizeof(stub)))
+			break;
+		if (within(stub.code, pc) && within(blob->extent, stub.code.start))
+			return stub.name;
+	}
+	return blob_word(blob, vm.CodeBlob_name);
+}
+
+void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
 {
 	char text[MAX_STUB_NAME] = "call trampoline";
 	struct name name;
 
-	if (!blob->compiled &&
-	    vunwind_read(ctx, text, blob_word(blob, vm.CodeBlob_name), sizeof(text)))
+	if (!blob->compiled && vunwind_read(ctx, text, stub_name(ctx, blob, pc), sizeof(text)))
 		memcpy(text, "stub", sizeof("stub"));
 	name_start(&name, "jvm::");
 	for (size_t i = 0; i < sizeof(text) && text[i]; i++)
@@ -87,6 +145,11 @@ static uint32_t read_number(const struct blob *blob, uint64_t *pos)
 	return sum;
 }
 
+void emit_host(struct unwind_upcall_context *ctx, const struct blob *blob)
+{
+	emit_method(ctx, blob_word(blob, vm.CompiledMethod_method));
+}
+
 void emit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
 {
 	uint64_t scopes = blob_word(blob, vm.CompiledMethod_scopes_data_begin);
@@ -104,5 +167,5 @@ void emit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob, u
 	}
 	if (scope)
 		vunwind_emit_gap(ctx);
-	emit_method(ctx, blob_word(blob, vm.CompiledMethod_method));
+	emit_host(ctx, blob);
 }

@@ -5,7 +5,8 @@
  * An interpreted frame hangs from rbp. A compiled one has a fixed size, and
  * keeps its caller's rbp under its return address, whatever it does with the
  * register itself. Many stubs describe no frame at all: for those the stack is
- * searched, and a candidate counts only if the walk can go on from it.
+ * searched. A candidate counts only if the walk can go on from it, and even then
+ * it may be left over from an earlier call, so the stack is marked as guessed.
  */
 #include "hotspot.h"
 
@@ -74,11 +75,8 @@ static bool is_return_address(struct unwind_upcall_context *ctx, const struct bl
 			      const struct frame *frame)
 {
 	uint64_t pc = blob->compiled ? original_pc(ctx, blob, frame) : frame->pc;
-	uint64_t descriptor = blob->compiled ? find_descriptor(blob, pc) : 0;
 
-	if (descriptor && blob->code + load_int(descriptor + vm.PcDesc_pc_offset) == pc)
-		return true;
-	return follows_call(ctx, pc);
+	return (blob->compiled && has_descriptor(blob, pc)) || follows_call(ctx, pc);
 }
 
 static bool in_call_stub_frame(struct frame frame)
@@ -108,17 +106,11 @@ bool plausible(struct unwind_upcall_context *ctx, struct frame frame)
 /* Native code calls a few stubs itself: libjvm many, and JNI code the fast getters. */
 static bool native_caller(struct unwind_upcall_context *ctx, uint64_t callee, uint64_t pc)
 {
-	static const char getter[] = "jni_fast_";
-	char name[sizeof(getter) - 1];
 	struct blob blob;
 
 	if (within(vm.code_cache, pc) || !find_blob(&blob, callee) || blob.compiled)
 		return false;
-	if (!within(vm.libjvm, pc) &&
-	    (vunwind_read(ctx, name, blob_word(&blob, vm.CodeBlob_name), sizeof(name)) ||
-	     memcmp(name, getter, sizeof(name)) != 0))
-		return false;
-	return follows_call(ctx, pc);
+	return (within(vm.libjvm, pc) || blob_is(ctx, &blob, "jni_fast_")) && follows_call(ctx, pc);
 }
 
 /* An adapter between calling conventions moves sp, and keeps its caller's in r13. */
@@ -157,6 +149,7 @@ static bool try_slot(struct unwind_upcall_context *ctx, struct frame *frame, uin
 
 bool step_by_search(struct unwind_upcall_context *ctx, struct frame *frame)
 {
+	mark_guessed(ctx);
 	for (int i = 0; i < SEARCH_WORDS; i++) {
 		if (try_slot(ctx, frame, frame->sp + i * WORD))
 			return true;
@@ -170,6 +163,7 @@ bool step_to_call_stub(struct unwind_upcall_context *ctx, struct frame *frame)
 	uint64_t words[64];
 	uint64_t base = frame->sp & -sizeof(words);
 
+	mark_guessed(ctx);
 	for (size_t seen = 0; seen < CALL_STUB_SEARCH_WORDS; seen += ARRAY_SIZE(words)) {
 		if (vunwind_read(ctx, words, base + seen * WORD, sizeof(words)))
 			break;

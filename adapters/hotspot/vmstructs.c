@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Fills in struct hotspot, once, from libjvm's tables and its generated code. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
-#include <link.h>
-
 #include "hotspot.h"
 
 /* The tables give offsets, but not the shape of frames or of debug information. */
@@ -11,13 +8,13 @@
 #define NOT_FOUND		(~0ULL)
 
 struct hotspot vm;
-static void *libjvm;
+static struct object libjvm;
 
 static uint64_t exported(const char *name)
 {
-	const uint64_t *value = dlsym(libjvm, name);
+	uint64_t addr = object_export(&libjvm, name, STT_OBJECT);
 
-	return value ? *value : 0;
+	return addr ? load_word(addr) : 0;
 }
 
 static const char *string_at(uint64_t addr)
@@ -88,6 +85,9 @@ static const struct {
 	WANT_FIELD(GrowableArrayBase, _len),
 	WANT_FIELD(InterpreterCodelet, _description),
 	WANT_FIELD(InterpreterCodelet, _size),
+	WANT_FIELD(JVMFlag, _addr),
+	WANT_FIELD(JVMFlag, _flags),
+	WANT_FIELD(JVMFlag, _name),
 	WANT_FIELD(Klass, _name),
 	WANT_FIELD(Method, _constMethod),
 	WANT_FIELD(PcDesc, _pc_offset),
@@ -97,6 +97,7 @@ static const struct {
 	WANT_FIELD(StubRoutines, _call_stub_return_address),
 	WANT_FIELD(Symbol, _body),
 	WANT_FIELD(Symbol, _length),
+	WANT_FIELD(Threads, _number_of_threads),
 	WANT_FIELD(VirtualSpace, _high),
 	WANT_FIELD(VirtualSpace, _low),
 	WANT_FIELD(nmethod, _dependencies_offset),
@@ -108,8 +109,11 @@ static const struct {
 	WANT_FIELD(nmethod, _verified_entry_point),
 	{ "GrowableArray<int>", "_data", &vm.GrowableArray_data },
 	{ "HeapBlock::Header", "_used", &vm.HeapBlock_used },
+	{ "JVMFlag", "flags", &vm.flag_table },
+	{ "JVMFlag", "numFlags", &vm.nr_flags },
 	WANT_SIZE(ConstantPool),
 	WANT_SIZE(HeapBlock),
+	WANT_SIZE(JVMFlag),
 	WANT_SIZE(PcDesc),
 	WANT_SIZE(nmethod),
 };
@@ -129,30 +133,24 @@ static bool read_wanted(void)
 	return true;
 }
 
-static int find_libjvm_text(struct dl_phdr_info *info, size_t size, void *base)
+static void find_libjvm_text(void)
 {
-	if (info->dlpi_addr != (uintptr_t)base)
-		return 0;
-	for (int i = 0; i < info->dlpi_phnum; i++) {
-		const Elf64_Phdr *phdr = &info->dlpi_phdr[i];
+	for (int i = 0; i < libjvm.nr_phdrs; i++) {
+		const Elf64_Phdr *phdr = &libjvm.phdrs[i];
 
 		if (phdr->p_type == PT_LOAD && phdr->p_flags & PF_X) {
-			vm.libjvm.start = info->dlpi_addr + phdr->p_vaddr;
+			vm.libjvm.start = libjvm.base + phdr->p_vaddr;
 			vm.libjvm.end = vm.libjvm.start + phdr->p_memsz;
 		}
 	}
-	return 1;
 }
 
-bool hotspot_read_layout(const void *inside_libjvm)
+bool hotspot_read_layout(const struct object *object)
 {
-	uint64_t version = NOT_FOUND;
-	Dl_info info;
+	uint64_t version;
 
-	if (dladdr(inside_libjvm, &info))
-		libjvm = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-	if (libjvm)
-		version = find_field("Abstract_VM_Version", "_vm_major_version");
+	libjvm = *object;
+	version = find_field("Abstract_VM_Version", "_vm_major_version");
 	if (version == NOT_FOUND) {
 		adapter_refuse("java", "this JVM is not HotSpot");
 		return false;
@@ -162,7 +160,7 @@ bool hotspot_read_layout(const void *inside_libjvm)
 			       load_int(version), SUPPORTED_VERSION);
 		return false;
 	}
-	dl_iterate_phdr(find_libjvm_text, info.dli_fbase);
+	find_libjvm_text();
 	return read_wanted();
 }
 
@@ -220,6 +218,13 @@ static bool read_call_stub(void)
 	return vm.call_stub.start && vm.call_stub.end++;
 }
 
+bool hotspot_has_code(void)
+{
+	uint64_t queue = load_word(vm.AbstractInterpreter_code);
+
+	return queue && load_int(queue + vm.StubQueue_queue_end);
+}
+
 bool hotspot_read_code(void)
 {
 	uint64_t heaps = load_word(vm.CodeCache_heaps);
@@ -233,7 +238,7 @@ bool hotspot_read_code(void)
 		vm.nr_heaps++;
 	}
 
-	if (!queue || nr_heaps > MAX_HEAPS || !read_call_stub()) {
+	if (nr_heaps > MAX_HEAPS || !read_call_stub()) {
 		adapter_refuse("java", "this JVM's generated code is not that of HotSpot on x86-64");
 		return false;
 	}

@@ -78,6 +78,26 @@ static bool accept_or_search(struct unwind_upcall_context *ctx, struct frame *fr
 	return step_by_search(ctx, frame);
 }
 
+/* Whether the debug information says what is inlined at the instruction before @pc. */
+static bool inlining_known(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+{
+	/* A native method's wrapper has no scopes, and inlines nothing. */
+	if (vm.scopes_everywhere || !find_descriptor(blob, blob->code))
+		return true;
+	return !(ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) && has_descriptor(blob, pc);
+}
+
+static void emit_body(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+{
+	if (inlining_known(ctx, blob, pc)) {
+		emit_compiled(ctx, blob, pc);
+		return;
+	}
+	/* The next safepoint's methods would take the blame for those before it. */
+	emit_host(ctx, blob);
+	mark_guessed(ctx);
+}
+
 static bool visit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob,
 			   struct frame *frame)
 {
@@ -86,10 +106,13 @@ static bool visit_compiled(struct unwind_upcall_context *ctx, const struct blob 
 
 	if (ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) {
 		stepped = step_interrupted_compiled(ctx, blob, &caller, &whole);
-		emit_compiled(ctx, blob, whole ? frame->pc + 1 : 0);
+		if (whole)
+			emit_body(ctx, blob, frame->pc + 1);
+		else
+			emit_host(ctx, blob);
 	} else {
 		stepped = step_blob(ctx, blob, &caller);
-		emit_compiled(ctx, blob, original_pc(ctx, blob, frame));
+		emit_body(ctx, blob, original_pc(ctx, blob, frame));
 	}
 	return accept_or_search(ctx, frame, stepped ? &caller : NULL);
 }
@@ -99,11 +122,15 @@ static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blo
 {
 	struct frame caller = *frame;
 	bool exact = ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC;
-	/* An interrupted stub's rbp may be that of any frame further up. */
-	bool stepped = !blob->compiled && (!exact || blob->frame_size) &&
-		       step_blob(ctx, blob, &caller);
+	bool stepped = false;
 
-	emit_stub(ctx, blob);
+	/* Dispatch stubs push nothing. Another that is interrupted may have any frame's rbp. */
+	if (exact && blob_is(ctx, blob, "vtable chunks"))
+		stepped = step_sized(ctx, &caller, WORD, false);
+	else if (!blob->compiled && (!exact || blob->frame_size))
+		stepped = step_blob(ctx, blob, &caller);
+
+	emit_stub(ctx, blob, exact ? frame->pc : frame->pc - 1);
 	return accept_or_search(ctx, frame, stepped ? &caller : NULL);
 }
 

@@ -14,17 +14,11 @@
 
 static void add_character(struct name *name, uint32_t c)
 {
-	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-
 	/* This is how a byte of a file name that is not UTF-8 is kept in a str. */
-	if (c >= 0xdc80 && c <= 0xdcff) {
+	if (c >= 0xdc80 && c <= 0xdcff)
 		name_add_byte(name, c & 0xff);
-		return;
-	}
-	name_add_byte(name, lead[more] | c >> (6 * more));
-	while (more--)
-		name_add_byte(name, 0x80 | (c >> (6 * more) & 0x3f));
+	else
+		name_add_character(name, c);
 }
 
 static bool add_wide(struct unwind_upcall_context *ctx, struct name *name,
@@ -50,6 +44,7 @@ static bool add_wide(struct unwind_upcall_context *ctx, struct name *name,
 
 static bool add_string(struct unwind_upcall_context *ctx, struct name *name, uint64_t string)
 {
+	const struct python_layout *layout = python_of(ctx)->layout;
 	char head[STRING_STATE + sizeof(uint32_t)];
 	uint64_t length, data;
 	uint32_t state, width;
@@ -63,11 +58,11 @@ static bool add_string(struct unwind_upcall_context *ctx, struct name *name, uin
 		return false;
 
 	if (!(state & STATE_COMPACT))
-		data = peek(ctx, string + python_layout->compact_size);
+		data = peek(ctx, string + layout->compact_size);
 	else if (state & STATE_ASCII)
-		data = string + python_layout->ascii_size;
+		data = string + layout->ascii_size;
 	else
-		data = string + python_layout->compact_size;
+		data = string + layout->compact_size;
 
 	if (state & STATE_ASCII)
 		return name_add_memory(ctx, name, data, length);
@@ -79,7 +74,7 @@ bool python_name(struct unwind_upcall_context *ctx, struct name *name, uint64_t 
 	char copy[CODE_QUALNAME + sizeof(uint64_t)];
 
 	if (vunwind_read(ctx, copy, code, sizeof(copy)) ||
-	    word_at(copy, OBJECT_TYPE) != (uintptr_t)PyCode_Type)
+	    word_at(copy, OBJECT_TYPE) != python_of(ctx)->code_type)
 		return false;
 
 	name_start(name, "py::");

@@ -13,11 +13,30 @@
 #define TYPE_BASICSIZE		32
 #define CODE_FILENAME		112
 #define CODE_QUALNAME		128
+#define THREAD_PREV		0
+#define THREAD_NEXT		8
+#define THREAD_INTERPRETER	16
+
+/**
+ * struct python_lists - the offsets that lead to every thread state
+ * @runtime_head: in _PyRuntimeState: interpreters.head
+ * @interpreter_next: in PyInterpreterState: next
+ * @interpreter_head: in PyInterpreterState: threads.head
+ */
+struct python_lists {
+	uint32_t runtime_head;
+	uint32_t interpreter_next;
+	uint32_t interpreter_head;
+};
 
 /**
  * struct python_layout - offsets in one version's structures
  * @minor: the N of 3.N
  * @code_size: PyCode_Type.tp_basicsize, which gives away a build with another layout
+ * @lists: those offsets, or if @has_debug_offsets, where _PyRuntime keeps them
+ * @has_debug_offsets: _PyRuntime starts with _Py_DebugOffsets
+ * @thread_id: in PyThreadState: thread_id
+ * @thread_whence: in PyThreadState: _whence, or 0
  * @thread_top: in PyThreadState: cframe, or current_frame if there is none
  * @has_cframe: each run of the eval loop has a _PyCFrame on the C stack
  * @cframe_frame: in _PyCFrame: current_frame
@@ -25,7 +44,7 @@
  * @frame_code: in _PyInterpreterFrame: f_code, or f_executable
  * @frame_previous: in _PyInterpreterFrame: previous
  * @frame_function: in _PyInterpreterFrame: f_funcobj
- * @frame_entry: in _PyInterpreterFrame: is_entry, or owner if @has_shim
+ * @frame_owner: in _PyInterpreterFrame: owner
  * @has_shim: a run starts with a frame of its own on the C stack
  * @ascii_size: sizeof(PyASCIIObject)
  * @compact_size: sizeof(PyCompactUnicodeObject)
@@ -33,6 +52,10 @@
 struct python_layout {
 	uint8_t minor;
 	uint8_t code_size;
+	struct python_lists lists;
+	bool has_debug_offsets;
+	uint8_t thread_id;
+	uint8_t thread_whence;
 	uint8_t thread_top;
 	bool has_cframe;
 	uint8_t cframe_frame;
@@ -40,31 +63,88 @@ struct python_layout {
 	uint8_t frame_code;
 	uint8_t frame_previous;
 	uint8_t frame_function;
-	uint8_t frame_entry;
+	uint8_t frame_owner;
 	bool has_shim;
 	uint8_t ascii_size;
 	uint8_t compact_size;
 };
 
-/* All weak: the adapter is loaded into programs that are not Python too. */
-#define FROM_PYTHON	__attribute__((weak, visibility("default")))
+/**
+ * struct python - one copy of CPython in the process
+ * @layout: that of its version
+ * @lists: see there
+ * @version: its Py_Version
+ * @version_at: the address of that, which tells whether it is still loaded
+ * @runtime: the address of _PyRuntime
+ * @code_type: that of PyCode_Type
+ * @none: that of None
+ * @eval: that of the eval loop
+ * @eval_prologue: how many bytes of that come before its first bytecode
+ * @id: its registration, or 0 if this structure is free
+ *
+ * It is the callback's argument, and constant while that is registered.
+ */
+struct python {
+	const struct python_layout *layout;
+	struct python_lists lists;
+	uint64_t version;
+	uint64_t version_at;
+	uint64_t runtime;
+	uint64_t code_type;
+	uint64_t none;
+	uint64_t eval;
+	uint64_t eval_prologue;
+	int id;
+};
 
-extern const unsigned long Py_Version FROM_PYTHON;
-extern const char PyCode_Type[] FROM_PYTHON;
-extern const char _Py_NoneStruct[] FROM_PYTHON;
-const char *Py_GetVersion(void) FROM_PYTHON;
-void *PyGILState_GetThisThreadState(void) FROM_PYTHON;
-int PyThread_tss_create(void *key) FROM_PYTHON;
-void *PyThread_tss_get(void *key) FROM_PYTHON;
-void PyThread_tss_delete(void *key) FROM_PYTHON;
+/**
+ * struct run - the Python frames of one activation of the eval loop
+ * @anchor: what it keeps on the C stack, or 0 if there is no run
+ * @frame: its innermost frame
+ */
+struct run {
+	uint64_t anchor;
+	uint64_t frame;
+};
 
-/* Set once, before the callback is registered. */
-extern const struct python_layout *python_layout;
+/**
+ * struct cursor - a walk's place, kept in the context's scratch
+ * @runs: the next run of each thread state that the thread is running, in any order
+ * @overflow: it is running more states than that, further out
+ */
+struct __attribute__((may_alias)) cursor {
+	struct run runs[UNWIND_UPCALL_SCRATCH_WORDS / 2 - 1];
+	bool overflow;
+};
+
+/* Set before the first callback is registered. */
 extern struct vunwind_names *python_names;
+/* The thread pointer of the process's first thread, or 0 if that is not known. */
+extern uint64_t python_first_thread;
 
+static inline const struct python *python_of(const struct unwind_upcall_context *ctx)
+{
+	return (const struct python *)ctx->arg;
+}
+
+/* walk.c */
 int python_callback(struct unwind_upcall_context *ctx);
 
-/* Builds "py::qualname:file". Returns false if @code is not a code object. */
+/* threads.c. Fills in @cursor. Returns false if the lists changed as they were read. */
+bool python_find_runs(struct unwind_upcall_context *ctx, struct cursor *cursor);
+
+/* run.c */
+enum outcome { RUN_WHOLE, RUN_BROKEN, RUN_NO_ROOM };
+
+/* The innermost run of a thread state that has @top. Returns false if it is broken. */
+bool python_first_run(struct unwind_upcall_context *ctx, struct run *run, uint64_t thread,
+		      uint64_t top);
+/* Emits @run, and makes it the next one of its thread state. */
+enum outcome python_emit_run(struct unwind_upcall_context *ctx, struct run *run);
+/* Drops the frames of a run whose _PyCFrame is published but not filled in yet. */
+void python_check_new_run(struct unwind_upcall_context *ctx, struct run *run);
+
+/* name.c. Builds "py::qualname:file". Returns false if @code is not a code object. */
 bool python_name(struct unwind_upcall_context *ctx, struct name *name, uint64_t code);
 
 #endif /* VUNWIND_PYTHON_H */

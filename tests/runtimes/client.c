@@ -2,7 +2,8 @@
 /*
  * A user of libvunwind, for the library suite. Its arguments are a script:
  *
- *	fork, crash, wait, race, limits, old-kernel	see main()
+ *	fork, detach, crash, wait, race, limits, sandbox, old-kernel
+ *			see main()
  *	anything else	one sample, at getpgid(), with a frame of that name;
  *			\0 in it is a zero byte
  */
@@ -125,19 +126,24 @@ static void limits(void)
 	CHECK(errno == EXDEV);
 }
 
-/* Answers prctl() as a kernel without the feature does, whatever this one is. */
-static void old_kernel(void)
+static void forbid(int nr, uint32_t action)
 {
 	struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_prctl, 0, 1),
-		BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EINVAL),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, nr, 0, 1),
+		BPF_STMT(BPF_RET, action),
 		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = { sizeof(filter) / sizeof(*filter), filter };
 
 	CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	CHECK(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+/* Answers prctl() as a kernel without the feature does, whatever this one is. */
+static void old_kernel(void)
+{
+	forbid(SYS_prctl, SECCOMP_RET_ERRNO | EINVAL);
 	CHECK(vunwind_probe() == -ENOSYS);
 	CHECK(vunwind_register(callback, NULL, NULL, 0) == -ENOSYS);
 	CHECK(vunwind_replace(1, callback, NULL, NULL, 0) == -ENOSYS);
@@ -168,6 +174,12 @@ int main(int argc, char **argv)
 				_exit(0);
 			}
 			CHECK(wait(NULL) > 0 && *++argv);
+		} else if (!strcmp(*argv, "detach")) {
+			/* The child does the rest. */
+			if (fork())
+				break;
+		} else if (!strcmp(*argv, "sandbox")) {
+			forbid(SYS_unlinkat, SECCOMP_RET_KILL_PROCESS);
 		} else if (!strcmp(*argv, "crash")) {
 			abort();
 		} else if (!strcmp(*argv, "wait")) {

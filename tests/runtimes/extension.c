@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A C extension for python_load.py. The limited API lets one binary serve every version. */
+/* A C extension for the Python suites. The limited API lets one binary serve every version. */
 #define Py_LIMITED_API 0x030b0000
 #include <Python.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 
 #include "../../examples/tinyvm/vm.h"
@@ -28,6 +29,80 @@ static PyObject *ext_rename(PyObject *module, PyObject *name)
 	Py_RETURN_NONE;
 }
 
+/* Runs a script in a new interpreter, on this thread. */
+static PyObject *ext_in_interpreter(PyObject *module, PyObject *source)
+{
+	const char *text = PyUnicode_AsUTF8AndSize(source, NULL);
+	PyThreadState *outer = PyThreadState_Get(), *inner = Py_NewInterpreter();
+	PyObject *globals = PyModule_GetDict(PyImport_AddModule("__main__"));
+	PyObject *code = Py_CompileString(text, "<other>", Py_file_input);
+
+	if (!code || !PyEval_EvalCode(code, globals, globals))
+		Py_FatalError("the script failed");
+	Py_DECREF(code);
+	Py_EndInterpreter(inner);
+	PyThreadState_Swap(outer);
+	Py_RETURN_NONE;
+}
+
+static PyThreadState *first_state;
+
+static PyObject *call_in(PyThreadState *state, PyObject *callable)
+{
+	PyThreadState *outer = PyThreadState_Swap(state);
+	PyObject *result = PyObject_CallNoArgs(callable);
+
+	PyThreadState_Swap(outer);
+	return result;
+}
+
+static PyObject *ext_in_new_state(PyObject *module, PyObject *callable)
+{
+	PyThreadState *state = PyThreadState_New(PyInterpreterState_Get());
+	PyObject *result;
+
+	first_state = first_state ?: PyThreadState_Get();
+	result = call_in(state, callable);
+	PyThreadState_Clear(state);
+	PyThreadState_Delete(state);
+	return result;
+}
+
+static PyObject *ext_in_first_state(PyObject *module, PyObject *callable)
+{
+	return call_in(first_state, callable);
+}
+
+struct loan {
+	PyThreadState *state;
+	PyObject *callable;
+};
+
+static void *borrow(void *arg)
+{
+	struct loan *loan = arg;
+	PyObject *result;
+
+	PyEval_RestoreThread(loan->state);
+	result = PyObject_CallNoArgs(loan->callable);
+	PyEval_SaveThread();
+	return result;
+}
+
+/* Makes a state in this thread and calls in it from another, which has no Python of its own. */
+static PyObject *ext_lend_state(PyObject *module, PyObject *callable)
+{
+	struct loan loan = { PyThreadState_New(PyInterpreterState_Get()), callable };
+	void *result = NULL;
+	pthread_t thread;
+
+	Py_BEGIN_ALLOW_THREADS
+	if (!pthread_create(&thread, NULL, borrow, &loan))
+		pthread_join(thread, &result);
+	Py_END_ALLOW_THREADS
+	return result;
+}
+
 static long call_python(long callable)
 {
 	return (long)PyObject_CallNoArgs((PyObject *)callable);
@@ -52,6 +127,10 @@ static PyObject *ext_through_vm(PyObject *module, PyObject *callable)
 static PyMethodDef methods[] = {
 	{ "burn", ext_burn, METH_O, NULL },
 	{ "call", ext_call, METH_O, NULL },
+	{ "in_first_state", ext_in_first_state, METH_O, NULL },
+	{ "in_interpreter", ext_in_interpreter, METH_O, NULL },
+	{ "in_new_state", ext_in_new_state, METH_O, NULL },
+	{ "lend_state", ext_lend_state, METH_O, NULL },
 	{ "rename", ext_rename, METH_O, NULL },
 	{ "through_vm", ext_through_vm, METH_O, NULL },
 	{}

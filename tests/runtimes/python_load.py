@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """Python whose every stack can be listed.
 
-  known        prints them all as JSON, outermost first, from traceback
+  known        prints them all as JSON, outermost first, from traceback, and
+               then the names of the generators and coroutines
   run SECONDS  runs for that much CPU time, with the thread named "measured"
 """
 
+import _thread
 import asyncio
+import gc
+import inspect
 import json
 import sys
-import threading
 import time
 import traceback
 
@@ -56,8 +59,22 @@ async def task():
         await inner()
 
 
+async def cleanup():
+    try:
+        await asyncio.Future()
+    finally:
+        leaf()
+
+
+async def cancelled():
+    await cleanup()
+
+
 async def tasks():
+    sleeper = asyncio.create_task(cancelled())
     await asyncio.gather(task(), task(), task())
+    sleeper.cancel()
+    await asyncio.wait([sleeper])
 
 
 def coroutines(loop=asyncio.new_event_loop()):
@@ -110,18 +127,22 @@ def churn(template=compile("leaf()", "", "exec")):
             co_qualname=f"churn_{number}", co_filename=f"<churn {number}>"))
 
 
-def worker():
+def worker(done):
+    if listing:
+        sys.setprofile(trace)
     for _ in range(15):
         leaf()
+    done.release()
 
 
 def threads():
-    # From 3.14, the kernel knows a thread by this name.
-    pool = [threading.Thread(target=worker, name="measured") for _ in range(2)]
-    for thread in pool:
-        thread.start()
-    for thread in pool:
-        thread.join()
+    """The threading module would run code of its own before any tracing."""
+    locks = _thread.allocate_lock(), _thread.allocate_lock()
+    for done in locks:
+        done.acquire()
+        _thread.start_new_thread(worker, (done,))
+    for done in locks:
+        done.acquire()
 
 
 def measured(seconds):
@@ -144,13 +165,18 @@ def trace(frame, event, arg):
         code = outer.f_code
         stack.append(f"py::{code.co_qualname}:{code.co_filename}")
     known.add(tuple(reversed(stack)))
+    if event == "call" and frame.f_code.co_flags & RESUMABLE:
+        resumable.add(stack[0])
 
 
-known, calling = set(), {}
-if sys.argv[1] == "known":
-    threading.setprofile(trace)
+RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE
+known, resumable, calling = set(), set(), {}
+listing = sys.argv[1] == "known"
+# A collection could run a finalizer on top of any stack.
+gc.disable()
+if listing:
     sys.setprofile(trace)
-measured(float(sys.argv[2]) if sys.argv[1] == "run" else 0.3)
+measured(0.3 if listing else float(sys.argv[2]))
 sys.setprofile(None)
-if known:
-    json.dump(sorted(known), sys.stdout)
+if listing:
+    json.dump([sorted(known), sorted(resumable)], sys.stdout)

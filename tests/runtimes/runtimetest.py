@@ -2,7 +2,6 @@
 """What the suites for managed runtimes add to perftest."""
 
 import collections
-import subprocess
 import sys
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from perftest import (FIELDS, PROBE, TOP, Skip, Suite,  # noqa: E402
 
 __all__ = ["BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
            "Skip", "Suite", "counted_suite", "expect", "note", "parse_script",
-           "python", "run", "score"]
+           "run", "score"]
 
 BUILT = TOP / "build/tests/runtimes"
 VUNWIND = TOP / "build/bin/vunwind"
@@ -30,31 +29,29 @@ def counted_suite(name):
     return Suite(name, seconds=0, vm=["--icount"])
 
 
-def python(version):
-    """Debian's interpreter or conda-forge's; None without micromamba."""
-    if version == "3.11":
-        return "/usr/bin/python3"
-    done = subprocess.run([TOP / "scripts/conda-env", f"python={version}"],
-                          stdout=subprocess.PIPE, text=True)
-    if done.returncode == 77:
-        return None
-    assert done.returncode == 0, f"no Python {version}"
-    return f"{done.stdout.strip()}/bin/python{version}"
-
-
 def score(samples, fault, percent, least):
-    """This share of the samples reaches the root with no fault(sample)."""
+    """No stack that is called whole has a fault(sample), and this share of
+    the samples reaches the root with none.
+    """
     assert len(samples) >= least, f"{len(samples)} samples, not {least}"
-    wrong = collections.defaultdict(list)
+    counts, causes = collections.Counter(), collections.defaultdict(list)
     for sample in samples:
-        rooted = sample.status in ("whole", "guessed")
-        why = fault(sample) if rooted else sample.status
+        if sample.status not in ("whole", "guessed"):
+            kind, why = "cut", sample.status
+        elif why := fault(sample):
+            kind = f"wrong and {sample.status}"
+        else:
+            kind = f"right and {sample.status}"
+        counts[kind] += 1
         if why:
-            wrong[why].append(sample)
-    right = len(samples) - sum(map(len, wrong.values()))
-    guessed = sum(sample.status == "guessed" for sample in samples)
-    note(f"{right} of {len(samples)} are right and reach the root: "
-         f"{100 * right / len(samples):.2f}% ({guessed} with a guess)")
-    for why in sorted(wrong, key=lambda why: -len(wrong[why]))[:6]:
-        note(f"{len(wrong[why])} x {why}: {wrong[why][0]}"[:1200])
+            causes[kind, why].append(sample)
+    note(f"{len(samples)} samples: " + ", ".join(
+        f"{counts[kind]} {kind}" for kind in (
+            "right and whole", "right and guessed", "wrong and guessed",
+            "cut", "wrong and whole")))
+    for kind, why in sorted(causes, reverse=True)[:8]:
+        found = causes[kind, why]
+        note(f"{len(found)} x {kind}, {why}: {found[0]}"[:1200])
+    assert not counts["wrong and whole"], "a wrong stack is not marked"
+    right = counts["right and whole"] + counts["right and guessed"]
     assert 100 * right >= percent * len(samples), f"under {percent}%"

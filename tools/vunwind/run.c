@@ -18,8 +18,7 @@
 #include "vunwind.h"
 
 #define ADAPTERS		"lib/vunwind"
-#define PYTHON_ADAPTER		"libvunwind-python.so"
-#define HOTSPOT_ADAPTER		"libvunwind-hotspot.so"
+#define PRELOAD			"libvunwind-preload.so"
 
 static const char usage[] =
 	"Usage: vunwind run [--] COMMAND [ARGUMENT...]\n"
@@ -61,53 +60,27 @@ static void add_to(const char *variable, const char *item, char separator, enum 
 	free(list);
 }
 
-/* The adapter's path, or NULL if it is missing or has one of @forbidden in it. */
-static char *find_adapter(const char *folder, const char *name, const char *forbidden)
+/* The preload is all that CPython and HotSpot need. */
+static void prepare_preload(const char *folder)
 {
-	char *path = format("%s/%s", folder, name);
-	const char *bad = strpbrk(path, forbidden);
+	char *path = format("%s/" PRELOAD, folder);
+	const char *bad = strpbrk(path, ":;$");
 
-	if (access(path, R_OK))
+	if (access(path, R_OK)) {
 		warn("going on without %s", path);
-	else if (bad)
+	} else if (bad) {
 		warnx("going on without %s: it cannot be loaded from a path with '%c' in it",
 		      path, *bad);
-	else
-		return path;
-	free(path);
-	return NULL;
-}
-
-static void prepare_python(const char *folder)
-{
-	char *path = find_adapter(folder, PYTHON_ADAPTER, ":;$");
-
-	if (!path)
-		return;
-	/* LD_PRELOAD splits at spaces too, and has no quoting. */
-	if (strchr(path, ' ')) {
-		add_to("LD_LIBRARY_PATH", folder, ':', LAST);
-		add_to("LD_PRELOAD", PYTHON_ADAPTER, ':', LAST);
 	} else {
-		add_to("LD_PRELOAD", path, ':', LAST);
+		/* LD_PRELOAD splits at spaces too, and has no quoting. */
+		bool spaced = strchr(path, ' ');
+
+		if (spaced)
+			add_to("LD_LIBRARY_PATH", folder, ':', LAST);
+		add_to("LD_PRELOAD", spaced ? PRELOAD : path, ':', LAST);
+		/* Or any program built with AddressSanitizer would refuse to start. */
+		add_to("ASAN_OPTIONS", "verify_asan_link_order=0", ':', FIRST);
 	}
-	/* Or any program built with AddressSanitizer would refuse to start. */
-	add_to("ASAN_OPTIONS", "verify_asan_link_order=0", ':', FIRST);
-	free(path);
-}
-
-static void prepare_java(const char *folder)
-{
-	char *path = find_adapter(folder, HOTSPOT_ADAPTER, "=\"");
-	char *options;
-
-	if (!path)
-		return;
-	/* The flag records what was inlined at every instruction, not just at calls. */
-	options = format("\"-agentpath:%s\" -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints",
-			 path);
-	add_to("JAVA_TOOL_OPTIONS", options, ' ', FIRST);
-	free(options);
 	free(path);
 }
 
@@ -137,8 +110,7 @@ static void prepare(void)
 			setenv("VUNWIND_DIR", absolute, 1);
 		free(absolute);
 	}
-	prepare_python(folder);
-	prepare_java(folder);
+	prepare_preload(folder);
 	prepare_node();
 	free(folder);
 }

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+/* Registers the callback, once, for the preload or for the agent. Any thread may try. */
+#include "hotspot.h"
+
+/* In a JVMFlag's flags: who set it, or 0 if nobody did. */
+#define FLAG_ORIGIN		0xf
+
+enum state { UNSEEN, WAITING, CLAIMED };
+
+static struct unwind_upcall_range code_cache;
+
+static uint64_t find_flag(const char *name)
+{
+	uint64_t flag = load_word(vm.flag_table);
+
+	for (uint64_t i = load_word(vm.nr_flags); i; i--, flag += vm.JVMFlag_sizeof) {
+		const char *text = (const char *)load_word(flag + vm.JVMFlag_name);
+
+		if (text && !strcmp(text, name))
+			return flag;
+	}
+	return 0;
+}
+
+/*
+ * Turns DebugNonSafepoints on, unless the user chose, or a compiler's thread has
+ * started: the flag must hold for all code. Returns its value.
+ */
+static bool ask_for_scopes(void)
+{
+	uint64_t flag = find_flag("DebugNonSafepoints");
+	bool *value;
+
+	if (!flag)
+		return false;
+	value = (bool *)load_word(flag + vm.JVMFlag_addr);
+	if (!(load_int(flag + vm.JVMFlag_flags) & FLAG_ORIGIN) &&
+	    load_int(vm.Threads_number_of_threads) <= 1)
+		*value = true;
+	return *value;
+}
+
+static void start(const struct object *libjvm)
+{
+	if (!hotspot_read_code() || !adapter_open("java", &vm.names))
+		return;
+	vm.scopes_everywhere = ask_for_scopes();
+	vm.stub_list = hotspot_find_private(libjvm, "_ZN12StubCodeDesc5_listE");
+	code_cache.start = vm.code_cache.start;
+	code_cache.end = vm.code_cache.end;
+	adapter_register("java", hotspot_callback, NULL, &code_cache);
+}
+
+void hotspot_try_start(uint64_t addr)
+{
+	static struct object libjvm;
+	static enum state state;
+	enum state was = __atomic_exchange_n(&state, CLAIMED, __ATOMIC_ACQUIRE);
+
+	if (was == CLAIMED)
+		return;
+	if (was == UNSEEN && (!object_at(&libjvm, addr) || !hotspot_read_layout(&libjvm)))
+		return;
+	if (hotspot_has_code())
+		start(&libjvm);
+	else
+		__atomic_store_n(&state, WAITING, __ATOMIC_RELEASE);
+}

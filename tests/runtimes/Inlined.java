@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Inlined ROUNDS: Java whose time goes to an inlined method with no safepoint in
+ * it, and to a stub. The thread is named "measured" once it is compiled.
+ */
+public class Inlined extends Thread {
+	static final long[] FROM = new long[800], TO = new long[800];
+	static long rounds, state = 1;
+
+	/* With the serial collector, a counted loop polls for no safepoint. */
+	static long heavy(long x) {
+		for (int i = 0; i < 500; i++)
+			x = x * x + (x >>> 7);
+		return x;
+	}
+
+	/* The suite forbids inlining this, so the next safepoint is in neighbour(). */
+	static void apart(long x) { state = x; }
+
+	static void neighbour(long x) { apart(x); }
+
+	static void host() { neighbour(heavy(state)); }
+
+	/* Its name ends outside the basic plane. The suite forbids inlining it. */
+	static void copy𠀀() { System.arraycopy(FROM, 0, TO, 0, (int)(state & 1) + 798); }
+
+	@Override
+	public void run() {
+		for (long i = 0; i < rounds; i++) {
+			host();
+			copy𠀀();
+		}
+	}
+
+	public static void main(String[] args) {
+		Inlined thread = new Inlined();
+
+		rounds = 16000;
+		thread.run();
+		rounds = Long.parseLong(args[0]);
+		thread.setName("measured");
+		thread.start();
+	}
+}
