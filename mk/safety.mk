@@ -29,7 +29,7 @@ build/selftests/$(1)/compat: selftests/compat.S
 build/selftests/$(1)-suite: $$(SELFTESTS_$(1)) $$(SELFTEST_TOOLS_$(1)) \
 		build/selftests/$(1)/compat
 	printf '#!/bin/sh\nexec tests/safety/selftests %s\n' \
-		'$$(filter-out %/debug_test,$$(SELFTESTS_$(1)))' >$$@
+		'$$(filter-out %/debug_test %/nohz_test,$$(SELFTESTS_$(1)))' >$$@
 	chmod +x $$@
 endef
 
@@ -38,12 +38,13 @@ $(foreach libc,glibc musl,$(eval $(call selftest_rules,$(libc))))
 
 build/selftests/debug-suite: build/selftests/glibc-suite
 	printf '#!/bin/sh\nLOAD_UPCALLS=20 exec tests/safety/selftests %s\n' \
-		'$(SELFTESTS_glibc)' >$@
+		'$(filter-out %/nohz_test,$(SELFTESTS_glibc))' >$@
 	chmod +x $@
 
 GUEST_SUITES += build/selftests/glibc-suite build/selftests/musl-suite \
 	tests/safety/debuggers
 DEBUG_SUITES += build/selftests/debug-suite
+HOST_SUITES += tests/safety/nohz
 
 SOAK_MINUTES ?= 20
 

@@ -3,8 +3,8 @@
 # The vDSO's unwinder as ordinary user code: its tests, oracles and fuzzers.
 
 VDSO := arch/x86/entry/vdso
-WALKER := vunwind $(addprefix vunwind-, step safe cache map object index \
-	sframe eh cfi brief expr guess code)
+WALKER := vunwind $(addprefix vunwind-, step safe cache map elf object search \
+	index sframe eh cfi brief expr guess code)
 WALKER_CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE \
 	-Iinclude -Itools/vunwind/include -I$(VDSO) -Itests/host
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -69,7 +69,7 @@ build/bench/host: bench/host.c build/host/plain/process.o $(WALKER_plain) $(CHAI
 # vunwind check, and a build of it for the tests.
 CHECK := build/libexec/vunwind/vunwind-check
 CHECK_SOURCES := $(wildcard tools/vunwind/check/*)
-CHECK_USES := $(foreach part,map object index sframe eh cfi brief,%/vunwind-$(part).o)
+CHECK_USES := $(foreach part,map elf object search index sframe eh cfi brief,%/vunwind-$(part).o)
 
 $(CHECK): $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_plain)) $(HEADERS)
 	@mkdir -p $(@D)

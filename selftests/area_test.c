@@ -6,6 +6,7 @@
 #include "harness.h"
 #include "hold.h"
 #include "load.h"
+#include "vunwind_slot.h"
 
 #define PATTERN 0x5a
 
@@ -54,6 +55,36 @@ TEST(leaves_rlimit_as_to_the_program)
 	EXPECT_NE(NULL, map_anon(room));
 	EXPECT_EQ(NULL, map_anon(PAGE));
 	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
+}
+
+/* In a fresh program, which is small enough for the usual hard limit. */
+TEST(leaves_rlimit_memlock_to_the_program)
+{
+	struct perf_event_attr attr;
+	pid_t pid = spawn_stopped(exec_subject, "mlockall");
+	struct sampler s;
+
+	ASSERT_EQ(0, attr_tracepoint(&attr, GETPPID));
+	ASSERT_EQ(0, sampler_open(&s, &attr, pid, -1));
+	sampler_enable(&s);
+	kill(pid, SIGCONT);
+	EXPECT_EQ(0, reap(pid));
+}
+
+#define STACK_LIMIT (256L << 20)
+
+/* Without randomness, the room above the first mmap() is just what the stack may use. */
+static void exec_with_large_stack(void *unused)
+{
+	struct rlimit limit = { STACK_LIMIT, STACK_LIMIT };
+
+	CHECK(!setrlimit(RLIMIT_STACK, &limit) && personality(ADDR_NO_RANDOMIZE) != -1);
+	exec_subject("grow");
+}
+
+TEST(leaves_the_stack_its_room)
+{
+	EXPECT_EQ(0, reap(spawn(exec_with_large_stack, NULL)));
 }
 
 static void exec_with_personality(void *persona)
@@ -162,19 +193,119 @@ TEST_UNDER_LOAD(area_mapped_over_again_and_again)
 	CHECK(taken);
 }
 
-static void read_guard_page(void *unused)
+static int touch(struct unwind_upcall_context *ctx)
 {
-	struct unwind_upcall_area area = { .size = sizeof(area) };
-
-	CHECK(!upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area));
-	CHECK(!load(*(char *)(area.addr + PAGE)));
-	signal(SIGSEGV, _exit);
-	load(*(char *)area.addr);
+	store(*(char *)ctx->arg, 0);
+	return UNWIND_UPCALL_DECLINED;
 }
 
-TEST(guard_page_faults)
+/* Even after the program has read it. */
+TEST(guard_page_stops_an_upcall)
 {
-	EXPECT_EQ(SIGSEGV << 8, reap(spawn(read_guard_page, NULL)));
+	struct unwind_upcall_area area = { .size = sizeof(area) };
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area));
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	ASSERT_LT(0, add_callback(touch, (void *)(area.addr + PAGE)));
+	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
+	ASSERT_LT(0, add_callback(touch, (void *)area.addr));
+	EXPECT_TRUE(sample_call(&s, 2, trigger, NULL)->misc & UNWIND_UPCALL_MISC_GAP);
+	EXPECT_EQ(0, load(*(char *)area.addr));
+	EXPECT_TRUE(sample_call(&s, 2, trigger, NULL)->misc & UNWIND_UPCALL_MISC_GAP);
+}
+
+static void read_each_page(const char *start, size_t size)
+{
+	for (size_t at = 0; at < size; at += PAGE)
+		load(start[at]);
+}
+
+/* As a conservative collector or a leak checker does. */
+TEST(all_of_it_can_be_read_at_no_cost)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+	__u64 resident;
+	char *start;
+	size_t size;
+
+	attr_trigger(&attr);
+	attr.sample_max_stack = UNWIND_UPCALL_MAX_DEPTH;
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
+	resident = upcall_info().area_resident;
+	size = find_mapping("[unwind]", &start);
+	read_each_page(start, size);
+	EXPECT_GE(resident, upcall_info().area_resident);
+	/* This walk writes to pages that were read as blank. */
+	EXPECT_WHOLE(sample_call(&s, 3000, trigger, NULL), 3000);
+}
+
+TEST(it_can_still_be_read_just_after_it_has_gone)
+{
+	struct perf_event_attr attr;
+	char *start, *again;
+	struct sampler s;
+	size_t size;
+
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
+	size = find_mapping("[unwind]", &start);
+	sampler_close(&s);
+	ASSERT_TRUE(await(!find_mapping("[unwind]", &again)));
+	read_each_page(start, size);
+
+	/* The first page of its first slot is blank now. */
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	EXPECT_WHOLE(sample_call(&s, 2, trigger, NULL), 2);
+	sampler_close(&s);
+	EXPECT_TRUE(await(!find_mapping("[unwind]", &again)));
+}
+
+static void *slot_on[2];
+static int turn, handovers;
+
+static int note_slot(struct unwind_upcall_context *ctx)
+{
+	store(slot_on[load(turn) % 2], slot_of(ctx));
+	return UNWIND_UPCALL_DECLINED;
+}
+
+#define NR_HANDOVERS 200
+
+static void take_turns_on(void *cpu)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	attr_trigger(&attr);
+	CHECK(!pin_to_cpu((long)cpu) && !sampler_start(&s, &attr));
+	for (int mine = (int)(long)cpu; mine < NR_HANDOVERS; mine += 2) {
+		while (load(turn) != mine)
+			compiler_barrier();
+		CHECK(stack_has_depth(sample_call(&s, 2, trigger, NULL), 2));
+		handovers += slot_on[0] == slot_on[1];
+		increment(turn);
+	}
+}
+
+/* They never collide, and still must not pass one slot back and forth. */
+TEST(busy_cpus_get_a_slot_each)
+{
+	pthread_t other;
+
+	if (nr_cpus() < 2)
+		SKIP(return, "needs two CPUs");
+	ASSERT_LT(0, add_callback(note_slot, NULL));
+	other = start_thread(take_turns_on, (void *)1);
+	take_turns_on(NULL);
+	pthread_join(other, NULL);
+	EXPECT_GT(NR_HANDOVERS / 2, handovers);
+	EXPECT_EQ(NR_HANDOVERS, upcall_info().stacks[UNWIND_UPCALL_ROOT]);
 }
 
 #define BIG_STACK	UNWIND_UPCALL_MAX_STACK

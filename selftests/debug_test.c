@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What takes a debug kernel: samples in NMI context, and allocations that fail. */
-#include <linux/rseq.h>
-
-#include "assembly.h"
+/* What takes a debug kernel: samples in NMI context, forced signals, failing allocations. */
 #include "harness.h"
+#include "hold.h"
 #include "load.h"
 
 #define DEBUGFS "/sys/kernel/debug/"
+#define SIGBUS_HOOK DEBUGFS "perf_upcall/sigbus"
 
 static pid_t spinner;
 
@@ -66,6 +65,32 @@ TEST(nmi_in_user_and_kernel_mode)
 	}
 }
 
+static struct hold *poisoned;
+static bool sigbus_in_flight;
+static int sigbuses;
+
+static void on_sigbus(int sig)
+{
+	store(sigbus_in_flight, !load(poisoned->released));
+	increment(sigbuses);
+}
+
+/* As a machine check's does. */
+TEST(signal_that_task_work_forces_reaches_the_program)
+{
+	if (access(SIGBUS_HOOK, F_OK))
+		SKIP(return, "needs CONFIG_PERF_UPCALL_TEST");
+	signal(SIGBUS, on_sigbus);
+	poisoned = hold_new();
+	hold_thread(poisoned);
+	ASSERT_EQ(0, write_number(SIGBUS_HOOK, poisoned->tid));
+	sleep_ms(50);
+	EXPECT_EQ(0, hold_finish(poisoned));
+	EXPECT_EQ(1, sigbuses);
+	EXPECT_FALSE(sigbus_in_flight);
+	EXPECT_WHOLE(sampler_last(&poisoned->sampler), HOLD_DEPTH);
+}
+
 FIXTURE(failing) {};
 
 static const struct {
@@ -82,14 +107,10 @@ static const struct {
 
 static char old_injection[ARRAY_SIZE(injection)][16];
 
-#define RSEQ_SIZE	32
-
 FIXTURE_SETUP(failing)
 {
 	/* A failure that hits the kernel's update of glibc's rseq area is fatal. */
-	if (&__rseq_offset)
-		raw_syscall(SYS_rseq, __builtin_thread_pointer() + __rseq_offset, RSEQ_SIZE,
-			    RSEQ_FLAG_UNREGISTER, RSEQ_SIGNATURE);
+	unregister_rseq();
 
 	for (size_t i = 0; i < ARRAY_SIZE(injection); i++) {
 		if (read_text(injection[i].path, old_injection[i], sizeof(old_injection[i])) < 0)

@@ -31,7 +31,10 @@ TEST(sysctl_limits)
 	EXPECT_EQ(-EINVAL, write_number(SYSCTL_MAX_US, 10000001));
 	EXPECT_EQ(0, write_number(SYSCTL_MAX_US, 10000000));
 	EXPECT_EQ(0, write_number(SYSCTL_MAX_US, 50000));
+	EXPECT_EQ(-EINVAL, write_number(SYSCTL_MAX_KB, 2047));
+	EXPECT_EQ(0, write_number(SYSCTL_MAX_KB, 2048));
 	become_nobody();
+	EXPECT_EQ(-EACCES, write_number(SYSCTL_MAX_KB, 4096));
 	EXPECT_EQ(-EACCES, write_number(SYSCTL_MODE, 2));
 	EXPECT_EQ(-EACCES, write_number(SYSCTL_MAX_US, 60000));
 }
@@ -173,6 +176,53 @@ TEST(full_ring_loses_records_whole)
 		EXPECT_WHOLE(sample_call(&s, 1000, trigger, NULL), 1000);
 	EXPECT_LT(0, s.nr_lost);
 	EXPECT_EQ(0, s.nr_malformed);
+}
+
+FIXTURE(nested) {};
+FIXTURE_VARIANT(nested) { bool plain_first, opted_out; };
+FIXTURE_VARIANT_ADD(nested, upcall_first) { false, false };
+FIXTURE_VARIANT_ADD(nested, plain_first) { true, false };
+FIXTURE_VARIANT_ADD(nested, fallback_first) { false, true };
+FIXTURE_VARIANT_ADD(nested, fallback_second) { true, true };
+FIXTURE_SETUP(nested) {}
+FIXTURE_TEARDOWN(nested) {}
+
+static void fault_below_frame_pointers(void *page)
+{
+	asm volatile("" : : "r" (__builtin_frame_address(0)));
+	store(*(char *)page, 1);
+}
+
+/* The events of one software counter are given one sample's data in turn. */
+TEST_F(nested, each_event_gets_its_own_chain)
+{
+	const size_t faults = 20;
+	char *pages = map_anon(faults * PAGE);
+	struct sampler s[2], *plain = &s[!variant->plain_first], *upcall = &s[variant->plain_first];
+	struct perf_event_attr attr;
+
+	ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_OPT_OUT, variant->opted_out));
+	for (int i = 0; i < 2; i++) {
+		attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
+		attr.exclude_kernel = 1;
+		if (&s[i] == plain)
+			attr_clear(&attr, ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT | ATTR_UNWIND_UPCALL);
+		ASSERT_EQ(0, sampler_start(&s[i], &attr));
+	}
+	for (size_t i = 0; i < faults; i++)
+		at_depth(3, fault_below_frame_pointers, pages + i * PAGE);
+
+	for (int i = 0; i < 2; i++)
+		sampler_disable(&s[i]);
+	for (int i = 0; i < 2; i++) {
+		sampler_drain(&s[i]);
+		EXPECT_DELIVERED(&s[i]);
+		EXPECT_LE(faults, s[i].nr_samples);
+		for (size_t j = 0; j < s[i].nr_samples; j++)
+			ASSERT_EQ(&s[i] == upcall, !!s[i].samples[j].cookie);
+	}
+	EXPECT_LE(faults, sampler_count(upcall, variant->opted_out ? UNWIND_UPCALL_OPTED_OUT :
+								      UNWIND_UPCALL_ROOT));
 }
 
 TEST_HARNESS_MAIN

@@ -25,7 +25,7 @@ static struct {
 	long value;
 } saved_sysctls[] = {
 	{ SYSCTL_MODE }, { SYSCTL_PARANOID }, { SYSCTL_MAP_COUNT }, { SYSCTL_SUID_DUMPABLE },
-	{ SYSCTL_YAMA },
+	{ SYSCTL_YAMA }, { SYSCTL_MAX_KB },
 };
 
 static pid_t harness_pid;

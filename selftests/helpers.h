@@ -68,6 +68,7 @@ DECLARE_FRAME(spin);
 
 #define SYSCTL_MODE	"/proc/sys/kernel/perf_event_upcall"
 #define SYSCTL_MAX_US	"/proc/sys/kernel/perf_event_upcall_max_us"
+#define SYSCTL_MAX_KB	"/proc/sys/kernel/perf_event_upcall_max_kb"
 #define LARGEST_MAX_US	10000000
 #define SYSCTL_PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define SYSCTL_MAP_COUNT "/proc/sys/vm/max_map_count"
@@ -140,7 +141,9 @@ void exec_subject(void *command);
 /* For spawn(): becomes compat.S's program. */
 void exec_compat(void *unused);
 void become_nobody(void);
-/* Makes the current directory an empty tmpfs that only this process tree sees. */
+/* Keeps the kernel from writing to the rseq area that glibc gave this thread. */
+void unregister_rseq(void);
+/* Makes the current directory a tmpfs that only this process tree sees, once. */
 void enter_scratch(void);
 int copy_file(const char *from, const char *to, mode_t mode);
 /* Makes a cgroup with the memory controller. Returns its path, for rmdir(). */

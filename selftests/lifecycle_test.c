@@ -155,6 +155,11 @@ TEST_F(in_flight, fork_by_another_thread)
 
 TEST_F(in_flight, event_closed)
 {
+	struct perf_event_attr attr;
+
+	/* Without another, the area would go and the walk with it. */
+	attr_clock(&attr);
+	ASSERT_LE(0, event_open(&attr, 0, -1));
 	hold_thread(self->h);
 	sampler_close(&self->h->sampler);
 	EXPECT_EQ(0, hold_finish(self->h));
@@ -250,7 +255,8 @@ static void submit_and_trigger(void *fd)
 	CHECK(await(load(*completions) == 2));
 }
 
-TEST_F(in_flight, task_work_makes_a_thread)
+/* It is the program's work, and could use up the upcall's time. */
+TEST_F(in_flight, task_work_waits)
 {
 	int fds[2];
 
@@ -259,8 +265,10 @@ TEST_F(in_flight, task_work_makes_a_thread)
 	self->h->arg = (void *)(long)fds[0];
 	hold_thread(self->h);
 	ASSERT_EQ(1, write(fds[1], "", 1));
-	EXPECT_TRUE(await(load(*completions) == 2));
+	sleep_ms(200);
+	EXPECT_EQ(0, load(*completions));
 	EXPECT_EQ(0, hold_finish(self->h));
+	EXPECT_EQ(2, load(*completions));
 	EXPECT_WHOLE(sampler_last(&self->h->sampler), HOLD_DEPTH);
 }
 

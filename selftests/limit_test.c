@@ -18,13 +18,6 @@ static int loop(struct unwind_upcall_context *ctx)
 	return UNWIND_UPCALL_DECLINED;
 }
 
-/* Passes for the walker itself, which is never retired. */
-static int loop_as_walker(struct unwind_upcall_context *ctx)
-{
-	store(slot_of(ctx)->runtime, 0);
-	return loop(ctx);
-}
-
 FIXTURE(limit) {
 	struct sampler s;
 };
@@ -103,6 +96,34 @@ TEST_F(limit, back_off_comes_and_goes)
 	EXPECT_CUT(sampler_last(&self->s), BACKOFF);
 	ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, id));
 	EXPECT_TRUE(await(stack_has_depth(sample_call(&self->s, 3, trigger, NULL), 3)));
+}
+
+static __u64 slow_ticks;
+
+static int dawdle(struct unwind_upcall_context *ctx)
+{
+	for (__u64 start = __builtin_ia32_rdtsc(); __builtin_ia32_rdtsc() - start < slow_ticks;)
+		compiler_barrier();
+	return UNWIND_UPCALL_DECLINED;
+}
+
+/* Each takes a fifth of the limit. A busy host needs a long one. */
+TEST_F(limit, slow_walks_that_finish_back_off_only_if_they_go_on)
+{
+	const long limit_ms = 200;
+	long long start = clock_ns(CLOCK_MONOTONIC);
+
+	slow_ticks = -__builtin_ia32_rdtsc();
+	sleep_ms(20);
+	slow_ticks += __builtin_ia32_rdtsc();
+	slow_ticks = slow_ticks * NSEC_PER_MSEC * limit_ms / 5 / (clock_ns(CLOCK_MONOTONIC) - start);
+	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, limit_ms * 1000));
+	ASSERT_LT(0, add_callback(dawdle, NULL));
+
+	for (int i = 0; i < 10; i++)
+		EXPECT_WHOLE(sample_call(&self->s, 3, trigger, NULL), 3);
+	EXPECT_TRUE(await(sample_call(&self->s, 3, trigger, NULL)->reason ==
+			  UNWIND_UPCALL_BACKOFF));
 }
 
 /* Calls of spin() in 20 limits' worth of CPU time, under cpu-clock. */

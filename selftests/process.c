@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
+#include <linux/rseq.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "assembly.h"
 #include "helpers.h"
 
 void check_failed(const char *file, int line, const char *what)
@@ -121,8 +123,22 @@ void become_nobody(void)
 	CHECK(!prctl(PR_SET_DUMPABLE, 1));
 }
 
+#define RSEQ_SIZE	32
+
+void unregister_rseq(void)
+{
+	if (&__rseq_offset)
+		raw_syscall(SYS_rseq, __builtin_thread_pointer() + __rseq_offset, RSEQ_SIZE,
+			    RSEQ_FLAG_UNREGISTER, RSEQ_SIGNATURE);
+}
+
 void enter_scratch(void)
 {
+	static bool entered;
+
+	if (entered)
+		return;
+	entered = true;
 	CHECK(!unshare(CLONE_NEWNS));
 	CHECK(!mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
 	CHECK(!mount("scratch", "/dev/shm", "tmpfs", 0, NULL));

@@ -226,4 +226,44 @@ TEST_UNDER_LOAD(callback_clobbers_everything)
 	CHECK(!raw_syscall(SYS_arch_prctl, ARCH_GET_GS, &now) && now == gs);
 }
 
+DECLARE_FRAME(trigger_without_key0);
+
+/* Between the two WRPKRUs nothing but trigger_page is touched. */
+static void FRAME(trigger_without_key0)(void *after)
+{
+	__u32 pkru = read_pkru(), during = pkru | 3;
+
+	asm volatile("wrpkru; movq $1, %[page]; rdpkru; xchg %%eax, %[other]; wrpkru"
+		     : [page] "=m" (trigger_page[0]), "+a" (during), [other] "+&r" (pkru)
+		     : "c" (0), "d" (0));
+	*(__u32 *)after = pkru;
+}
+
+static int decline(struct unwind_upcall_context *ctx)
+{
+	return UNWIND_UPCALL_DECLINED;
+}
+
+TEST(thread_that_denies_itself_key_0)
+{
+	long key = raw_syscall(SYS_pkey_alloc, 0, 0);
+	struct perf_event_attr attr;
+	struct sampler s;
+	__u32 after;
+
+	if (key < 0)
+		SKIP(return, "needs protection keys");
+	unregister_rseq();
+	ASSERT_EQ(0, raw_syscall(SYS_pkey_mprotect, trigger_page, PAGE, PROT_READ | PROT_WRITE, key));
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	/* Cold, warm, and with a callback, whose state is saved on top. */
+	for (int round = 0; round < 3; round++) {
+		ASSERT_TRUE(round < 2 || add_callback(decline, NULL) > 0);
+		EXPECT_WHOLE(sample_call(&s, 3, trigger_without_key0, &after), 3);
+		EXPECT_EQ(0, frame_index(sampler_last(&s), trigger_without_key0));
+		EXPECT_EQ(read_pkru() | 3, after);
+	}
+}
+
 TEST_HARNESS_MAIN

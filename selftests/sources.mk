@@ -3,7 +3,7 @@
 # How the selftests are put together. Every NAME_test.c is a test program.
 
 # Linked into every program.
-SELFTEST_HELPERS := hold load process sampler system workload
+SELFTEST_HELPERS := fuse hold load process sampler system workload
 # Programs that are not tests by themselves.
 SELFTEST_TOOLS := counters subject
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Corrupt, absent and dangerous memory: the walk says so, and the program goes on. */
+#include <elf.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 
@@ -195,6 +196,45 @@ TEST_F(stack, code_without_tables_is_guessed)
 	EXPECT_EQ(1, upcall_info().guessed);
 }
 
+#define CONSTANTS (32UL << 20)
+
+/* A library of one function and much data, as libicudata is, and no .eh_frame_hdr. */
+static char *map_library_of_constants(void)
+{
+	const struct {
+		Elf64_Ehdr header;
+		Elf64_Phdr code, constants;
+	} headers = {
+		{ ELFMAG "\2\1", ET_DYN, EM_X86_64, .e_phoff = sizeof(Elf64_Ehdr),
+		  .e_phentsize = sizeof(Elf64_Phdr), .e_phnum = 2 },
+		{ PT_LOAD, PF_R | PF_X, 0, 0, 0, PAGE, PAGE },
+		{ PT_LOAD, PF_R, PAGE, PAGE, PAGE, CONSTANTS, CONSTANTS },
+	};
+	int fd = memfd_create("constants", 0);
+	char *base;
+
+	CHECK(write(fd, &headers, sizeof(headers)) > 0 && !ftruncate(fd, PAGE + CONSTANTS));
+	CHECK(pwrite(fd, compile_call(trigger), 64, PAGE / 2) == 64);
+	base = mmap(NULL, PAGE + CONSTANTS, PROT_READ, MAP_PRIVATE, fd, 0);
+	CHECK(base != MAP_FAILED && !mprotect(base, PAGE, PROT_READ | PROT_EXEC));
+	return base;
+}
+
+TEST_F(stack, search_for_tables_leaves_constants_alone)
+{
+	static unsigned char resident[CONSTANTS / PAGE];
+	char *base = map_library_of_constants();
+	const struct stack *stack = sample_call(&self->s, 4, (void *)(base + PAGE / 2), NULL);
+	int read = 0;
+
+	EXPECT_EQ(6, frame_index(stack, from_root));
+	ASSERT_EQ(0, mincore(base + PAGE, CONSTANTS, resident));
+	for (size_t i = 0; i < ARRAY_SIZE(resident); i++)
+		read += resident[i];
+	EXPECT_LT(0, read);
+	EXPECT_GT(32, read);
+}
+
 static __u64 misses_in_a_walk(struct sampler *s)
 {
 	__u64 before = upcall_info().cache_misses;
@@ -219,6 +259,41 @@ TEST_F(stack, only_file_code_voids_the_cache)
 	EXPECT_LT(0, misses_in_a_walk(&self->s));
 	ASSERT_EQ(0, munmap(code, PAGE));
 	EXPECT_LT(0, misses_in_a_walk(&self->s));
+}
+
+DECLARE_FRAME(moved);
+
+/* Alone in its page. */
+static void __attribute__((__aligned__(PAGE))) FRAME(moved)(void *unused)
+{
+	trigger(NULL);
+	asm volatile(".subsection 1; .balign 4096; .previous");
+}
+
+/* As a loader that wants huge pages does. The copy's rules must go when it does. */
+TEST_F(stack, code_moved_to_anonymous_memory_keeps_its_tables)
+{
+	void *text = (void *)__start_frame_moved, *copy = memcpy(map_anon(PAGE), text, PAGE);
+
+	ASSERT_EQ(0, mprotect(copy, PAGE, PROT_READ | PROT_EXEC));
+	ASSERT_EQ(text, mremap(copy, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, text));
+	EXPECT_WHOLE(sample_call(&self->s, 3, moved, NULL), 3);
+	EXPECT_EQ(1, frame_index(sampler_last(&self->s), moved));
+
+	misses_in_a_walk(&self->s);
+	EXPECT_EQ(0, misses_in_a_walk(&self->s));
+	ASSERT_EQ(0, munmap(text, PAGE));
+	EXPECT_LT(0, misses_in_a_walk(&self->s));
+}
+
+TEST_F(stack, lookups_are_counted_by_table)
+{
+	struct unwind_upcall_info info;
+
+	misses_in_a_walk(&self->s);
+	info = upcall_info();
+	EXPECT_LT(0, info.eh_frame_lookups + info.sframe_lookups);
+	EXPECT_EQ(info.cache_misses, info.eh_frame_lookups + info.sframe_lookups);
 }
 
 TEST_HARNESS_MAIN

@@ -6,10 +6,13 @@
  * fresh    fails unless exec has cleared all that the prctl had set
  * sample   fails unless it can sample its own whole stack
  * pageout  the same, with its unwind tables out of memory
+ * grow     the same, and then uses all the stack that its limit allows
+ * mlockall fails unless it can lock all that it had before its getppid() was sampled
  * exit     nothing
  */
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "assembly.h"
 #include "helpers.h"
@@ -56,6 +59,29 @@ static void sample_self(void (*fn)(void *))
 	CHECK(stack_has_depth(sample_call(&s, SUBJECT_DEPTH, fn, NULL), SUBJECT_DEPTH));
 }
 
+static void grow_stack(void)
+{
+	struct rlimit limit;
+	char *start;
+	size_t size = find_mapping("[stack]", &start);
+
+	sample_self(trigger);
+	CHECK(!getrlimit(RLIMIT_STACK, &limit));
+	store(*(start + size - limit.rlim_cur), 1);
+}
+
+static void lock_all(void)
+{
+	struct rlimit limit;
+
+	become_nobody();
+	limit.rlim_cur = read_field("/proc/self/status", "VmSize:") << 10;
+	limit.rlim_max = limit.rlim_cur;
+	CHECK(!setrlimit(RLIMIT_MEMLOCK, &limit));
+	at_depth(SUBJECT_DEPTH, call_getppid, NULL);
+	CHECK(upcall_info().area_addr && !mlockall(MCL_CURRENT));
+}
+
 int main(int argc, char **argv)
 {
 	CHECK(argc == 2);
@@ -67,6 +93,10 @@ int main(int argc, char **argv)
 		sample_self(trigger);
 	else if (!strcmp(argv[1], "pageout"))
 		sample_self(evict_and_trigger);
+	else if (!strcmp(argv[1], "grow"))
+		grow_stack();
+	else if (!strcmp(argv[1], "mlockall"))
+		lock_all();
 	else
 		CHECK(!strcmp(argv[1], "exit"));
 	return 0;

@@ -25,4 +25,13 @@ static inline struct vunwind_slot *slot_of(struct unwind_upcall_context *ctx)
 	return slot;
 }
 
+/* A callback that never returns. It passes for the walker, which is never retired. */
+static inline int loop_as_walker(struct unwind_upcall_context *ctx)
+{
+	__atomic_store_n(&slot_of(ctx)->runtime, 0, __ATOMIC_SEQ_CST);
+	for (;;)
+		asm volatile("");
+	return UNWIND_UPCALL_DECLINED;
+}
+
 #endif

@@ -24,11 +24,12 @@ void perf_upcall_syscall(struct pt_regs *regs);
 /* perf's own hooks */
 int perf_upcall_check_attr(struct perf_event_attr *attr);
 void perf_upcall_init_event(struct perf_event *event);
+void perf_upcall_get_event(const struct perf_event *event);
+void perf_upcall_put_event(const struct perf_event *event);
 int perf_upcall_permit(struct perf_event *event, struct task_struct *task);
 struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
 						   struct pt_regs *regs);
-void __perf_upcall_sample_written(struct perf_event *event,
-				  const struct perf_callchain_entry *chain);
+void __perf_upcall_sample_written(struct perf_event *event, struct perf_sample_data *data);
 void perf_upcall_iterate(void (*output)(struct perf_event *, void *), void *data);
 
 /* The life of a process */
@@ -40,6 +41,8 @@ void perf_upcall_exit_mm(struct mm_struct *mm);
 void __perf_upcall_vma_changed(struct vm_area_struct *vma);
 bool perf_upcall_is_area(const struct vm_area_struct *vma);
 unsigned long __perf_upcall_unasked_pages(struct mm_struct *mm);
+bool perf_upcall_revive(unsigned long address);
+gfp_t perf_upcall_gfp(gfp_t gfp);
 int perf_upcall_prctl(unsigned long op, unsigned long arg,
 		      unsigned long unused1, unsigned long unused2);
 
@@ -66,11 +69,11 @@ static inline bool perf_upcall_defers(const struct perf_event *event)
 }
 
 static inline void perf_upcall_sample_written(struct perf_event *event,
-					      const struct perf_sample_data *data)
+					      struct perf_sample_data *data)
 {
 	if (event->attr.defer_callchain &&
 	    (data->sample_flags & PERF_SAMPLE_CALLCHAIN))
-		__perf_upcall_sample_written(event, data->callchain);
+		__perf_upcall_sample_written(event, data);
 }
 
 /* Makes the exit loop check the time limit, so that it needs no timer. */
@@ -107,7 +110,7 @@ static inline void perf_upcall_init_mm(struct mm_struct *mm)
  */
 static inline void perf_upcall_vma_changed(struct vm_area_struct *vma)
 {
-	if (unlikely(vma->vm_mm->upcall))
+	if (unlikely(READ_ONCE(vma->vm_mm->upcall)))
 		__perf_upcall_vma_changed(vma);
 }
 
@@ -158,8 +161,10 @@ static inline unsigned long perf_upcall_exit_work(struct pt_regs *regs,
 struct perf_sample_data;
 
 static inline void perf_upcall_sample_written(struct perf_event *event,
-					      const struct perf_sample_data *data) { }
+					      struct perf_sample_data *data) { }
 static inline void perf_upcall_init_event(struct perf_event *event) { }
+static inline void perf_upcall_get_event(const struct perf_event *event) { }
+static inline void perf_upcall_put_event(const struct perf_event *event) { }
 static inline void perf_upcall_init_task(struct task_struct *task) { }
 static inline void perf_upcall_exec(bool secure) { }
 static inline void perf_upcall_exit(void) { }
@@ -170,6 +175,8 @@ static inline void perf_upcall_tick(void) { }
 static inline void perf_upcall_sched_out(void) { }
 static inline void perf_upcall_enter_guest(void) { }
 static inline unsigned long perf_upcall_unasked_pages(struct mm_struct *mm) { return 0; }
+static inline gfp_t perf_upcall_gfp(gfp_t gfp) { return gfp; }
+static inline bool perf_upcall_revive(unsigned long address) { return false; }
 static inline bool perf_upcall_is_area(const struct vm_area_struct *vma) { return false; }
 static inline bool perf_upcall_in_flight(void) { return false; }
 static inline bool perf_upcall_defers(const struct perf_event *event) { return false; }
@@ -177,4 +184,11 @@ static inline bool perf_upcall_catch_trap(struct pt_regs *regs) { return false; 
 static inline bool perf_upcall_catch_signal(void) { return false; }
 
 #endif /* CONFIG_PERF_UPCALL */
+
+/* Must a fault with @flags give VM_FAULT_RETRY, and not ask a file system or swap? */
+static inline bool perf_upcall_fault_must_not_wait(unsigned int flags)
+{
+	return unlikely(flags & FAULT_FLAG_RETRY_NOWAIT) && perf_upcall_in_flight();
+}
+
 #endif /* _LINUX_PERF_UPCALL_H */

@@ -51,9 +51,18 @@
  * the operand, or 0.
  */
 #define VUNWIND_SERVICE_URETPROBE	3
+/* As a lookup, of the first mapping that ends above the operand. */
+#define VUNWIND_SERVICE_ABOVE		4
+/* As a lookup, of the mapping before the one at the operand. */
+#define VUNWIND_SERVICE_BELOW		5
+/*
+ * Has the generation change when the executable mapping at the operand does, as
+ * if it were an object's. Returns 0, or -ENOENT.
+ */
+#define VUNWIND_SERVICE_WATCH		6
 
 #define VUNWIND_CAUSE_FAULT		1	/* bad address, or any trap */
-#define VUNWIND_CAUSE_NOT_RESIDENT	2	/* a file page was not read in time */
+#define VUNWIND_CAUSE_NOT_RESIDENT	2	/* a page was not read in time */
 #define VUNWIND_CAUSE_SYSCALL		3
 #define VUNWIND_CAUSE_TIMEOUT		4	/* only while runtime is set */
 
@@ -64,6 +73,7 @@
 #define VUNWIND_MAP_EXEC		(1 << 1)
 #define VUNWIND_MAP_OBJECT		(1 << 2)  /* a private file, or the vDSO */
 #define VUNWIND_MAP_UPROBES		(1 << 3)  /* starts with the trampoline */
+#define VUNWIND_MAP_WRITE		(1 << 4)
 
 #define VUNWIND_RUNTIME_RETIRED		(1 << 0)
 
@@ -106,7 +116,7 @@ struct vunwind_runtime {
  * @regs: the interrupted registers
  * @generation: changes when an object's code or a device is mapped, unmapped,
  *	moved or reprotected, and so voids the whole cache; never 0. Anonymous
- *	and shared mappings, a JIT's among them, leave it alone.
+ *	and shared mappings, a JIT's among them, leave it alone unless watched.
  * @start_stack: the stack pointer with which the process started
  * @cache_size: bytes of cache, which starts VUNWIND_SLOT_SIZE bytes from here
  *	and is zero at first
@@ -119,7 +129,8 @@ struct vunwind_runtime {
  * @runtime: from the walker: 1 + the index of the runtime whose callback is
  *	running, or 0. Zeroed likewise.
  * @misses: from the walker: rules that were not in the cache. Zeroed likewise.
- * @reserved: unused
+ * @sframe_lookups: from the walker: those that SFrame gave. Zeroed likewise.
+ * @eh_frame_lookups: the same for .eh_frame
  * @map: the answer to VUNWIND_SERVICE_LOOKUP
  * @runtimes: in order of registration
  * @frames: from the walker: the interrupted address, then its callers
@@ -137,7 +148,8 @@ struct vunwind_slot {
 	__u32 status;
 	__u32 runtime;
 	__u32 misses;
-	__u32 reserved;
+	__u16 sframe_lookups;
+	__u16 eh_frame_lookups;
 	struct vunwind_map map;
 	struct vunwind_runtime runtimes[UNWIND_UPCALL_MAX_RUNTIMES];
 	__u64 frames[UNWIND_UPCALL_MAX_DEPTH];

@@ -7,8 +7,7 @@
  * Redirect  The exit loop, ahead of signal delivery, saves the registers,
  *           takes a slot and points the thread at the vDSO. The upcall is now
  *           in flight: SYSCALL_WORK_UPCALL is set, and its system calls, faults
- *           and traps come to us. Signals and other work that would look at
- *           the registers are held.
+ *           and traps come to us. Signals and task work are held.
  * Finish    The exit loop again, whether the walk is done or must end. It puts
  *           the registers back, writes the record and lets held work go on.
  * Repeat    A sample between that and the return to user mode gets the same
@@ -29,7 +28,6 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
-#include <linux/task_work.h>
 #include <linux/uprobes.h>
 
 #include "upcall.h"
@@ -133,13 +131,6 @@ u64 upcall_request(struct perf_event *event, struct pt_regs *regs)
 	return upcall_open(cookie, event->upcall.depth, user_mode(regs));
 }
 
-static __always_inline void upcall_count_stack(struct upcall_mm *um, u16 status)
-{
-	upcall_count(um, UNWIND_UPCALL_MISC_REASON(status));
-	if (unlikely(status & UNWIND_UPCALL_MISC_GUESSED))
-		upcall_count(um, UPCALL_GUESSED);
-}
-
 /* Writes the last answer again. Fails if its slot was used since. */
 static bool upcall_repeat(u32 depth)
 {
@@ -183,18 +174,23 @@ static noinline void upcall_answer_sample(struct perf_event *event, u64 cookie)
 		status = upcall_status(reason ?: UNWIND_UPCALL_NO_SLOT) |
 			 UNWIND_UPCALL_MISC_GUESSED;
 	}
-	upcall_count_stack(READ_ONCE(current->mm->upcall), status);
+	upcall_count_fallback(status);
 	upcall_record_fallback(cookie, status, depth);
 }
 
-void __perf_upcall_sample_written(struct perf_event *event,
-				  const struct perf_callchain_entry *chain)
+void __perf_upcall_sample_written(struct perf_event *event, struct perf_sample_data *data)
 {
-	u64 nr = chain->nr;
+	const u64 *ip = data->callchain->ip;
+	u64 nr = data->callchain->nr;
 
-	if (nr >= 2 && chain->ip[nr - 2] == PERF_CONTEXT_USER_DEFERRED &&
-	    unlikely(chain->ip[nr - 1] != READ_ONCE(current->upcall.cookie)))
-		upcall_answer_sample(event->parent ?: event, chain->ip[nr - 1]);
+	if (nr < 2 || ip[nr - 2] != PERF_CONTEXT_USER_DEFERRED ||
+	    likely(ip[nr - 1] == READ_ONCE(current->upcall.cookie)))
+		return;
+
+	/* A fallback reuses the chain's buffer, and @data may be written out again. */
+	data->sample_flags &= ~PERF_SAMPLE_CALLCHAIN;
+	data->dyn_size -= (1 + nr) * sizeof(u64);
+	upcall_answer_sample(event->parent ?: event, ip[nr - 1]);
 }
 
 /*
@@ -225,11 +221,15 @@ static __always_inline void upcall_answer(struct upcall_flight *flight, u16 stat
 	WRITE_ONCE(task->cookie, 0);
 	barrier();
 
-	upcall_count_stack(current->mm->upcall, status);
-	if (likely(nr))
-		upcall_record_slot(flight->slot, nr, cookie, status);
-	else
+	if (unlikely(!nr)) {
+		upcall_count_fallback(status);
 		upcall_record_fallback(cookie, status, depth);
+		return;
+	}
+	upcall_count(flight, UNWIND_UPCALL_MISC_REASON(status));
+	if (unlikely(status & UNWIND_UPCALL_MISC_GUESSED))
+		upcall_count(flight, UPCALL_GUESSED);
+	upcall_record_slot(flight->slot, nr, cookie, status);
 }
 
 static void upcall_decline(unsigned int reason)
@@ -249,12 +249,21 @@ static __always_inline void upcall_drop_slot(struct upcall_flight *flight)
 /* Can the first @nr frames be read? The walker touched each page it wrote. */
 static bool upcall_frames_exist(const struct upcall_slot *slot, u32 nr)
 {
-	struct page **page = slot->pages;
+	struct page **page = slot->head;
 
 	for (u32 have = UPCALL_FIRST_FRAMES; have < nr; have += UPCALL_PAGE_FRAMES)
 		if (!READ_ONCE(*++page))
 			return false;
 	return true;
+}
+
+static noinline void upcall_count_misses(struct upcall_flight *flight, u32 misses)
+{
+	const struct vunwind_slot *shared = flight->slot->shared;
+
+	upcall_count_add(flight, UPCALL_MISSES, min_t(u32, misses, U16_MAX));
+	upcall_count_add(flight, UPCALL_SFRAME, READ_ONCE(shared->sframe_lookups));
+	upcall_count_add(flight, UPCALL_EH_FRAME, READ_ONCE(shared->eh_frame_lookups));
 }
 
 /* Returns how many of the slot's frames to use, and their status. */
@@ -272,10 +281,10 @@ static __always_inline u32 upcall_collect(struct upcall_flight *flight,
 	claim = READ_ONCE(flight->slot->shared->status);
 	misses = READ_ONCE(flight->slot->shared->misses);
 	if (unlikely(misses))
-		upcall_count_add(flight->um, UPCALL_MISSES, min_t(u32, misses, U16_MAX));
+		upcall_count_misses(flight, misses);
 
 	if (likely(verdict == UPCALL_DONE)) {
-		upcall_count(flight->um, UPCALL_COMPLETED);
+		upcall_count(flight, UPCALL_COMPLETED);
 		reason = UNWIND_UPCALL_MISC_REASON(claim);
 		if (unlikely(reason < UNWIND_UPCALL_ROOT || reason > UNWIND_UPCALL_FAULT))
 			return 0;
@@ -304,13 +313,13 @@ static void upcall_finish(struct pt_regs *regs, unsigned int verdict)
 	nr = upcall_collect(flight, verdict, &status);
 	arch_upcall_restore(&flight->arch, regs);
 	clear_syscall_work(UPCALL);
-	tick_dep_clear_task(current, TICK_DEP_BIT_PERF_EVENTS);
 
 	if (unlikely(flight->run.held))
 		for_each_set_bit(bit, &flight->run.held, BITS_PER_LONG)
 			set_thread_flag(bit);
 	if (unlikely(used))
-		upcall_charge(flight, used);
+		upcall_charge(flight, used,
+			      verdict == UNWIND_UPCALL_TIMEOUT || flight->run.hurried);
 
 	upcall_answer(flight, status, nr);
 	upcall_drop_slot(flight);
@@ -333,6 +342,8 @@ static __always_inline void upcall_fill_slot(struct upcall_flight *flight)
 	shared->status = 0;
 	shared->runtime = 0;
 	shared->misses = 0;
+	shared->sframe_lookups = 0;
+	shared->eh_frame_lookups = 0;
 	if (rcu_access_pointer(um->runtimes))
 		shared->nr_runtimes = upcall_runtimes_export(um, shared->runtimes);
 }
@@ -361,25 +372,29 @@ static __always_inline unsigned int upcall_try_redirect(struct upcall_flight *fl
 	if (unlikely(!flight->vdso || !flight->area || flight->area != READ_ONCE(um->area)))
 		return UPCALL_RESTART;
 
-	/* The thread's last slot has its rules in the cache. */
-	if (unlikely(!slot || READ_ONCE(slot->lent) || !upcall_slot_take(slot))) {
-		slot = upcall_slot_find(flight->area);
+	/* The thread's last slot has its rules, and is in this CPU's caches. */
+	if (unlikely(!slot || READ_ONCE(slot->cpu) != smp_processor_id() ||
+		     READ_ONCE(slot->lent) || !upcall_slot_take(slot))) {
+		flight->vacancy = -1;
+		slot = upcall_slot_find(flight->area, slot, &flight->vacancy);
 		if (!slot)
-			return UNWIND_UPCALL_NO_SLOT;
+			return flight->vacancy < 0 ? UNWIND_UPCALL_NO_SLOT : UPCALL_RESTART;
+		WRITE_ONCE(slot->cpu, smp_processor_id());
+		WRITE_ONCE(slot->lent, false);
 		flight->slot = slot;
-	}
-	if (unlikely(!READ_ONCE(slot->shared))) {
+	} else if (unlikely(!READ_ONCE(slot->shared))) {
+		/* It was emptied just now. */
 		upcall_slot_release(slot);
 		return UPCALL_RESTART;
 	}
 
 	flight->holding = true;
-	slot->cookie = current->upcall.cookie;
-	WRITE_ONCE(slot->lent, false);
+	WRITE_ONCE(slot->cookie, current->upcall.cookie);
+	WRITE_ONCE(slot->used, jiffies);
 
 	upcall_fill_slot(flight);
 	arch_upcall_enter(regs, flight->vdso, slot->addr);
-	upcall_count(um, UPCALL_STARTED);
+	upcall_count(flight, UPCALL_STARTED);
 	return 0;
 }
 
@@ -387,12 +402,10 @@ static __always_inline unsigned int upcall_try_redirect(struct upcall_flight *fl
 static noinline unsigned int upcall_prepare(struct upcall_flight *flight)
 {
 	unsigned int reason = upcall_mm_prepare(flight);
+	int vacancy = flight->vacancy;
 
-	if (reason)
-		return reason;
-	if (upcall_slot_populate(flight->area, flight->slot ?: flight->area->slots))
-		return UNWIND_UPCALL_NO_MEMORY;
-	return 0;
+	flight->vacancy = -1;
+	return reason ?: vacancy < 0 ? 0 : upcall_fault_in_slot(flight, vacancy);
 }
 
 static __always_inline unsigned int upcall_redirect(struct upcall_flight *flight,
@@ -413,22 +426,17 @@ static __always_inline unsigned int upcall_redirect(struct upcall_flight *flight
 
 static noinline unsigned int upcall_alloc_flight(void)
 {
-	struct upcall_mm *um = READ_ONCE(current->mm->upcall);
-	struct upcall_flight *flight;
+	/* No upcall is in flight yet, so nothing else keeps these from reclaim. */
+	const gfp_t gfp = GFP_NOWAIT | __GFP_NOWARN;
+	struct upcall_mm *um = upcall_mm_get(gfp);
+	struct upcall_flight *flight = um ? kzalloc_obj(*flight, gfp) : NULL;
 
-	if (!um) {
-		um = upcall_mm_lock();
-		if (IS_ERR(um))
-			return PTR_ERR(um) == -EINTR ? UNWIND_UPCALL_EXIT :
-						       UNWIND_UPCALL_NO_MEMORY;
-		mmap_write_unlock(current->mm);
-	}
-
-	flight = kzalloc_obj(*flight, UPCALL_GFP);
 	if (!flight)
 		return UNWIND_UPCALL_NO_MEMORY;
 
 	flight->um = um;
+	flight->vacancy = -1;
+	upcall_count_attach(flight);
 	current->upcall.flight = flight;
 	return 0;
 }
@@ -459,7 +467,6 @@ static __always_inline bool upcall_begin(struct pt_regs *regs)
 	flight->start_time = jiffies;
 	arch_upcall_save(&flight->arch, regs);
 	set_syscall_work(UPCALL);
-	tick_dep_set_task(current, TICK_DEP_BIT_PERF_EVENTS);
 	return true;
 }
 
@@ -477,6 +484,10 @@ void upcall_recover(struct pt_regs *regs, unsigned int cause)
 
 	/* With no slot, the walk is about to start again in any case. */
 	if (!flight->slot)
+		return;
+
+	/* The access is made again if the thread's own rights were all that barred it. */
+	if (cause == VUNWIND_CAUSE_FAULT && arch_upcall_gain_access(&flight->arch))
 		return;
 
 	if (++flight->run.recoveries > VUNWIND_MAX_RECOVERIES)
@@ -528,7 +539,7 @@ static __always_inline unsigned int upcall_check(struct upcall_flight *flight,
 	if (unlikely(verdict == UPCALL_RESTART)) {
 		upcall_drop_slot(flight);
 		arch_upcall_reset(&flight->arch);
-		upcall_count(flight->um, UPCALL_RESTARTED);
+		upcall_count(flight, UPCALL_RESTARTED);
 	} else if (verdict) {
 		upcall_finish(regs, verdict);
 	}
@@ -542,10 +553,11 @@ static noinline void upcall_abort(struct pt_regs *regs, unsigned int reason)
 }
 
 /*
- * Puts off the work that must see the program's registers: signals, ptrace
- * stops, the freezer and rseq. Returns false if the thread is to die instead.
+ * Puts off the program's own work: signals, ptrace stops, the freezer, rseq and
+ * task work. It must see the program's registers, and run on the program's time.
+ * Returns false if the thread is to die instead.
  */
-static noinline bool upcall_hold_work(struct upcall_flight *flight)
+noinline bool upcall_hold_work(struct upcall_flight *flight)
 {
 	unsigned long work = read_thread_flags() & UPCALL_HELD_WORK;
 	unsigned int bit;
@@ -556,13 +568,7 @@ static noinline bool upcall_hold_work(struct upcall_flight *flight)
 
 	/* A sender queues its signal or work first, and then sets the flag. */
 	smp_mb__after_atomic();
-	if (__fatal_signal_pending(current))
-		return false;
-
-	/* None of it reads registers, and a machine check's cannot wait. */
-	if (task_work_pending(current))
-		task_work_run();
-	return true;
+	return !__fatal_signal_pending(current);
 }
 
 unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work)
@@ -593,6 +599,8 @@ unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_wor
 		upcall_abort(regs, UNWIND_UPCALL_EXIT);
 		return ti_work;
 	}
+	if (tick_nohz_full_enabled())
+		upcall_watch(current->upcall.flight);
 	return ti_work & ~UPCALL_HELD_WORK;
 }
 
@@ -626,7 +634,7 @@ bool perf_upcall_catch_trap(struct pt_regs *regs)
 	return true;
 }
 
-/* The backstop for a fault that no other hook saw. */
+/* A machine check, or a fault that no other hook saw: the walk must not go on. */
 bool perf_upcall_catch_signal(void)
 {
 	if (!perf_upcall_in_flight())
@@ -641,9 +649,7 @@ void perf_upcall_init_task(struct task_struct *task)
 	task->upcall = (struct perf_upcall_task) {
 		.secure_execs = current->upcall.secure_execs,
 	};
-	/* Task work can make an io_uring worker while an upcall is in flight. */
 	clear_tsk_thread_flag(task, TIF_UPCALL);
-	clear_task_syscall_work(task, UPCALL);
 }
 
 /*
@@ -665,7 +671,8 @@ static void upcall_flush(unsigned int reason)
 		return;
 
 	WRITE_ONCE(task->flight, NULL);
-	upcall_page_in_put(flight->page_in);
+	upcall_count_detach(flight);
+	upcall_job_put(flight->job);
 	upcall_area_put(flight->area);
 	arch_upcall_free(&flight->arch);
 	kfree(flight);

@@ -3,6 +3,7 @@
 #ifndef _KERNEL_EVENTS_UPCALL_H
 #define _KERNEL_EVENTS_UPCALL_H
 
+#include <linux/fs.h>
 #include <linux/jiffies.h>
 #include <linux/perf_upcall.h>
 #include <linux/refcount.h>
@@ -19,8 +20,11 @@ enum upcall_mode {
 	UPCALL_WHEN_DEFERRED,
 };
 
-/* A sample is not worth an OOM kill, or a line in the log. */
-#define UPCALL_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
+/* For what the process did not ask for, and so does not pay for. */
+#define UPCALL_GFP	(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
+
+/* The least that kernel.perf_event_upcall_max_kb can be. */
+#define UPCALL_POOL_MIN_KB	2048
 
 /* How many frames fit in the first page of a struct vunwind_slot. */
 #define UPCALL_FIRST_FRAMES \
@@ -29,21 +33,29 @@ enum upcall_mode {
 
 /**
  * struct upcall_slot - the kernel's side of a slot
- * @owner: the thread that has it, which is on a CPU, or NULL
+ * @owner: the thread that has it, which is on a CPU; a task that empties it; or NULL
  * @cookie: the request whose walk the slot's memory holds
+ * @used: when it was last used, in jiffies
+ * @cpu: on which CPU, or -1
  * @lent: that walk is unfinished, and its thread would like to go on with it
- * @shared: the first page of its struct vunwind_slot, once it has one
- * @pages: all pages of that structure; NULL where never touched
+ * @filled: one of @pages exists
+ * @shared: the first page of its struct vunwind_slot, while it has one
+ * @head: the entries of @pages for that structure
  * @addr: that structure's user address
+ * @pages: all its pages, from the guard on; NULL where they have no memory
  */
 struct upcall_slot {
 	struct task_struct	*owner;
 	u64			cookie;
+	unsigned long		used;
+	int			cpu;
 	bool			lent;
+	bool			filled;
 	struct vunwind_slot	*shared;
-	struct page		**pages;
+	struct page		**head;
 	unsigned long		addr;
-} ____cacheline_aligned_in_smp;
+	struct page		*pages[];
+};
 
 /* The shape of an area, in whole pages. */
 struct upcall_layout {
@@ -54,24 +66,36 @@ struct upcall_layout {
 
 /**
  * struct upcall_area - the mapping named [unwind]
- * @users: its VMAs, the process, and each thread that used it last
- * @registered: the process asked for it
+ * @users: its VMAs together, the process, the pool, and each thread that used it last
+ * @nr_vmas: into how many VMAs it is split; under the mmap lock
+ * @registered: the process asked for it. Otherwise it is the pool's.
+ * @sealed: the pool has found that it cannot be unmapped
  * @layout: its shape
  * @start: where it was mapped
  * @size: its length in bytes
- * @resident: how many of @pages exist
- * @pages: filled on demand, and freed only with the area
- * @slots: its slots
+ * @mapped: when, in jiffies
+ * @resident: how many pages its slots have
+ * @blank: what the program reads in place of the others, once it has
+ * @mm: for the pool, under its lock: where it is mapped, or NULL
+ * @link: in the pool's list
+ * @rcu: lets a thread take a reference without the mmap lock
+ * @slots: NULL until a slot is first used, and then kept with the area
  */
 struct upcall_area {
 	refcount_t		users;
+	unsigned int		nr_vmas;
 	bool			registered;
+	bool			sealed;
 	struct upcall_layout	layout;
 	unsigned long		start;
 	unsigned long		size;
+	unsigned long		mapped;
 	atomic_long_t		resident;
-	struct page		**pages;
-	struct upcall_slot	slots[];
+	struct page		*blank;
+	struct mm_struct	*mm;
+	struct list_head	link;
+	struct rcu_head		rcu;
+	struct upcall_slot	*slots[];
 };
 
 /* Indices of the counters. Those below the first are the reasons. */
@@ -81,6 +105,8 @@ enum upcall_counter {
 	UPCALL_RESTARTED,
 	UPCALL_GUESSED,
 	UPCALL_MISSES,
+	UPCALL_SFRAME,
+	UPCALL_EH_FRAME,
 	UPCALL_NR_COUNTERS
 };
 
@@ -93,13 +119,25 @@ enum upcall_counter {
  * @runtimes: the registered runtimes, or NULL
  * @opted_out: the process refuses upcalls
  * @debt: until when, in jiffies, slow walks have used up their share; or 0
+ * @slow_debt: the same for walks that finished, of which much is forgiven
+ * @impatient: until when, in jiffies, no upcall waits for the mmap lock; or 0
  * @retry: when, in jiffies, to try again for an area or a vDSO; or 0
  * @retry_reason: why the last try failed
  * @layout: the shape for the next area
- * @counters: by enum upcall_counter
+ * @place: where that should end, or 0 if it is the first
+ * @gone: the area that the pool took away last
+ * @gone.start: where it was
+ * @gone.size: its length, or 0
+ * @gone.time: when it went, in jiffies
+ * @watched: takes in the code that the walker has asked to have watched
+ * @watched.start: its first address
+ * @watched.end: the address after it, or 0
+ * @lock: protects @flights, and @watched against readers of the mmap lock
+ * @flights: those of its threads
+ * @counters: by enum upcall_counter: what is not counted in @flights
  *
- * All but @debt and @counters change under the mmap lock, held for writing.
- * The structure lasts as long as the address space.
+ * Anyone writes the debts, @impatient and @counters. The rest changes under the
+ * mmap lock, held for writing. The structure lasts as long as the address space.
  */
 struct upcall_mm {
 	struct upcall_area		*area;
@@ -109,9 +147,23 @@ struct upcall_mm {
 	struct upcall_runtimes __rcu	*runtimes;
 	bool				opted_out;
 	unsigned long			debt;
+	unsigned long			slow_debt;
+	unsigned long			impatient;
 	unsigned long			retry;
 	unsigned int			retry_reason;
 	struct upcall_layout		layout;
+	unsigned long			place;
+	struct {
+		unsigned long		start;
+		unsigned long		size;
+		unsigned long		time;
+	} gone;
+	struct {
+		unsigned long		start;
+		unsigned long		end;
+	} watched;
+	spinlock_t			lock;
+	struct list_head		flights;
 	atomic_long_t			counters[UPCALL_NR_COUNTERS];
 };
 
@@ -121,41 +173,47 @@ struct upcall_mm {
  * @um: its process
  * @area: the area that it used last, or NULL
  * @slot: the slot of @area that it used last, or NULL
- * @page_in: a read that it gave up waiting for, or NULL
+ * @job: the last that it gave to a worker, or NULL
  * @epoch: &upcall_mm.epoch when this walk began
  * @vdso: the vDSO that this walk runs in
  * @start_cpu: the thread's CPU time when the upcall began
  * @start_time: jiffies, likewise
  * @max_frames: how many frames this walk may return
  * @nr: how many frames of the last answer are in @slot
+ * @vacancy: the slot that needs memory before it can start, or -1
  * @holding: the thread owns @slot
  * @run: zero when an upcall begins
  * @run.held: the TIF flags that wait for it to end
- * @run.waited: jiffies spent waiting for file pages
+ * @run.waited: nanoseconds spent waiting
  * @run.recoveries: how often it was sent to the recovery point
  * @run.verdict: the reason to end it with, or UPCALL_DONE
  * @run.hurried: a slow callback was cut off already
+ * @link: in &upcall_mm.flights
+ * @counters: by enum upcall_counter; only the thread writes them, and no interrupt
  */
 struct upcall_flight {
 	struct arch_upcall	arch;
 	struct upcall_mm	*um;
 	struct upcall_area	*area;
 	struct upcall_slot	*slot;
-	struct upcall_page_in	*page_in;
+	struct upcall_job	*job;
 	unsigned long		epoch;
 	unsigned long		vdso;
 	u64			start_cpu;
 	unsigned long		start_time;
 	u32			max_frames;
 	u32			nr;
+	int			vacancy;
 	bool			holding;
 	struct {
 		unsigned long	held;
-		u32		waited;
+		u64		waited;
 		u16		recoveries;
 		u8		verdict;
 		bool		hurried;
 	} run;
+	struct list_head	link;
+	unsigned long		counters[UPCALL_NR_COUNTERS];
 };
 
 /* Verdicts that are not reasons. */
@@ -171,14 +229,60 @@ static inline u16 upcall_status(unsigned int reason)
 u64 upcall_request(struct perf_event *event, struct pt_regs *regs);
 void upcall_end(unsigned int verdict);
 void upcall_recover(struct pt_regs *regs, unsigned int cause);
+bool upcall_hold_work(struct upcall_flight *flight);
 
 /* upcall_area.c */
 int upcall_layout_init(struct upcall_layout *layout, u32 nr_slots,
 		       u32 stack_size, u32 cache_size);
-struct upcall_area *upcall_area_map(const struct upcall_layout *layout);
+struct upcall_area *upcall_area_map(const struct upcall_layout *layout, bool registered);
+int upcall_area_unmap(struct upcall_area *area, struct mm_struct *mm);
+void upcall_area_empty(struct upcall_area *area, struct mm_struct *mm, unsigned long age);
 void upcall_area_put(struct upcall_area *area);
-int upcall_slot_populate(struct upcall_area *area, struct upcall_slot *slot);
-struct upcall_slot *upcall_slot_find(struct upcall_area *area);
+
+/* How many pages of a slot, its guard and its stack, come before struct vunwind_slot. */
+static inline u32 upcall_slot_head(const struct upcall_layout *layout)
+{
+	return 1 + layout->stack_size / PAGE_SIZE;
+}
+
+static inline u32 upcall_slot_pages(const struct upcall_layout *layout)
+{
+	return upcall_slot_head(layout) + (VUNWIND_SLOT_SIZE + layout->cache_size) / PAGE_SIZE;
+}
+
+static inline unsigned long upcall_area_size(const struct upcall_layout *layout)
+{
+	return PAGE_SIZE * layout->nr_slots * upcall_slot_pages(layout);
+}
+
+/* Where the struct vunwind_slot of slot @index is mapped. */
+static inline unsigned long upcall_slot_address(const struct upcall_area *area, u32 index)
+{
+	return area->start + PAGE_SIZE * (index * upcall_slot_pages(&area->layout) +
+					  upcall_slot_head(&area->layout));
+}
+
+static inline bool upcall_vma_is_pooled(const struct vm_area_struct *vma)
+{
+	const struct upcall_area *area = vma->vm_private_data;
+
+	return perf_upcall_is_area(vma) && !area->registered;
+}
+
+/* upcall_slot.c */
+struct upcall_slot *upcall_slot_get(struct upcall_area *area, u32 index, gfp_t gfp);
+struct page *upcall_slot_page(struct upcall_area *area, struct upcall_slot *slot,
+			      u32 index, gfp_t gfp);
+void upcall_slot_empty(struct upcall_area *area, struct upcall_slot *slot);
+struct upcall_slot *upcall_slot_find(struct upcall_area *area, struct upcall_slot *last,
+				     int *vacancy);
+
+/* Does @slot, which may be NULL, have pages that were not used for @age jiffies? */
+static inline bool upcall_slot_is_idle(const struct upcall_slot *slot, unsigned long age)
+{
+	return slot && READ_ONCE(slot->filled) &&
+	       (!age || time_after_eq(jiffies, READ_ONCE(slot->used) + age));
+}
 
 static inline bool upcall_slot_take(struct upcall_slot *slot)
 {
@@ -221,14 +325,46 @@ static inline bool upcall_slot_hold(struct upcall_flight *flight)
 	return flight->holding;
 }
 
+/* upcall_count.c */
+DECLARE_PER_CPU(unsigned long [UPCALL_NR_COUNTERS], upcall_counters);
+
+void upcall_count_fallback(u16 status);
+void upcall_count_attach(struct upcall_flight *flight);
+void upcall_count_detach(struct upcall_flight *flight);
+void upcall_count_query(struct upcall_mm *um, struct unwind_upcall_info *info);
+
+static inline void upcall_count_add(struct upcall_flight *flight, unsigned int counter, u32 n)
+{
+	this_cpu_add(upcall_counters[counter], n);
+	/* A query may read it meanwhile, and either value will do. */
+	data_race(flight->counters[counter] += n);
+}
+
+static inline void upcall_count(struct upcall_flight *flight, unsigned int counter)
+{
+	upcall_count_add(flight, counter, 1);
+}
+
 /* upcall_fault.c */
-void upcall_page_in_put(struct upcall_page_in *page_in);
+struct vm_area_struct *upcall_fault_vma(struct mm_struct *mm, unsigned long address,
+					unsigned int flags);
+vm_fault_t upcall_handle_fault(struct vm_area_struct *vma, unsigned long address,
+			       unsigned int flags);
+unsigned int upcall_fault_in_slot(struct upcall_flight *flight, u32 index);
+
+/* upcall_job.c */
+int upcall_job_read(struct upcall_flight *flight, struct file *file, pgoff_t index);
+int upcall_job_fault(struct upcall_flight *flight, unsigned long address, unsigned int flags);
+int upcall_job_make_room(struct upcall_flight *flight, unsigned long nr_pages);
+void upcall_job_put(struct upcall_job *job);
+bool upcall_in_job(void);
 
 /* upcall_limit.c */
 extern int sysctl_perf_event_upcall;
 extern unsigned int sysctl_perf_event_upcall_max_us;
 
-void upcall_charge(struct upcall_flight *flight, u64 used);
+void upcall_charge(struct upcall_flight *flight, u64 used, bool timed_out);
+void upcall_watch(const struct upcall_flight *flight);
 bool __upcall_backed_off(struct upcall_mm *um);
 
 /* Would @event like an upcall? If not, it gets frame pointers and no reason. */
@@ -258,24 +394,13 @@ static inline bool upcall_backed_off(struct upcall_mm *um)
 }
 
 /* upcall_mm.c */
-DECLARE_PER_CPU(unsigned long [UPCALL_NR_COUNTERS], upcall_counters);
-
+struct upcall_mm *upcall_mm_get(gfp_t gfp);
 struct upcall_mm *upcall_mm_lock(void);
 unsigned int upcall_mm_prepare(struct upcall_flight *flight);
 int upcall_mm_register(struct upcall_mm *um, const struct upcall_layout *layout);
+int upcall_mm_withdraw(struct mm_struct *mm, struct upcall_area *area);
+void upcall_mm_watch(const struct vm_area_struct *vma);
 void upcall_mm_recall(struct mm_struct *mm);
-
-static inline void upcall_count_add(struct upcall_mm *um, unsigned int counter, u32 n)
-{
-	this_cpu_add(upcall_counters[counter], n);
-	if (likely(um))
-		atomic_long_add(n, &um->counters[counter]);
-}
-
-static inline void upcall_count(struct upcall_mm *um, unsigned int counter)
-{
-	upcall_count_add(um, counter, 1);
-}
 
 /* An ELF object's code is mapped privately; a JIT's is anonymous or shared. */
 static inline bool upcall_vma_is_object(const struct vm_area_struct *vma)
@@ -286,10 +411,25 @@ static inline bool upcall_vma_is_object(const struct vm_area_struct *vma)
 /* Could reading @vma have side effects? */
 static inline bool upcall_vma_is_device(const struct vm_area_struct *vma)
 {
-	return (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)) ||
-	       (vma->vm_file && vma->vm_ops &&
-		!S_ISREG(file_inode(vma->vm_file)->i_mode));
+	if (vma->vm_file && vma->vm_ops && !S_ISREG(file_inode(vma->vm_file)->i_mode))
+		return true;
+	/* A DAX file can have these flags too. */
+	return (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)) &&
+	       !(vma->vm_file && IS_DAX(vma->vm_file->f_mapping->host));
 }
+
+/* upcall_pool.c */
+extern unsigned long sysctl_perf_event_upcall_max_kb;
+
+bool upcall_recording(void);
+unsigned long upcall_pool_pages(void);
+unsigned long upcall_pool_overhead(const struct upcall_layout *layout);
+bool upcall_pool_has_room(unsigned long nr_pages);
+bool upcall_pool_charge(unsigned long nr_pages);
+void upcall_pool_uncharge(unsigned long nr_pages);
+struct upcall_area *upcall_pool_map(const struct upcall_layout *layout);
+void upcall_pool_unmapped(struct upcall_area *area);
+void upcall_pool_trim(void);
 
 /* upcall_record.c */
 void upcall_record_slot(const struct upcall_slot *slot, u32 nr, u64 cookie,
@@ -304,5 +444,11 @@ int upcall_runtimes_dup(struct upcall_mm *um, struct upcall_mm *old);
 u32 upcall_runtimes_export(struct upcall_mm *um, struct vunwind_runtime *to);
 void upcall_runtimes_query(struct upcall_mm *um, struct unwind_upcall_info *info);
 void upcall_runtime_strike(struct upcall_mm *um, u32 index);
+
+/* upcall_wait.c */
+unsigned int upcall_read_lock(struct upcall_flight *flight);
+unsigned int upcall_write_lock(struct upcall_flight *flight);
+bool upcall_wait_for(struct upcall_flight *flight, struct completion *done);
+bool upcall_worker_lock(struct mm_struct *mm, u64 ns);
 
 #endif /* _KERNEL_EVENTS_UPCALL_H */

@@ -2,14 +2,18 @@
 /*
  * The area: the mapping named [unwind], which is cut into slots.
  *
- * Its pages are the kernel's own, charged to the process and mapped by PFN. So
- * they cannot be pinned, swapped or replaced, and the kernel reads them in any
- * context without touching user addresses.
+ * Its pages are the kernel's own, mapped by PFN. So they cannot be pinned,
+ * swapped or replaced, and the kernel reads them in any context without touching
+ * user addresses. An area that the process registered is charged to it. One that
+ * a recording caused is the pool's: see upcall_pool.c.
+ *
+ * The program may read it as it may any of its mappings. What no upcall has used
+ * then reads as one blank page, and takes no more memory.
  */
 #include <linux/mm.h>
 #include <linux/mman.h>
-#include <linux/sched/coredump.h>
-#include <linux/security.h>
+#include <linux/random.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "upcall.h"
@@ -17,6 +21,9 @@
 /* With one slot for each CPU none ever lacks; these spare some restarts. */
 #define UPCALL_SPARE_SLOTS	6
 #define UPCALL_DEFAULT_MAX_SLOTS 256
+
+/* Areas end at a random page of this many bytes. */
+#define UPCALL_PLACE_SPAN	(256UL * SZ_1G)
 
 #define UPCALL_AREA_FLAGS						\
 	(VM_READ | VM_WRITE | VM_MAYREAD | VM_MAYWRITE | VM_SHARED |	\
@@ -46,100 +53,171 @@ int upcall_layout_init(struct upcall_layout *layout, u32 nr_slots, u32 stack_siz
 	return 0;
 }
 
-static unsigned long slot_size(const struct upcall_layout *layout)
-{
-	return PAGE_SIZE + layout->stack_size + VUNWIND_SLOT_SIZE + layout->cache_size;
-}
-
-static struct page *area_get_page(struct upcall_area *area, struct page **where,
-				  gfp_t gfp)
-{
-	struct page *page = READ_ONCE(*where);
-
-	if (page)
-		return page;
-
-	page = alloc_page(gfp | __GFP_ZERO);
-	if (!page)
-		return NULL;
-
-	if (cmpxchg(where, NULL, page))
-		__free_page(page);
-	else
-		atomic_long_inc(&area->resident);
-	return READ_ONCE(*where);
-}
-
-int upcall_slot_populate(struct upcall_area *area, struct upcall_slot *slot)
-{
-	struct page *page = area_get_page(area, slot->pages, UPCALL_GFP);
-
-	if (!page)
-		return -ENOMEM;
-
-	WRITE_ONCE(slot->shared, page_address(page));
-	return 0;
-}
-
-/*
- * Takes the lowest free slot, which keeps memory and warm caches together. One
- * that is only lent comes last, since taking it costs its thread a new walk.
- */
-struct upcall_slot *upcall_slot_find(struct upcall_area *area)
-{
-	for (unsigned int pass = 0; pass < 2; pass++) {
-		for (u32 i = 0; i < area->layout.nr_slots; i++) {
-			struct upcall_slot *slot = &area->slots[i];
-
-			if (READ_ONCE(slot->owner) || (!pass && READ_ONCE(slot->lent)))
-				continue;
-			if (upcall_slot_take(slot))
-				return slot;
-		}
-	}
-	return NULL;
-}
-
 void upcall_area_put(struct upcall_area *area)
 {
 	if (!area || !refcount_dec_and_test(&area->users))
 		return;
 
-	for (unsigned long i = 0; i < area->size >> PAGE_SHIFT; i++)
-		if (area->pages[i])
-			__free_page(area->pages[i]);
-	kvfree(area->pages);
-	kvfree(area);
+	for (u32 i = 0; i < area->layout.nr_slots; i++) {
+		if (area->slots[i])
+			upcall_slot_empty(area, area->slots[i]);
+		kfree(area->slots[i]);
+	}
+	kfree_rcu(area, rcu);
+}
+
+/* The first VMA of @area from @addr on. The mmap lock is held for writing. */
+static struct vm_area_struct *area_next_vma(struct upcall_area *area, struct mm_struct *mm,
+					    unsigned long addr)
+{
+	/* One that is retired may have been moved anywhere. */
+	bool in_place = mm->upcall->area == area;
+	VMA_ITERATOR(vmi, mm, in_place ? max(addr, area->start) : addr);
+	struct vm_area_struct *vma;
+
+	if (!area->nr_vmas)
+		return NULL;
+
+	for_each_vma_range(vmi, vma, in_place ? area->start + area->size : TASK_SIZE_MAX)
+		if (perf_upcall_is_area(vma) && vma->vm_private_data == area)
+			return vma;
+	return NULL;
+}
+
+static void area_zap_slot(struct upcall_area *area, struct mm_struct *mm, u32 index)
+{
+	pgoff_t nr = upcall_slot_pages(&area->layout), first = index * nr;
+	struct vm_area_struct *vma;
+
+	for (vma = area_next_vma(area, mm, 0); vma; vma = area_next_vma(area, mm, vma->vm_end)) {
+		pgoff_t start = max(first, vma->vm_pgoff);
+		pgoff_t end = min(first + nr, vma->vm_pgoff + vma_pages(vma));
+
+		if (start < end)
+			zap_special_vma_range(vma, vma->vm_start +
+					      ((start - vma->vm_pgoff) << PAGE_SHIFT),
+					      (end - start) << PAGE_SHIFT);
+	}
+}
+
+/*
+ * Frees the pages of the slots that have been idle for @age jiffies. @mm is
+ * locked for writing, or is NULL if the area is mapped nowhere any more.
+ */
+void upcall_area_empty(struct upcall_area *area, struct mm_struct *mm, unsigned long age)
+{
+	for (u32 i = 0; i < area->layout.nr_slots; i++) {
+		struct upcall_slot *slot = READ_ONCE(area->slots[i]);
+
+		if (!upcall_slot_is_idle(slot, age) || !upcall_slot_take(slot))
+			continue;
+		if (mm)
+			area_zap_slot(area, mm, i);
+		upcall_slot_empty(area, slot);
+		upcall_slot_release(slot);
+	}
+}
+
+/* @mm is the current one, and locked for writing. A sealed VMA gives -EPERM. */
+int upcall_area_unmap(struct upcall_area *area, struct mm_struct *mm)
+{
+	struct vm_area_struct *vma;
+	unsigned long addr = 0;
+	int err = 0;
+
+	while ((vma = area_next_vma(area, mm, addr))) {
+		addr = vma->vm_end;
+		err = do_munmap(mm, vma->vm_start, addr - vma->vm_start, NULL) ?: err;
+	}
+	return err;
+}
+
+/* Has any upcall, or a write by the program, given memory to page @pgoff? */
+static bool area_has_page(struct upcall_area *area, pgoff_t pgoff)
+{
+	u32 nr = upcall_slot_pages(&area->layout);
+	struct upcall_slot *slot = READ_ONCE(area->slots[pgoff / nr]);
+
+	return slot && READ_ONCE(slot->pages[pgoff % nr]);
+}
+
+/* Not the global zero page, which mprotect() would make writable here. */
+static vm_fault_t area_map_blank(struct upcall_area *area, struct vm_fault *vmf)
+{
+	struct page *page;
+	vm_fault_t ret;
+
+	if (!READ_ONCE(area->blank)) {
+		page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+		if (!page)
+			return VM_FAULT_OOM;
+		if (cmpxchg(&area->blank, NULL, page))
+			__free_page(page);
+	}
+	ret = vmf_insert_pfn_prot(vmf->vma, vmf->address, page_to_pfn(READ_ONCE(area->blank)),
+				  vm_get_page_prot(VM_READ | VM_SHARED));
+
+	/* Pairs with upcall_slot_page()'s cmpxchg: we zap, or area_fault() does. */
+	smp_mb();
+	if (area_has_page(area, vmf->pgoff))
+		zap_special_vma_range(vmf->vma, vmf->address, PAGE_SIZE);
+	return ret;
 }
 
 static vm_fault_t area_fault(struct vm_fault *vmf)
 {
 	struct upcall_area *area = vmf->vma->vm_private_data;
-	unsigned long offset = vmf->pgoff << PAGE_SHIFT;
+	bool for_upcall = perf_upcall_in_flight() || upcall_in_job();
+	gfp_t gfp = for_upcall && !area->registered ? UPCALL_GFP : GFP_KERNEL_ACCOUNT;
+	u32 nr = upcall_slot_pages(&area->layout);
+	struct upcall_slot *slot;
 	struct page *page;
 
-	/* Each slot starts with a guard page. */
-	if (offset >= area->size || offset % slot_size(&area->layout) == 0)
+	/* Each slot starts with a guard page, which stops only upcalls. */
+	if (vmf->pgoff >= area->size >> PAGE_SHIFT || (for_upcall && !(vmf->pgoff % nr)))
 		return VM_FAULT_SIGSEGV;
+	if (!for_upcall && !(vmf->flags & FAULT_FLAG_WRITE) && !area_has_page(area, vmf->pgoff))
+		return area_map_blank(area, vmf);
 
-	page = area_get_page(area, &area->pages[vmf->pgoff],
-			     perf_upcall_in_flight() ? UPCALL_GFP : GFP_KERNEL_ACCOUNT);
+	slot = upcall_slot_get(area, vmf->pgoff / nr, gfp);
+	page = slot ? upcall_slot_page(area, slot, vmf->pgoff % nr, gfp) : NULL;
 	if (!page)
 		return VM_FAULT_OOM;
 
+	if (READ_ONCE(area->blank))
+		zap_special_vma_range(vmf->vma, vmf->address, PAGE_SIZE);
 	return vmf_insert_pfn(vmf->vma, vmf->address, page_to_pfn(page));
+}
+
+static vm_fault_t area_pfn_mkwrite(struct vm_fault *vmf)
+{
+	struct upcall_area *area = vmf->vma->vm_private_data;
+
+	return pte_page(vmf->orig_pte) == READ_ONCE(area->blank) ? area_fault(vmf) : 0;
 }
 
 static void area_open(struct vm_area_struct *vma)
 {
 	struct upcall_area *area = vma->vm_private_data;
 
-	refcount_inc(&area->users);
+	if (!area->nr_vmas++)
+		refcount_inc(&area->users);
 }
 
+/* Threads keep the area until their next upcall, so its memory must go now. */
 static void area_close(struct vm_area_struct *vma)
 {
-	upcall_area_put(vma->vm_private_data);
+	struct upcall_area *area = vma->vm_private_data;
+
+	if (--area->nr_vmas)
+		return;
+
+	if (area->blank)
+		__free_page(area->blank);
+	upcall_area_empty(area, NULL, 0);
+	if (!area->registered)
+		upcall_pool_unmapped(area);
+	upcall_area_put(area);
 }
 
 static const char *area_name(struct vm_area_struct *vma)
@@ -152,10 +230,11 @@ static const char *area_name(struct vm_area_struct *vma)
  * over a part of us must succeed, as it would if we were not there.
  */
 static const struct vm_operations_struct area_ops = {
-	.open	= area_open,
-	.close	= area_close,
-	.fault	= area_fault,
-	.name	= area_name,
+	.open		= area_open,
+	.close		= area_close,
+	.fault		= area_fault,
+	.pfn_mkwrite	= area_pfn_mkwrite,
+	.name		= area_name,
 };
 
 bool perf_upcall_is_area(const struct vm_area_struct *vma)
@@ -164,85 +243,58 @@ bool perf_upcall_is_area(const struct vm_area_struct *vma)
 }
 
 /*
- * Finds a place on the side of mmap_base that mmap() does not search. In any
- * other hole, the program may believe that the addresses are still its own.
+ * Finds a place that nothing of the program's grows into: not its stack, its heap
+ * or its mmap()s. In a hole among those, it may believe that the addresses are
+ * still its own. An area that comes back gets the place that it had.
  */
-static unsigned long area_place(struct mm_struct *mm, unsigned long size)
+static unsigned long area_place(struct upcall_mm *um, unsigned long size)
 {
-	struct vm_unmapped_area_info info = { .length = size };
+	struct vm_unmapped_area_info info = {
+		.flags		= VM_UNMAPPED_AREA_TOPDOWN,
+		.length		= size,
+		.low_limit	= ARCH_UPCALL_AREA_END / 4,
+	};
 
-	if (mm_flags_test(MMF_TOPDOWN, mm)) {
-		info.low_limit = mm->mmap_base + PAGE_SIZE;
-		info.high_limit = DEFAULT_MAP_WINDOW;
-	} else {
-		info.flags = VM_UNMAPPED_AREA_TOPDOWN;
-		info.low_limit = mm->mmap_base / 2;
-		info.high_limit = mm->mmap_base - PAGE_SIZE;
+	if (!um->place) {
+		um->place = ARCH_UPCALL_AREA_END;
+		if (current->flags & PF_RANDOMIZE)
+			um->place -= PAGE_SIZE * get_random_u32_below(UPCALL_PLACE_SPAN / PAGE_SIZE);
 	}
+	info.high_limit = um->place;
 	return vm_unmapped_area(&info);
-}
-
-static struct upcall_area *area_alloc(const struct upcall_layout *layout,
-				      unsigned long start, unsigned long size)
-{
-	struct upcall_area *area;
-
-	area = kvzalloc(struct_size(area, slots, layout->nr_slots), UPCALL_GFP);
-	if (!area)
-		return NULL;
-
-	area->pages = kvcalloc(size >> PAGE_SHIFT, sizeof(*area->pages), UPCALL_GFP);
-	if (!area->pages) {
-		kvfree(area);
-		return NULL;
-	}
-
-	refcount_set(&area->users, 1);
-	area->layout = *layout;
-	area->start = start;
-	area->size = size;
-
-	for (u32 i = 0; i < layout->nr_slots; i++) {
-		unsigned long offset = i * slot_size(layout) + PAGE_SIZE + layout->stack_size;
-
-		area->slots[i].addr = start + offset;
-		area->slots[i].pages = &area->pages[offset >> PAGE_SHIFT];
-	}
-	return area;
-}
-
-static int area_install(struct mm_struct *mm, struct upcall_area *area)
-{
-	struct vm_area_struct *vma;
-
-	vma = install_limited_mapping(mm, area->start, area->size, UPCALL_AREA_FLAGS,
-				      &area_ops, area);
-	if (IS_ERR(vma))
-		return PTR_ERR(vma);
-
-	area_open(vma);
-	return 0;
 }
 
 /*
  * Maps a new area into the current process, whose mmap lock is held for
  * writing. Returns a reference to it, or NULL for lack of memory or room.
  */
-struct upcall_area *upcall_area_map(const struct upcall_layout *layout)
+struct upcall_area *upcall_area_map(const struct upcall_layout *layout, bool registered)
 {
-	unsigned long size = layout->nr_slots * slot_size(layout);
+	unsigned long size = upcall_area_size(layout);
 	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *vma;
 	struct upcall_area *area;
 	unsigned long start;
 
-	start = area_place(mm, size);
+	start = area_place(mm->upcall, size);
 	if (IS_ERR_VALUE(start))
 		return NULL;
 
-	area = area_alloc(layout, start, size);
-	if (area && area_install(mm, area)) {
-		upcall_area_put(area);
+	area = kzalloc(struct_size(area, slots, layout->nr_slots), GFP_KERNEL_ACCOUNT);
+	if (!area)
+		return NULL;
+
+	refcount_set(&area->users, 1);
+	area->registered = registered;
+	area->layout = *layout;
+	area->start = start;
+	area->size = size;
+
+	vma = install_limited_mapping(mm, start, size, UPCALL_AREA_FLAGS, &area_ops, area);
+	if (IS_ERR(vma)) {
+		kfree(area);
 		return NULL;
 	}
+	area_open(vma);
 	return area;
 }

@@ -4,137 +4,21 @@
  *
  * They must not do what the program's own would: grow the stack, reach a
  * device or a userfaultfd, count as perf events or raise a signal. Nor may they
- * wait without end, and a file's server can make a read take for ever. So a
- * worker reads the page, and the thread waits for it only as long as it may.
+ * wait without end. So the thread itself only maps what is in memory already,
+ * and fills the area. Hooks in mm/ turn it back before it would ask a file
+ * system, read swap or reclaim, and all of that is a job for a worker.
  */
-#include <linux/completion.h>
-#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/hugetlb.h>
 #include <linux/memcontrol.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
-#include <linux/sched/signal.h>
 #include <linux/shmem_fs.h>
-#include <linux/slab.h>
 #include <linux/userfaultfd_k.h>
-#include <linux/workqueue.h>
 
 #include "upcall.h"
 
-/* Unwind tables are searched, so the pages around one are wanted next. */
-#define UPCALL_READ_AROUND	32
-
-/**
- * struct upcall_page_in - a worker's read of one file page
- * @work: runs it
- * @done: completed when @error is set
- * @users: the worker and the thread
- * @file: what to read from
- * @index: which page
- * @memcg: who pays for it
- * @error: how it went
- */
-struct upcall_page_in {
-	struct work_struct	work;
-	struct completion	done;
-	refcount_t		users;
-	struct file		*file;
-	pgoff_t			index;
-	struct mem_cgroup	*memcg;
-	int			error;
-};
-
-/* Our own, so that reads which hang hold up nothing but other such reads. */
-static struct workqueue_struct *upcall_wq __ro_after_init;
-
-void upcall_page_in_put(struct upcall_page_in *page_in)
-{
-	if (page_in && refcount_dec_and_test(&page_in->users))
-		kfree(page_in);
-}
-
-static int upcall_read_page(struct file *file, pgoff_t index)
-{
-	struct address_space *mapping = file->f_mapping;
-	struct file_ra_state ra = { };
-	struct folio *folio;
-
-	file_ra_state_init(&ra, mapping);
-	page_cache_sync_readahead(mapping, &ra, file, round_down(index, UPCALL_READ_AROUND),
-				  UPCALL_READ_AROUND);
-
-	folio = read_mapping_folio(mapping, index, file);
-	if (IS_ERR(folio))
-		return PTR_ERR(folio);
-	folio_put(folio);
-	return 0;
-}
-
-static void upcall_page_in_work(struct work_struct *work)
-{
-	struct upcall_page_in *page_in = container_of(work, typeof(*page_in), work);
-	struct mem_cgroup *old_memcg = set_active_memcg(page_in->memcg);
-	const struct cred *old_cred = override_creds(page_in->file->f_cred);
-
-	page_in->error = upcall_read_page(page_in->file, page_in->index);
-
-	revert_creds(old_cred);
-	set_active_memcg(old_memcg);
-	mem_cgroup_put(page_in->memcg);
-	/* First, or a program that has exited might keep a mount busy. */
-	__fput_sync(page_in->file);
-	complete_all(&page_in->done);
-	upcall_page_in_put(page_in);
-}
-
-/* Starts a read, unless the thread's last one still hangs. */
-static bool upcall_page_in_start(struct upcall_flight *flight, struct file *file,
-				 pgoff_t index)
-{
-	struct upcall_page_in *page_in;
-
-	if (!upcall_wq || (flight->page_in && !completion_done(&flight->page_in->done)))
-		return false;
-
-	page_in = kmalloc_obj(*page_in, UPCALL_GFP);
-	if (!page_in)
-		return false;
-
-	INIT_WORK(&page_in->work, upcall_page_in_work);
-	init_completion(&page_in->done);
-	refcount_set(&page_in->users, 2);
-	page_in->file = get_file(file);
-	page_in->index = index;
-	page_in->memcg = get_mem_cgroup_from_mm(current->mm);
-
-	upcall_page_in_put(flight->page_in);
-	flight->page_in = page_in;
-	queue_work(upcall_wq, &page_in->work);
-	return true;
-}
-
-/* Returns 0 once the page is read, or else a VUNWIND_CAUSE_*. */
-static unsigned int upcall_page_in_wait(struct upcall_flight *flight)
-{
-	long budget = nsecs_to_jiffies(upcall_limit_ns()) - flight->run.waited;
-	long left;
-
-	/* A signal, a ptrace stop or the freezer is waiting for us already. */
-	if (budget <= 0 || (flight->run.held & _TIF_SIGPENDING))
-		return VUNWIND_CAUSE_NOT_RESIDENT;
-
-	left = wait_for_completion_interruptible_timeout(&flight->page_in->done, budget);
-	if (left <= 0) {
-		flight->run.waited += budget;
-		return VUNWIND_CAUSE_NOT_RESIDENT;
-	}
-	flight->run.waited += budget - left;
-
-	return flight->page_in->error ? VUNWIND_CAUSE_NOT_RESIDENT : 0;
-}
-
-/* Would a fault at @index of @vma's file have to ask the file system? */
+/* Would a fault at @index of @vma's file have to read it? */
 static bool upcall_needs_read(struct vm_area_struct *vma, pgoff_t index)
 {
 	struct address_space *mapping;
@@ -164,8 +48,11 @@ static bool upcall_needs_read(struct vm_area_struct *vma, pgoff_t index)
 	return !cached;
 }
 
-static bool upcall_may_fault(struct vm_area_struct *vma, unsigned int flags)
+/* The mapping at @address, if an upcall may fault there. The mmap lock is held. */
+struct vm_area_struct *upcall_fault_vma(struct mm_struct *mm, unsigned long address,
+					unsigned int flags)
 {
+	struct vm_area_struct *vma = vma_lookup(mm, address);
 	vm_flags_t need = VM_READ;
 
 	if (flags & FAULT_FLAG_WRITE)
@@ -173,48 +60,92 @@ static bool upcall_may_fault(struct vm_area_struct *vma, unsigned int flags)
 	else if (flags & FAULT_FLAG_INSTRUCTION)
 		need = VM_EXEC;
 
+	if (!vma || !(vma->vm_flags & need) || userfaultfd_armed(vma))
+		return NULL;
 	/* The kernel's own mappings have no file: the area, and the vDSO's data. */
-	return vma && (vma->vm_flags & need) && !userfaultfd_armed(vma) &&
-	       !(vma->vm_file && upcall_vma_is_device(vma));
+	return vma->vm_file && upcall_vma_is_device(vma) ? NULL : vma;
 }
 
-/* Returns 0 to try the access again, or else a VUNWIND_CAUSE_*. */
-static unsigned int upcall_fault(struct upcall_flight *flight, unsigned long address,
-				 unsigned int flags)
+/* As handle_mm_fault(), but the process pays for no page table of the pool's. */
+vm_fault_t upcall_handle_fault(struct vm_area_struct *vma, unsigned long address,
+			       unsigned int flags)
 {
-	struct mm_struct *mm = current->mm;
-	struct vm_area_struct *vma;
+	struct mem_cgroup *old_memcg;
 	vm_fault_t fault;
 
-	do {
-		if (fatal_signal_pending(current) || mmap_read_lock_killable(mm))
-			return 0;
+	if (!upcall_vma_is_pooled(vma))
+		return handle_mm_fault(vma, address, flags, NULL);
 
-		vma = vma_lookup(mm, address);
-		if (!upcall_may_fault(vma, flags)) {
-			mmap_read_unlock(mm);
-			return VUNWIND_CAUSE_FAULT;
-		}
+	old_memcg = set_active_memcg(root_mem_cgroup);
+	fault = handle_mm_fault(vma, address, flags, NULL);
+	set_active_memcg(old_memcg);
+	return fault;
+}
 
-		if (vma->vm_file && upcall_needs_read(vma, linear_page_index(vma, address))) {
-			bool started = upcall_page_in_start(flight, vma->vm_file,
-							    linear_page_index(vma, address));
+/* These can wait in more places than have a hook. */
+static bool upcall_fault_is_slow(struct vm_area_struct *vma, unsigned int flags)
+{
+	return is_vm_hugetlb_page(vma) || vma_is_dax(vma) ||
+	       ((flags & FAULT_FLAG_WRITE) && !perf_upcall_is_area(vma));
+}
 
-			mmap_read_unlock(mm);
-			return started ? upcall_page_in_wait(flight) : VUNWIND_CAUSE_NOT_RESIDENT;
-		}
+/*
+ * Faults on @vma, and releases the mmap lock. Returns 0 to try the access again,
+ * -ENOMEM, -ETIME if the page did not come in, or another error.
+ */
+static int upcall_fault(struct upcall_flight *flight, struct vm_area_struct *vma,
+			unsigned long address, unsigned int flags)
+{
+	bool pooled = upcall_vma_is_pooled(vma);
+	vm_fault_t fault = VM_FAULT_RETRY;
+	int err;
 
-		fault = handle_mm_fault(vma, address, flags, NULL);
-		if (!(fault & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
-			mmap_read_unlock(mm);
-		flags |= FAULT_FLAG_TRIED;
-	} while (fault & VM_FAULT_RETRY);
+	if (vma->vm_file && upcall_needs_read(vma, linear_page_index(vma, address))) {
+		pgoff_t index = linear_page_index(vma, address);
+		struct file *file = get_file(vma->vm_file);
 
-	if (fault & VM_FAULT_OOM) {
-		upcall_end(UNWIND_UPCALL_NO_MEMORY);
+		mmap_read_unlock(current->mm);
+		err = upcall_job_read(flight, file, index);
+		fput(file);
+		return err && err != -ENOMEM ? -ETIME : err;
+	}
+
+	/* With RETRY_NOWAIT, a fault that gives up keeps the lock. */
+	if (!upcall_fault_is_slow(vma, flags))
+		fault = upcall_handle_fault(vma, address, flags | FAULT_FLAG_ALLOW_RETRY |
+					    FAULT_FLAG_RETRY_NOWAIT);
+	if (!(fault & VM_FAULT_COMPLETED))
+		mmap_read_unlock(current->mm);
+	if (!(fault & (VM_FAULT_RETRY | VM_FAULT_OOM)))
+		return vm_fault_to_errno(fault, 0);
+
+	if (pooled && !upcall_pool_has_room(1))
+		return upcall_job_make_room(flight, 1) ? -ENOMEM : 0;
+	err = upcall_job_fault(flight, address, flags);
+	return err == -ETIME && (fault & VM_FAULT_OOM) ? -ENOMEM : err;
+}
+
+/*
+ * Gives memory to the first page of slot @index, which the kernel fills in.
+ * Returns 0 to look for a slot again, or else a reason.
+ */
+unsigned int upcall_fault_in_slot(struct upcall_flight *flight, u32 index)
+{
+	/* The thread's protection keys are no bar to the kernel. */
+	const unsigned int flags = FAULT_FLAG_WRITE | FAULT_FLAG_REMOTE;
+	unsigned long address = upcall_slot_address(flight->area, index);
+	unsigned int reason = upcall_read_lock(flight);
+	struct vm_area_struct *vma;
+
+	if (reason)
+		return reason;
+
+	vma = upcall_fault_vma(current->mm, address, flags);
+	if (!vma || flight->area != flight->um->area) {
+		mmap_read_unlock(current->mm);
 		return 0;
 	}
-	return fault & VM_FAULT_ERROR ? VUNWIND_CAUSE_FAULT : 0;
+	return upcall_fault(flight, vma, address, flags) == -ENOMEM ? UNWIND_UPCALL_NO_MEMORY : 0;
 }
 
 /**
@@ -228,17 +159,25 @@ static unsigned int upcall_fault(struct upcall_flight *flight, unsigned long add
 void perf_upcall_page_fault(struct pt_regs *regs, unsigned long address,
 			    unsigned int flags)
 {
-	unsigned int cause;
+	struct upcall_flight *flight = current->upcall.flight;
+	unsigned int reason = upcall_read_lock(flight);
+	struct vm_area_struct *vma;
+	int err = -EFAULT;
 
-	cause = upcall_fault(current->upcall.flight, address,
-			     flags | FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_KILLABLE);
-	if (cause)
-		upcall_recover(regs, cause);
-}
+	if (reason) {
+		upcall_end(reason);
+		return;
+	}
 
-static int __init upcall_fault_init(void)
-{
-	upcall_wq = alloc_workqueue("perf_upcall", WQ_UNBOUND, 0);
-	return upcall_wq ? 0 : -ENOMEM;
+	vma = upcall_fault_vma(current->mm, address, flags);
+	if (vma)
+		err = upcall_fault(flight, vma, address, flags);
+	else
+		mmap_read_unlock(current->mm);
+
+	if (err == -ENOMEM)
+		upcall_end(UNWIND_UPCALL_NO_MEMORY);
+	else if (err)
+		upcall_recover(regs, err == -ETIME ? VUNWIND_CAUSE_NOT_RESIDENT :
+						     VUNWIND_CAUSE_FAULT);
 }
-late_initcall(upcall_fault_init);

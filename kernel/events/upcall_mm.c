@@ -12,8 +12,8 @@
 
 /* A failed try costs the mmap lock, held for writing: not on every sample. */
 #define UPCALL_RETRY_DELAY	(HZ / 50 + 1)
-
-DEFINE_PER_CPU(unsigned long [UPCALL_NR_COUNTERS], upcall_counters);
+/* For how long a program may act on what it has read in its maps. */
+#define UPCALL_REVIVAL		(60 * HZ)
 
 static struct upcall_mm *upcall_mm_alloc(gfp_t gfp)
 {
@@ -22,32 +22,36 @@ static struct upcall_mm *upcall_mm_alloc(gfp_t gfp)
 	if (um) {
 		um->generation = 1;
 		upcall_layout_init(&um->layout, 0, 0, 0);
+		spin_lock_init(&um->lock);
+		INIT_LIST_HEAD(&um->flights);
 	}
 	return um;
 }
 
-/*
- * Returns the current process's state, new if need be, with its mmap lock held
- * for writing. Or -EINTR or -ENOMEM, without the lock.
- */
-struct upcall_mm *upcall_mm_lock(void)
+/* Returns the current process's state, new if need be, or NULL. */
+struct upcall_mm *upcall_mm_get(gfp_t gfp)
 {
 	struct mm_struct *mm = current->mm;
-	struct upcall_mm *um;
+	struct upcall_mm *um = READ_ONCE(mm->upcall);
 
-	if (mmap_write_lock_killable(mm))
-		return ERR_PTR(-EINTR);
-	if (mm->upcall)
-		return mm->upcall;
+	if (um)
+		return um;
 
-	um = upcall_mm_alloc(UPCALL_GFP);
-	if (!um) {
-		mmap_write_unlock(mm);
+	/* It knows of no mapping yet, so it need not wait for a change to one. */
+	um = upcall_mm_alloc(gfp);
+	if (um && cmpxchg(&mm->upcall, NULL, um))
+		kfree(um);
+	return READ_ONCE(mm->upcall);
+}
+
+/* The same with the mmap lock held for writing. Or -EINTR or -ENOMEM, without. */
+struct upcall_mm *upcall_mm_lock(void)
+{
+	struct upcall_mm *um = upcall_mm_get(GFP_KERNEL_ACCOUNT);
+
+	if (!um)
 		return ERR_PTR(-ENOMEM);
-	}
-	/* Pairs with the dependent loads of samples in other threads. */
-	smp_store_release(&mm->upcall, um);
-	return um;
+	return mmap_write_lock_killable(current->mm) ? ERR_PTR(-EINTR) : um;
 }
 
 static void upcall_recall_cpu(void *mm)
@@ -80,7 +84,8 @@ static void upcall_mm_set_area(struct mm_struct *mm, struct upcall_area *area)
 	struct upcall_mm *um = mm->upcall;
 	struct upcall_area *old = um->area;
 
-	WRITE_ONCE(um->area, area);
+	/* Pairs with the dependent loads of upcall_flight_get_area(). */
+	smp_store_release(&um->area, area);
 	if (old) {
 		upcall_mm_recall(mm);
 		upcall_area_put(old);
@@ -96,84 +101,146 @@ static unsigned int upcall_mm_equip(struct mm_struct *mm, struct upcall_mm *um)
 		return UNWIND_UPCALL_NO_VDSO;
 
 	if (!um->area)
-		upcall_mm_set_area(mm, upcall_area_map(&um->layout));
+		upcall_mm_set_area(mm, upcall_pool_map(&um->layout));
 	return um->area ? 0 : UNWIND_UPCALL_NO_MEMORY;
 }
 
-static void upcall_flight_set_area(struct upcall_flight *flight, struct upcall_area *area)
+/* Gives @flight the area that its process uses now. Returns false if none. */
+static bool upcall_flight_get_area(struct upcall_flight *flight)
 {
-	if (flight->area == area)
-		return;
+	struct upcall_area *area, *old = flight->area;
 
-	if (area)
-		refcount_inc(&area->users);
-	upcall_area_put(flight->area);
-	flight->area = area;
+	scoped_guard(rcu) {
+		area = READ_ONCE(flight->um->area);
+		if (area == old)
+			return area;
+		if (area && !refcount_inc_not_zero(&area->users))
+			area = NULL;
+	}
 	flight->slot = NULL;
+	flight->vacancy = -1;
+	flight->area = area;
+	upcall_area_put(old);
+	return area;
 }
 
-/* Gives @flight the area that its process uses now. Returns 0 or a reason. */
+/* Gives @flight a vDSO and an area. Returns 0 or a reason. */
 unsigned int upcall_mm_prepare(struct upcall_flight *flight)
 {
 	unsigned long retry = READ_ONCE(flight->um->retry);
 	struct upcall_mm *um = flight->um;
-	struct mm_struct *mm = current->mm;
 	unsigned int reason;
 
-	if (READ_ONCE(um->vdso) && READ_ONCE(um->area)) {
-		if (flight->area == READ_ONCE(um->area))
-			return 0;
+	if (upcall_flight_get_area(flight) && READ_ONCE(um->vdso))
+		return 0;
 
-		/* A new thread's first sample need not stop the others. */
-		if (mmap_read_lock_killable(mm))
-			return UNWIND_UPCALL_EXIT;
-		upcall_flight_set_area(flight, um->area);
-		mmap_read_unlock(mm);
-		if (flight->area)
-			return 0;
-	}
-
+	/* A thread may sleep with its request open, and outlast the recording. */
+	if (!upcall_recording())
+		return UNWIND_UPCALL_DISABLED;
 	if (retry && time_in_range(jiffies, retry - UPCALL_RETRY_DELAY, retry))
 		return READ_ONCE(um->retry_reason) ?: UNWIND_UPCALL_NO_MEMORY;
+	if (!flight->area && upcall_job_make_room(flight, upcall_pool_overhead(&um->layout)))
+		return UNWIND_UPCALL_NO_MEMORY;
 
-	if (mmap_write_lock_killable(mm))
-		return UNWIND_UPCALL_EXIT;
-	reason = upcall_mm_equip(mm, um);
+	reason = upcall_write_lock(flight);
+	if (reason)
+		return reason;
+	reason = upcall_mm_equip(current->mm, um);
 	WRITE_ONCE(um->retry_reason, reason);
 	WRITE_ONCE(um->retry, reason ? jiffies + UPCALL_RETRY_DELAY : 0);
-	upcall_flight_set_area(flight, um->area);
-	mmap_write_unlock(mm);
+	upcall_flight_get_area(flight);
+	mmap_write_unlock(current->mm);
 
 	return reason;
+}
+
+/* Unmaps @area, which is the pool's, as upcall_area_unmap() does. */
+int upcall_mm_withdraw(struct mm_struct *mm, struct upcall_area *area)
+{
+	struct upcall_mm *um = mm->upcall;
+
+	if (um->area == area) {
+		WRITE_ONCE(um->gone.start, area->start);
+		WRITE_ONCE(um->gone.size, area->size);
+		WRITE_ONCE(um->gone.time, jiffies);
+	}
+	return upcall_area_unmap(area, mm);
+}
+
+/**
+ * perf_upcall_revive - map an area again that the program still expects
+ * @address: where it has faulted, in user mode, and found no mapping
+ *
+ * A collector or a leak checker reads its maps, and then each mapping. It must
+ * not die because an area went in between.
+ *
+ * Context: may sleep.
+ * Return: true if the program should try the access again.
+ */
+bool perf_upcall_revive(unsigned long address)
+{
+	struct mm_struct *mm = current->mm;
+	struct upcall_mm *um = mm ? READ_ONCE(mm->upcall) : NULL;
+	struct vm_area_struct *vma;
+	bool revived = false;
+
+	/* A JIT's faults are many, and must not stop its other threads. */
+	if (!um || !in_range(address, READ_ONCE(um->gone.start), READ_ONCE(um->gone.size)) ||
+	    jiffies - READ_ONCE(um->gone.time) > UPCALL_REVIVAL)
+		return false;
+	if (mmap_write_lock_killable(mm))
+		return true;
+
+	if (!um->area) {
+		upcall_mm_set_area(mm, upcall_pool_map(&um->layout));
+		/* The pool is making room, and the program can only wait. */
+		revived = !um->area && !upcall_pool_has_room(upcall_pool_overhead(&um->layout));
+	}
+	vma = vma_lookup(mm, address);
+	revived |= vma && perf_upcall_is_area(vma);
+	mmap_write_unlock(mm);
+	return revived;
 }
 
 /* Maps the area that the process asks for. Called under upcall_mm_lock(). */
 int upcall_mm_register(struct upcall_mm *um, const struct upcall_layout *layout)
 {
-	unsigned long old_start = 0, old_size = 0;
+	struct upcall_area *area, *old = um->area;
 	struct mm_struct *mm = current->mm;
-	struct upcall_area *area;
 
-	if (um->area) {
-		if (um->area->registered)
-			return -EEXIST;
-		old_start = um->area->start;
-		old_size = um->area->size;
-	}
+	if (old && old->registered)
+		return -EEXIST;
 
-	area = upcall_area_map(layout);
+	area = upcall_area_map(layout, true);
 	if (!area)
 		return -ENOMEM;
 
-	area->registered = true;
+	/* If the program has sealed the old one, it stays mapped and unused. */
+	if (old)
+		do_munmap(mm, old->start, old->size, NULL);
+
 	um->layout = *layout;
 	WRITE_ONCE(um->retry, 0);
 	upcall_mm_set_area(mm, area);
-
-	/* If the program has sealed the old one, it stays mapped and unused. */
-	if (old_size)
-		do_munmap(mm, old_start, old_size, NULL);
 	return 0;
+}
+
+/* Counts @vma as an object's code for this generation. The mmap lock is held. */
+void upcall_mm_watch(const struct vm_area_struct *vma)
+{
+	struct upcall_mm *um = vma->vm_mm->upcall;
+
+	guard(spinlock)(&um->lock);
+
+	um->watched.start = um->watched.end ? min(um->watched.start, vma->vm_start) : vma->vm_start;
+	um->watched.end = max(um->watched.end, vma->vm_end);
+}
+
+static bool upcall_mm_has_rules_for(const struct upcall_mm *um, const struct vm_area_struct *vma)
+{
+	return (vma->vm_flags & VM_EXEC) &&
+	       (upcall_vma_is_object(vma) ||
+		(vma->vm_start < um->watched.end && vma->vm_end > um->watched.start));
 }
 
 void __perf_upcall_vma_changed(struct vm_area_struct *vma)
@@ -189,9 +256,10 @@ void __perf_upcall_vma_changed(struct vm_area_struct *vma)
 		return;
 	}
 
-	if (vdso || upcall_vma_is_device(vma) ||
-	    (upcall_vma_is_object(vma) && (vma->vm_flags & VM_EXEC)))
+	if (vdso || upcall_vma_is_device(vma) || upcall_mm_has_rules_for(um, vma)) {
 		WRITE_ONCE(um->generation, um->generation + 1);
+		um->watched.end = 0;
+	}
 
 	if (vdso) {
 		WRITE_ONCE(um->vdso, 0);

@@ -34,32 +34,6 @@ static int upcall_copy_in(void *to, size_t size, size_t min_size, void __user *f
 	return copy_struct_from_user(to, size, from, user_size) ?: user_size;
 }
 
-static u64 upcall_read_counter(struct upcall_mm *um, bool system, unsigned int counter)
-{
-	u64 sum = 0;
-	int cpu;
-
-	if (!system)
-		return um ? atomic_long_read(&um->counters[counter]) : 0;
-
-	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(per_cpu(upcall_counters, cpu)[counter]);
-	return sum;
-}
-
-static void upcall_query_counters(struct upcall_mm *um, struct unwind_upcall_info *info)
-{
-	bool system = info->flags & UNWIND_UPCALL_QUERY_SYSTEM;
-
-	info->completed = upcall_read_counter(um, system, UPCALL_COMPLETED);
-	info->started = upcall_read_counter(um, system, UPCALL_STARTED);
-	info->restarted = upcall_read_counter(um, system, UPCALL_RESTARTED);
-	info->guessed = upcall_read_counter(um, system, UPCALL_GUESSED);
-	info->cache_misses = upcall_read_counter(um, system, UPCALL_MISSES);
-	for (unsigned int reason = 0; reason < UNWIND_UPCALL_MAX_REASONS; reason++)
-		info->stacks[reason] = upcall_read_counter(um, system, reason);
-}
-
 static int upcall_query_state(struct upcall_mm *um, struct unwind_upcall_info *info)
 {
 	struct upcall_area *area;
@@ -105,11 +79,12 @@ static noinline int upcall_query(void __user *arg)
 	info.size = min_t(u32, size, sizeof(info));
 	info.flags = flags;
 	info.mode = READ_ONCE(sysctl_perf_event_upcall);
+	info.pool_resident = (u64)upcall_pool_pages() << PAGE_SHIFT;
 
 	err = um ? upcall_query_state(um, &info) : 0;
 	if (err)
 		return err;
-	upcall_query_counters(um, &info);
+	upcall_count_query(um, &info);
 
 	return copy_to_user(arg, &info, info.size) ? -EFAULT : 0;
 }

@@ -204,7 +204,7 @@ void upcall_record_slot(const struct upcall_slot *slot, u32 nr, u64 cookie, u16 
 	struct upcall_record record = {
 		.cookie		= cookie,
 		.frames		= slot->shared->frames,
-		.pages		= slot->pages + 1,
+		.pages		= slot->head + 1,
 		.nr_first	= min(nr, UPCALL_FIRST_FRAMES),
 		.nr		= nr,
 	};

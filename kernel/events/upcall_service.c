@@ -36,6 +36,8 @@ static void upcall_describe(struct vm_area_struct *vma, unsigned long vdso,
 
 	if (vma->vm_flags & VM_EXEC)
 		map->flags |= VUNWIND_MAP_EXEC;
+	if (vma->vm_flags & VM_WRITE)
+		map->flags |= VUNWIND_MAP_WRITE;
 #ifdef CONFIG_UPROBES
 	if (vma->vm_start == uprobe_get_trampoline_vaddr())
 		map->flags |= VUNWIND_MAP_UPROBES;
@@ -56,15 +58,39 @@ static void upcall_describe(struct vm_area_struct *vma, unsigned long vdso,
 	}
 }
 
-static noinline long upcall_lookup(struct upcall_flight *flight, unsigned long addr)
+static struct vm_area_struct *upcall_find_vma(struct mm_struct *mm, unsigned long service,
+					      unsigned long addr)
 {
+	VMA_ITERATOR(vmi, mm, addr);
+	struct vm_area_struct *vma;
+
+	if (service == VUNWIND_SERVICE_ABOVE)
+		return find_vma(mm, addr);
+	if (service == VUNWIND_SERVICE_BELOW)
+		return vma_find(&vmi, addr + 1) ? vma_prev(&vmi) : NULL;
+
+	vma = vma_lookup(mm, addr);
+	if (service != VUNWIND_SERVICE_WATCH)
+		return vma;
+	if (!vma || !(vma->vm_flags & VM_EXEC))
+		return NULL;
+	upcall_mm_watch(vma);
+	return vma;
+}
+
+static noinline long upcall_lookup(struct upcall_flight *flight, unsigned long service,
+				   unsigned long addr)
+{
+	unsigned int reason = upcall_read_lock(flight);
 	struct mm_struct *mm = current->mm;
 	struct vm_area_struct *vma;
 	struct vunwind_map map;
 
-	if (mmap_read_lock_killable(mm))
+	if (reason) {
+		upcall_end(reason);
 		return -EINTR;
-	vma = vma_lookup(mm, addr);
+	}
+	vma = upcall_find_vma(mm, service, addr);
 	if (vma)
 		upcall_describe(vma, flight->vdso, &map);
 	mmap_read_unlock(mm);
@@ -108,7 +134,10 @@ void perf_upcall_syscall(struct pt_regs *regs)
 
 	switch (service) {
 	case VUNWIND_SERVICE_LOOKUP:
-		ret = upcall_lookup(flight, operand);
+	case VUNWIND_SERVICE_ABOVE:
+	case VUNWIND_SERVICE_BELOW:
+	case VUNWIND_SERVICE_WATCH:
+		ret = upcall_lookup(flight, service, operand);
 		break;
 	case VUNWIND_SERVICE_SAVE_FPU:
 		ret = arch_upcall_save_extra(&flight->arch, operand, UPCALL_GFP);

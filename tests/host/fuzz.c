@@ -16,7 +16,10 @@ long vunwind_service(unsigned long service, u64 operand)
 {
 	unsigned int i;
 
-	for (i = 0; service == VUNWIND_SERVICE_LOOKUP && i < nr_maps; i++) {
+	/* Pieces of a file follow each other, so the one above is the one at. */
+	if (service == VUNWIND_SERVICE_BELOW)
+		operand--;
+	for (i = 0; service != VUNWIND_SERVICE_URETPROBE && i < nr_maps; i++) {
 		if (operand >= maps[i].start && operand < maps[i].end) {
 			slot->map = maps[i];
 			return 0;

@@ -48,6 +48,8 @@ static void parse_mapping(char *line, struct mapping *m)
 		m->inode = ~0ULL;
 	if (perms[0] == 'r' && !strstr(line, "[vvar"))
 		map->flags |= VUNWIND_MAP_READ;
+	if (perms[1] == 'w')
+		map->flags |= VUNWIND_MAP_WRITE;
 	if (perms[2] == 'x')
 		map->flags |= VUNWIND_MAP_EXEC;
 	if (perms[3] == 'p' && m->inode)
@@ -110,18 +112,19 @@ static struct vunwind_slot *current_slot;
 
 long vunwind_service(unsigned long service, u64 operand)
 {
-	unsigned int i;
+	unsigned int i = 0;
 
-	if (service != VUNWIND_SERVICE_LOOKUP)
+	if (service == VUNWIND_SERVICE_SAVE_FPU || service == VUNWIND_SERVICE_URETPROBE)
 		return 0;
 	process_lookups++;
-	for (i = 0; i < nr_mappings && mappings[i].map.start <= operand; i++) {
-		if (operand < mappings[i].map.end) {
-			current_slot->map = mappings[i].map;
-			return 0;
-		}
-	}
-	return -ENOENT;
+	while (i < nr_mappings && mappings[i].map.end <= operand)
+		i++;
+	if (i == nr_mappings || (service != VUNWIND_SERVICE_ABOVE && mappings[i].map.start > operand))
+		return -ENOENT;
+	if (service == VUNWIND_SERVICE_BELOW && !i--)
+		return -ENOENT;
+	current_slot->map = mappings[i].map;
+	return 0;
 }
 
 static void on_fault(int sig)
@@ -207,6 +210,8 @@ int process_walk(struct vunwind_slot *slot)
 	slot->nr = 0;
 	slot->status = 0;
 	slot->misses = 0;
+	slot->sframe_lookups = 0;
+	slot->eh_frame_lookups = 0;
 	if (vunwind_try(slot, call_main, slot))
 		return process_crawl(slot);
 	return UNWIND_UPCALL_MISC_REASON(slot->status);

@@ -161,9 +161,26 @@ int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t g
 	return 0;
 }
 
-void arch_upcall_restore_extra(struct arch_upcall *saved)
+/*
+ * The area has protection key 0, which a thread may deny itself. Like a signal
+ * handler, its upcall gets that key back. Returns false if it has it already.
+ */
+bool arch_upcall_gain_access(struct arch_upcall *saved)
 {
-	struct arch_upcall_extra *extra = saved->extra;
+	const u32 key0 = PKRU_AD_BIT | PKRU_WD_BIT;
+	u32 pkru = read_pkru();
+
+	if (saved->any_saved || !(pkru & key0))
+		return false;
+
+	saved->pkru = pkru;
+	saved->pkru_saved = true;
+	write_pkru(pkru & ~key0);
+	return true;
+}
+
+static void restore_callback_state(const struct arch_upcall_extra *extra)
+{
 	struct fpu *fpu = x86_task_fpu(current);
 
 	fpregs_lock();
@@ -175,7 +192,15 @@ void arch_upcall_restore_extra(struct arch_upcall *saved)
 
 	restore_segments(extra);
 	restore_errno(extra);
-	saved->extra_saved = false;
+}
+
+void arch_upcall_restore_extra(struct arch_upcall *saved)
+{
+	if (saved->extra_saved)
+		restore_callback_state(saved->extra);
+	if (saved->pkru_saved)
+		write_pkru(saved->pkru);
+	saved->any_saved = 0;
 }
 
 void arch_upcall_free(struct arch_upcall *saved)

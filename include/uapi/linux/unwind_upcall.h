@@ -170,8 +170,8 @@ enum unwind_upcall_reason {
  * @stacks: stacks by enum unwind_upcall_reason, fallbacks included
  * @sframe_lookups: those of @cache_misses that SFrame answered
  * @eh_frame_lookups: those that .eh_frame answered
- * @pool_resident: bytes of memory in all areas that the kernel made, in any
- *	process; at most the sysctl kernel.perf_event_upcall_max_kb
+ * @pool_resident: bytes that the areas which the kernel made take in all
+ *	processes, page tables included. kernel.perf_event_upcall_max_kb limits it.
  *
  * A process counts from its first upcall or its first other operation of this
  * prctl, and starts again at fork and exec.

@@ -61,6 +61,7 @@ void vunwind_cache_reset(struct vunwind_walk *walk, u64 generation)
 	cache->stack.end = 0;
 	cache->nr_data = 0;
 	cache->nr_code = 0;
+	cache->two_tables = false;
 	if (cache->nr_indexes)
 		for (i = 0; i < VUNWIND_NR_INDEXES; i++)
 			cache->indexes[i].owner = 0;
@@ -140,15 +141,15 @@ union vunwind_brief vunwind_cache_refill(struct vunwind_walk *walk, u64 ret)
 	return brief;
 }
 
-void vunwind_cache_keep(struct vunwind_walk *walk, const struct vunwind_code *code,
+void vunwind_cache_keep(struct vunwind_walk *walk, struct vunwind_range code,
 			u64 pc, bool exact, const struct vunwind_span *span)
 {
 	u64 addr = pc - !exact;
 	struct vunwind_set *wide = set_of(walk, addr >> VUNWIND_WIDE);
 	/* The next mapping may be another object's, whatever this table claims. */
 	struct vunwind_span part = {
-		.start		= vunwind_max(span->start, vunwind_min(code->map.start, addr)),
-		.end		= vunwind_min(span->end, vunwind_max(code->map.end, addr + 1)),
+		.start		= vunwind_max(span->start, vunwind_min(code.start, addr)),
+		.end		= vunwind_min(span->end, vunwind_max(code.end, addr + 1)),
 		.brief.word	= span->brief.word,
 	};
 	bool is_short = !((part.start ^ (part.end - 1)) >> VUNWIND_NARROW);

@@ -39,24 +39,26 @@ struct vunwind_set {
 	struct vunwind_entry ways[VUNWIND_WAYS];
 };
 
-#define VUNWIND_NR_BUCKETS	512
+#define VUNWIND_NR_BUCKETS	256
+
+/* The offsets of a run of records; none while the end is 0. */
+struct vunwind_run {
+	u32 first;
+	u32 end;
+};
 
 /**
  * struct vunwind_index - a coarse index for an .eh_frame without a sorted table
  * @owner: the start of the mapping that it is for, or 0
  * @scanned: how many bytes of records it takes in so far
  * @complete: it takes in all of them
- * @buckets: for each equal part of the mapping, the offsets of the first FDE
- *	that covers some of it and of the end of the last
+ * @buckets: for each equal part of the mapping, two runs that have all its FDEs
  */
 struct vunwind_index {
 	u64 owner;
 	u32 scanned;
 	u32 complete;
-	struct {
-		u32 first;
-		u32 end;
-	} buckets[VUNWIND_NR_BUCKETS];
+	struct vunwind_run buckets[VUNWIND_NR_BUCKETS][2];
 };
 
 #define VUNWIND_NR_DATA		32
@@ -73,6 +75,7 @@ struct vunwind_index {
  * @nr_code: how many entries have ever been put in @code
  * @nr_data: likewise for @data
  * @nr_indexes: likewise for @indexes
+ * @two_tables: some rules came from SFrame where there is an .eh_frame too
  * @dirty: a bit for each equal part of the calls and sets that is in use
  * @data: readable mappings
  * @code: executable mappings
@@ -85,6 +88,7 @@ struct vunwind_cache {
 	u32 nr_code;
 	u32 nr_data;
 	u32 nr_indexes;
+	bool two_tables;
 	u64 dirty[VUNWIND_DIRTY_WORDS];
 	struct vunwind_range data[VUNWIND_NR_DATA];
 	struct vunwind_code code[VUNWIND_NR_CODE];
@@ -180,8 +184,8 @@ void vunwind_cache_reset(struct vunwind_walk *walk, u64 generation);
 /* Puts @ret, which is in ordinary code, among the calls if the sets have its rule. */
 union vunwind_brief vunwind_cache_refill(struct vunwind_walk *walk, u64 ret);
 
-/* Keeps as much as fits of @span, which @code has for the frame at @pc. */
-void vunwind_cache_keep(struct vunwind_walk *walk, const struct vunwind_code *code,
+/* Keeps as much as fits of @span, which the mapping @code has for the frame at @pc. */
+void vunwind_cache_keep(struct vunwind_walk *walk, struct vunwind_range code,
 			u64 pc, bool exact, const struct vunwind_span *span);
 
 #pragma GCC visibility pop

@@ -31,6 +31,7 @@
 #define CALL_R9				BYTES3(0x41, 0xff, 0xd1)
 #define PUSH_GOT			BYTES2(0xff, 0x35)
 #define JMP_GOT				BYTES2(0xff, 0x25)
+#define JCC32				BYTES2(0x0f, 0x80)
 
 #define OP_REX_B	0x41
 #define OP_REX_W	0x48
@@ -178,6 +179,49 @@ bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target)
 	for (len = 2; len < 8; len++)
 		if (indirect_call_length(bytes >> (64 - 8 * len)) == len)
 			return true;
+	return false;
+}
+
+u64 vunwind_thunk_target(struct vunwind_walk *walk, const struct vunwind_code *code, u64 addr)
+{
+	u64 bytes, target;
+
+	if (starts(vunwind_peek(code, addr), ENDBR64, 4))
+		addr += 4;
+	if (starts(vunwind_peek(code, addr), MOV_IMM_R11D, 2))
+		addr += 6;
+	addr += (u8)vunwind_peek(code, addr) == OP_BND;
+
+	bytes = vunwind_peek(code, addr);
+	if ((u8)bytes == OP_JMP32)
+		return addr + 5 + (s32)(bytes >> 8);
+	if (starts(bytes, JMP_GOT, 2) && vunwind_load(walk, addr + 6 + (s32)(bytes >> 16), &target))
+		return target;
+	return 0;
+}
+
+bool vunwind_may_jump(const struct vunwind_code *code, struct vunwind_range from,
+		      struct vunwind_range to)
+{
+	u64 addr;
+
+	for (addr = from.start; addr < from.end; addr++) {
+		u64 bytes = peek(code, addr), target;
+		u8 op = bytes;
+
+		if (op == OP_GROUP5 && (bytes >> 11 & 7) == 4)
+			return true;
+		if (op == OP_JMP32)
+			target = addr + 5 + (s32)(bytes >> 8);
+		else if ((bytes & 0xf0ff) == JCC32)
+			target = addr + 6 + (s32)(bytes >> 16);
+		else if (op == OP_JMP8 || (op & 0xf0) == OP_JCC8)
+			target = addr + 2 + (s8)(bytes >> 8);
+		else
+			continue;
+		if (target >= to.start && target < to.end && (target < from.start || target >= from.end))
+			return true;
+	}
 	return false;
 }
 

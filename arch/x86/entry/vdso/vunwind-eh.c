@@ -99,6 +99,28 @@ static __always_inline bool open_record(const struct vunwind_eh *eh, u64 addr,
 	return true;
 }
 
+/*
+ * Goes on from the letter after one that we do not know. How much of @data that
+ * has is unknown too, but the encoding can still be found if it comes last.
+ */
+static void skip_augmentation(struct vunwind_cursor *data, u64 letters, struct vunwind_cie *cie)
+{
+	bool has_encoding = false;
+
+	for (; letters; letters >>= 8) {
+		if ((u8)letters == 'S')
+			cie->signal = true;
+		else if (has_encoding)
+			cursor_fail(data);
+		else
+			has_encoding = (u8)letters == 'R';
+	}
+	if (has_encoding && cursor_more(data))
+		cie->encoding = vunwind_u8(data->end - 1);
+	else if (has_encoding)
+		cursor_fail(data);
+}
+
 /* Reads the data that the letters after "z" announce, low byte first. */
 static void read_augmentation(struct vunwind_cursor *c, u64 letters, struct vunwind_cie *cie)
 {
@@ -124,7 +146,8 @@ static void read_augmentation(struct vunwind_cursor *c, u64 letters, struct vunw
 			cie->signal = true;
 			break;
 		default:
-			cursor_fail(&data);
+			skip_augmentation(&data, letters >> 8, cie);
+			letters = 0;
 		}
 	}
 	if (!cursor_ok(&data))
@@ -141,7 +164,7 @@ static noinline bool read_cie(const struct vunwind_eh *eh, u64 addr, struct vunw
 	if (!open_record(eh, addr, &c) || c.end - c.pos > VUNWIND_MAX_CIE || cursor_uint(&c, 4))
 		return false;
 	version = cursor_u8(&c);
-	if (version != 1 && version != 3)
+	if (version != 1 && version != 3 && version != 4)
 		return false;
 
 	for (i = 0; (letter = cursor_u8(&c)); i++) {
@@ -149,6 +172,9 @@ static noinline bool read_cie(const struct vunwind_eh *eh, u64 addr, struct vunw
 			return false;
 		letters |= letter << (8 * i);
 	}
+	/* Addresses of 8 bytes, and no segment selector. */
+	if (version == 4 && cursor_uint(&c, 2) != 8)
+		return false;
 	cie->code_align = cursor_uleb(&c);
 	cie->data_align = cursor_sleb(&c);
 	column = version == 1 ? cursor_u8(&c) : cursor_uleb(&c);
@@ -264,6 +290,7 @@ int vunwind_eh_row(const struct vunwind_eh *eh, u64 addr, u64 pc, struct vunwind
 	row->limit = eh->end;
 	row->start = fde.start;
 	row->end = fde.end;
+	row->function_end = fde.end;
 	if (pc < fde.start || pc >= fde.end)
 		return UNWIND_UPCALL_NO_TABLE;
 	return vunwind_cfi_run(fde.cie, fde.insns, pc, row);

@@ -44,9 +44,11 @@ FUNC vunwind_entry
 	call	vunwind_main
 .Ldone:
 	mov	$VUNWIND_SERVICE_DONE, %edi
-	call	vunwind_service
-	/* Only a program that has jumped here by itself comes back. */
-	ud2
+	/*
+	 * A call that never returns would unbalance the return predictor. A
+	 * program that has jumped here by itself comes back, to address 0.
+	 */
+	jmp	vunwind_service
 END_FUNC vunwind_entry
 
 FUNC vunwind_service

@@ -13,6 +13,9 @@
 #define MAX_START_WORDS		32
 /* How far into a function without a frame we look for the interrupted address. */
 #define MAX_LEAF_SIZE		512
+/* How large we take a function to be at most, and through how many thunks it is called. */
+#define MAX_FUNCTION_SIZE	(16 << 10)
+#define MAX_THUNKS		4
 /* Limits on a realigned frame. */
 #define MIN_ALIGNMENT		32
 #define MAX_ALIGNMENT		256
@@ -21,8 +24,7 @@
 /* In place of a reason: try the next way. */
 #define UNDECIDED		(-1)
 
-/* Whether @ret can be a return address. *@target is the callee, if known. */
-static bool plausible(struct vunwind_walk *walk, u64 ret, u64 *target)
+bool vunwind_plausible(struct vunwind_walk *walk, u64 ret, u64 *target)
 {
 	const struct vunwind_code *code = vunwind_code_at(walk, ret);
 
@@ -39,7 +41,8 @@ static bool holds_return(struct vunwind_walk *walk, u64 addr, u64 *ret, u64 *tar
 {
 	/* Spare the kernel the question for a pointer into this very stack. */
 	return vunwind_load(walk, addr, ret) &&
-	       (*ret < walk->data_start || *ret >= walk->data_end) && plausible(walk, *ret, target);
+	       (*ret < walk->data_start || *ret >= walk->data_end) &&
+	       vunwind_plausible(walk, *ret, target);
 }
 
 /* Makes @frame the caller whose return address, @ret, is at @addr. */
@@ -104,10 +107,49 @@ static int by_trace(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	return reason;
 }
 
+/* Where the function at @addr ends by its table, or 0 if it has none. */
+static u64 function_end(struct vunwind_walk *walk, struct vunwind_code *code, u64 addr)
+{
+	struct vunwind_row row;
+
+	if (vunwind_object_try_open(walk, code) || !(code->map.flags & VUNWIND_MAP_OBJECT) ||
+	    vunwind_object_find(walk, code, addr, &row))
+		return 0;
+	return row.function_end;
+}
+
+/* Whether a call of @target can have come to @pc, which no table covers. */
+static bool may_lead_to(struct vunwind_walk *walk, u64 target, u64 pc)
+{
+	struct vunwind_range here = { pc - vunwind_min(pc, MAX_FUNCTION_SIZE), pc + 1 };
+	unsigned int i;
+
+	for (i = 0; i <= MAX_THUNKS; i++) {
+		struct vunwind_code *code = vunwind_code_at(walk, target);
+		u64 end, next;
+
+		if (!code)
+			break;
+		end = function_end(walk, code, target);
+		if (!end && pc - target < MAX_FUNCTION_SIZE)
+			return true;
+		next = vunwind_thunk_target(walk, code, target);
+		if (!next) {
+			/* Only a tail call is left, or a jump to a cold part. */
+			end = end ? vunwind_min(end, target + MAX_FUNCTION_SIZE) :
+				    target + MAX_LEAF_SIZE;
+			return vunwind_may_jump(code, (struct vunwind_range){ target, end }, here);
+		}
+		target = next;
+	}
+	return false;
+}
+
 /*
  * An interrupted function may have pushed nothing, and then bp is still its
  * caller's. The top of the stack holds a return address, and either it is
  * aligned as the ABI wants it on entry, or that call was to just before here.
+ * But it may be one that an earlier call left, in room that is not yet written.
  */
 static bool by_top(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
@@ -116,6 +158,8 @@ static bool by_top(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	if (!holds_return(walk, sp, &ret, &target))
 		return false;
 	if (sp % 16 != 8 && (!target || pc - target >= MAX_LEAF_SIZE))
+		return false;
+	if (target && !may_lead_to(walk, target, pc))
 		return false;
 	return !guessed(frame, sp, ret, VUNWIND_CALLEE_SAVED);
 }
@@ -138,9 +182,22 @@ static u64 return_slot(struct vunwind_walk *walk, u64 sp, u64 bp, u64 ret)
 	return bp + 8;
 }
 
+/*
+ * An interpreter pushes a return address and jumps, so no call precedes it. Such
+ * a link counts if its address is code, and it is one of a chain.
+ */
+static bool continues_chain(struct vunwind_walk *walk, const struct vunwind_frame *frame, u64 bp)
+{
+	u64 next = vunwind_u64(bp), ret;
+
+	if (!vunwind_code_at(walk, vunwind_u64(bp + 8)) || next <= bp || next % 8)
+		return false;
+	return frame->guessed || (vunwind_load(walk, next + 8, &ret) && vunwind_code_at(walk, ret));
+}
+
 static bool by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
-	u64 sp = frame->regs[VUNWIND_SP], bp = frame->regs[VUNWIND_BP], ret, target;
+	u64 sp = frame->regs[VUNWIND_SP], bp = frame->regs[VUNWIND_BP], ret = 0, target;
 
 	if (!(frame->valid & VUNWIND_REG(VUNWIND_BP)) || !bp || bp % 8 ||
 	    !vunwind_readable(walk, bp, 16))
@@ -149,7 +206,7 @@ static bool by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *fr
 	if (!frame->guessed && (bp < sp || (sp < walk->data_start &&
 					    !vunwind_readable(walk, sp, bp - sp))))
 		return false;
-	if (!holds_return(walk, bp + 8, &ret, &target))
+	if (!holds_return(walk, bp + 8, &ret, &target) && !continues_chain(walk, frame, bp))
 		return false;
 	frame->regs[VUNWIND_BP] = vunwind_u64(bp);
 	return !guessed(frame, return_slot(walk, sp, bp, ret), ret, VUNWIND_REG(VUNWIND_BP));

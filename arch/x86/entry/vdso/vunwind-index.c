@@ -5,6 +5,8 @@
  * There is no room to sort the records, and no need: a linker writes them in
  * much the same order as the code. So cut the code into equal buckets, note
  * where the first and the last FDE of each are, and scan only between the two.
+ * Cold code comes first, though, so the bucket where it ends has FDEs from both
+ * ends of the table. Hence each bucket leaves out its widest gap.
  *
  * Building the index can outlast one upcall. Each step may be done twice, and
  * progress is stored after it, so the next walk carries on.
@@ -39,11 +41,30 @@ static struct vunwind_index *claim(struct vunwind_cache *cache, u64 owner)
 	barrier();
 	index->scanned = 0;
 	index->complete = false;
-	for (i = 0; i < VUNWIND_NR_BUCKETS; i++)
-		index->buckets[i].end = 0;
+	for (i = 0; i < VUNWIND_NR_BUCKETS; i++) {
+		index->buckets[i][0].end = 0;
+		index->buckets[i][1].end = 0;
+	}
 	barrier();
 	WRITE_ONCE(index->owner, owner);
 	return index;
+}
+
+/* Records come in order. The stores are so ordered that it can be done again. */
+static __always_inline void extend(struct vunwind_run *runs, u32 first, u32 end)
+{
+	struct vunwind_run *last = runs[1].end ? &runs[1] : runs;
+
+	if (!last->end) {
+		WRITE_ONCE(last->first, first);
+	} else if (first > last->end && last == runs) {
+		last++;
+		WRITE_ONCE(last->first, first);
+	} else if (first > last->end && first - last->end > last->first - runs->end) {
+		WRITE_ONCE(runs->end, last->end);
+		WRITE_ONCE(last->first, first);
+	}
+	WRITE_ONCE(last->end, end);
 }
 
 static void add(struct vunwind_index *index, const struct span *span,
@@ -56,11 +77,8 @@ static void add(struct vunwind_index *index, const struct span *span,
 	if (start >= end)
 		return;
 	last = bucket_of(span, end - 1);
-	for (i = bucket_of(span, start); i <= last; i++) {
-		if (!index->buckets[i].end)
-			WRITE_ONCE(index->buckets[i].first, scan->fde - base);
-		WRITE_ONCE(index->buckets[i].end, scan->next - base);
-	}
+	for (i = bucket_of(span, start); i <= last; i++)
+		extend(index->buckets[i], scan->fde - base, scan->next - base);
 }
 
 static void build(struct vunwind_index *index, const struct span *span,
@@ -83,19 +101,21 @@ int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *cod
 	struct vunwind_index *index = claim(walk->cache, span.start);
 	struct vunwind_eh_scan scan = {};
 	struct vunwind_eh eh = code->eh;
-	u32 bucket;
-	u64 end;
+	const struct vunwind_run *run, *runs;
 
 	eh.end = vunwind_min(eh.end, eh.start + MAX_EH_SIZE);
 	span.bucket_size = (span.end - span.start) / VUNWIND_NR_BUCKETS + 1;
 	if (!index->complete)
 		build(index, &span, &eh);
 
-	bucket = bucket_of(&span, pc);
-	end = eh.start + index->buckets[bucket].end;
-	scan.next = eh.start + index->buckets[bucket].first;
-	while (scan.next < end && !vunwind_eh_next(&eh, &scan))
-		if (pc >= scan.start && pc < scan.end)
-			return vunwind_eh_row(&eh, scan.fde, pc, row);
+	runs = index->buckets[bucket_of(&span, pc)];
+	for (run = runs; run < runs + 2; run++) {
+		u64 end = eh.start + run->end;
+
+		scan.next = eh.start + run->first;
+		while (scan.next < end && !vunwind_eh_next(&eh, &scan))
+			if (pc >= scan.start && pc < scan.end)
+				return vunwind_eh_row(&eh, scan.fde, pc, row);
+	}
 	return UNWIND_UPCALL_NO_TABLE;
 }

@@ -12,10 +12,9 @@
 /* How many adjacent mappings one read may span. */
 #define MAX_SPAN	16
 
-const struct vunwind_map *vunwind_lookup(struct vunwind_walk *walk, u64 addr)
+const struct vunwind_map *vunwind_ask(struct vunwind_walk *walk, unsigned long service, u64 addr)
 {
-	if (addr < VUNWIND_PAGE_SIZE || addr >= VUNWIND_USER_END ||
-	    vunwind_service(VUNWIND_SERVICE_LOOKUP, addr))
+	if (addr < VUNWIND_PAGE_SIZE || addr >= VUNWIND_USER_END || vunwind_service(service, addr))
 		return NULL;
 	return &walk->slot->map;
 }

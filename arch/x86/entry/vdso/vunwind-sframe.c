@@ -31,8 +31,8 @@
 #define FLEX_DEREF		0x2
 #define FLEX_REG(control)	((control) >> 3)
 
-/* How many empty functions may stand between an address and its own. */
-#define MAX_EMPTY_FDES		1024
+/* How many empty or overlapping functions may stand between an address and its own. */
+#define MAX_SKIPPED_FDES	1024
 
 struct sframe_header {
 	u16 magic;
@@ -69,30 +69,35 @@ struct sframe_func {
 	u8 info;
 	u8 type;
 	u8 rep_size;
+	bool after_plt;
 	struct vunwind_cursor fres;
 };
 
-static bool sframe_open(struct sframe *sf, u64 table, u64 size)
+/* Returns a reason. */
+static int sframe_open(struct sframe *sf, u64 table, u64 size)
 {
 	struct sframe_header hdr;
 	u64 body;
 
 	if (size < sizeof(hdr) || table + size < table)
-		return false;
+		return UNWIND_UPCALL_BAD_TABLE;
 	__builtin_memcpy(&hdr, (const void *)table, sizeof(hdr));
 	barrier();	/* Check the copy, never the original. */
 
+	/* If no input has any function, ld leaves the header blank. */
+	if (!hdr.nr_fdes && (!hdr.magic || hdr.magic == VUNWIND_SFRAME_MAGIC))
+		return UNWIND_UPCALL_NO_TABLE;
 	if (hdr.magic != VUNWIND_SFRAME_MAGIC || !hdr.version ||
 	    hdr.version > VUNWIND_SFRAME_LATEST ||
 	    (hdr.flags & ~SFRAME_F_KNOWN) || hdr.abi != SFRAME_ABI_AMD64 ||
 	    hdr.fixed_fp || hdr.fixed_ra != -8)
-		return false;
+		return UNWIND_UPCALL_BAD_TABLE;
 
 	sf->stride = hdr.version == 1 ? 17 : hdr.version == 2 ? 20 : 16;
 	body = sizeof(hdr) + hdr.aux_len;
 	if (body + hdr.fde_off + (u64)hdr.nr_fdes * sf->stride > size ||
 	    body + hdr.fre_off + hdr.fre_len > size)
-		return false;
+		return UNWIND_UPCALL_BAD_TABLE;
 
 	sf->table = table;
 	sf->fdes = table + body + hdr.fde_off;
@@ -102,7 +107,14 @@ static bool sframe_open(struct sframe *sf, u64 table, u64 size)
 	sf->version = hdr.version;
 	sf->sorted = hdr.flags & SFRAME_F_SORTED;
 	sf->pcrel = hdr.flags & SFRAME_F_PCREL;
-	return true;
+	return 0;
+}
+
+unsigned int vunwind_sframe_version(u64 table, u64 size)
+{
+	struct sframe sf;
+
+	return sframe_open(&sf, table, size) ? 0 : sf.version;
 }
 
 static __always_inline u64 fde_at(const struct sframe *sf, u32 index)
@@ -121,6 +133,11 @@ static __always_inline u64 fde_start(const struct sframe *sf, u64 fde)
 static __always_inline u64 fde_fields(const struct sframe *sf, u64 fde)
 {
 	return fde + (sf->version == 3 ? 8 : 4);
+}
+
+static __always_inline u32 fde_size(const struct sframe *sf, u64 fde)
+{
+	return vunwind_u32(fde_fields(sf, fde));
 }
 
 static __always_inline u32 bisect(const struct sframe *sf, u64 pc, u8 version, bool pcrel)
@@ -150,20 +167,46 @@ static u32 count_below(const struct sframe *sf, u64 pc)
 	return sf->pcrel ? bisect(sf, pc, 2, true) : bisect(sf, pc, 2, false);
 }
 
+/* Whether an FDE is a PLT's, in a version that ld 2.43 or earlier could have written. */
+static bool is_old_plt(const struct sframe *sf, u32 index)
+{
+	return sf->version < 3 && index < sf->nr_fdes &&
+	       (vunwind_u8(fde_fields(sf, fde_at(sf, index)) + 12) & FDE_PCMASK);
+}
+
+/*
+ * Those linkers give the second FDE of .plt.sec the wrong size, so that it runs
+ * on into the functions behind it, or starts with the first of them.
+ */
+static u32 plt_size(const struct sframe *sf, u32 index, const struct sframe_func *func)
+{
+	u64 before = fde_at(sf, index - 1), after = fde_at(sf, index + 1);
+
+	if (index && fde_size(sf, before) && fde_start(sf, before) == func->start)
+		return 0;
+	if (index + 1 == sf->nr_fdes || !fde_size(sf, after))
+		return func->size;
+	return vunwind_min(func->size, fde_start(sf, after) - func->start);
+}
+
 /* Returns the FDE that covers @pc, or 0, and gives @func its extent. */
 static u64 find_fde(const struct sframe *sf, u64 pc, struct sframe_func *func)
 {
 	u32 index = sf->sorted ? count_below(sf, pc) : sf->nr_fdes;
-	u32 empty = 0;
+	u32 skipped = 0;
 
 	while (index--) {
 		u64 fde = fde_at(sf, index);
 
 		func->start = fde_start(sf, fde);
-		func->size = vunwind_u32(fde_fields(sf, fde));
-		if (pc >= func->start && pc - func->start < func->size)
+		func->size = fde_size(sf, fde);
+		if (sf->sorted && is_old_plt(sf, index))
+			func->size = plt_size(sf, index, func);
+		if (pc >= func->start && pc - func->start < func->size) {
+			func->after_plt = sf->sorted && index >= 2 && is_old_plt(sf, index - 1);
 			return fde;
-		if (sf->sorted && (func->size || ++empty > MAX_EMPTY_FDES))
+		}
+		if (sf->sorted && (func->size || ++skipped > MAX_SKIPPED_FDES))
 			break;
 	}
 	return 0;
@@ -285,6 +328,15 @@ static bool is_bad_plt_got(const struct sframe_func *func, const struct vunwind_
 	       row->cfa.reg == VUNWIND_SP && row->cfa.offset == 16;
 }
 
+/* ld 2.43 and earlier give the first entry of .plt.sec the two rows of .plt's. */
+static bool is_bad_plt_sec(const struct sframe_func *func, const struct vunwind_row *row)
+{
+	return func->after_plt && func->size == 16 && func->nr_fres == 2 &&
+	       row->cfa.reg == VUNWIND_SP &&
+	       (row->start == func->start ? row->cfa.offset == 16 && row->end == row->start + 6 :
+					    row->cfa.offset == 24 && row->start == func->start + 6);
+}
+
 int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row)
 {
 	struct vunwind_cursor words = {};
@@ -294,8 +346,9 @@ int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row)
 	u64 fde;
 	int ret;
 
-	if (!sframe_open(&sf, table, size))
-		return UNWIND_UPCALL_BAD_TABLE;
+	ret = sframe_open(&sf, table, size);
+	if (ret)
+		return ret;
 	fde = find_fde(&sf, pc, &func);
 	if (!fde)
 		return UNWIND_UPCALL_NO_TABLE;
@@ -311,6 +364,7 @@ int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row)
 		return ret;
 
 	vunwind_row_init(row, VUNWIND_SP, 8);
+	row->function_end = func.start + func.size;
 	row->partial = true;
 	row->signal = func.info & FDE_SIGNAL;
 	if (!FRE_NR_WORDS(info))
@@ -322,7 +376,7 @@ int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row)
 	if (words.pos != words.end)
 		return UNWIND_UPCALL_BAD_TABLE;
 
-	if (is_bad_plt_got(&func, row))
+	if (is_bad_plt_got(&func, row) || is_bad_plt_sec(&func, row))
 		row->cfa.offset = 8;
 	return 0;
 }

@@ -193,41 +193,107 @@ static __always_inline int guess(struct vunwind_walk *walk, struct vunwind_frame
 	return reason;
 }
 
+/* Whether a step has led to something that can be a caller. */
+static bool arrived(struct vunwind_walk *walk, const struct vunwind_frame *frame)
+{
+	u64 target;
+
+	return frame->exact || vunwind_plausible(walk, frame->regs[VUNWIND_PC], &target);
+}
+
+/*
+ * Steps by @row, from SFrame, with the object's .eh_frame at hand. Unless the two
+ * agree, *@span says that they must be asked each time.
+ */
+static noinline int apply_both(struct vunwind_walk *walk, struct vunwind_frame *frame,
+			       struct vunwind_code *code, struct vunwind_row *row,
+			       struct vunwind_span *span, u64 *cfa)
+{
+	struct vunwind_frame before = *frame, after;
+	struct vunwind_row eh;
+	int reason;
+
+	if (vunwind_object_find_eh(walk, code, vunwind_frame_address(frame), &eh))
+		return vunwind_apply(walk, frame, row, cfa);
+	if (vunwind_row_complete(row, &eh)) {
+		*span = vunwind_span_of(row);
+		return vunwind_apply(walk, frame, row, cfa);
+	}
+
+	reason = vunwind_apply(walk, frame, row, cfa);
+	if (reason == UNWIND_UPCALL_ROOT || (!reason && arrived(walk, frame)))
+		return reason;
+
+	/* SFrame's answer stands unless the other is better. */
+	after = *frame;
+	*frame = before;
+	if (vunwind_row_is_root(&eh))
+		return UNWIND_UPCALL_ROOT;
+	if (!vunwind_apply(walk, frame, &eh, cfa) && arrived(walk, frame))
+		return 0;
+	*frame = after;
+	*cfa = after.regs[VUNWIND_SP];
+	return reason;
+}
+
+/* Steps by a row that a table has just given, and makes *@span of it. */
+static int apply_found(struct vunwind_walk *walk, struct vunwind_frame *frame,
+		       struct vunwind_code *code, struct vunwind_row *row, bool track,
+		       struct vunwind_span *span, u64 *cfa)
+{
+	bool both = row->partial && code->sframe_first;
+
+	if (row->partial)
+		walk->slot->sframe_lookups++;
+	else
+		walk->slot->eh_frame_lookups++;
+
+	*span = vunwind_span_of(row);
+	if (both)
+		span->brief.saves = VUNWIND_SAVES_IN_ROW;
+	if (!track && (span->brief.kind == VUNWIND_KIND_SP || span->brief.kind == VUNWIND_KIND_BP))
+		return apply_brief(walk, frame, span->brief, false, cfa);
+	if (both)
+		return apply_both(walk, frame, code, row, span, cfa);
+	return vunwind_apply(walk, frame, row, cfa);
+}
+
 /* Steps by the tables. @known says that the cache has what it can hold already. */
 static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			   bool known, bool track, u64 *cfa)
 {
-	u64 pc = vunwind_frame_address(frame);
-	struct vunwind_code *code = vunwind_code_at(walk, pc);
-	struct vunwind_span span;
+	u64 addr = vunwind_frame_address(frame), pc = frame->regs[VUNWIND_PC];
+	struct vunwind_code *code = vunwind_code_at(walk, addr);
+	struct vunwind_span span = { addr, addr + 1 };
+	struct vunwind_range bounds;
+	bool exact = frame->exact;
 	struct vunwind_row row;
 	int reason;
 
 	if (!code)
 		return guess(walk, frame, UNWIND_UPCALL_BAD_PC, cfa);
+	reason = vunwind_object_try_open(walk, code);
+	if (reason)
+		return reason;
 	if (!(code->map.flags & VUNWIND_MAP_OBJECT))
 		return guess(walk, frame, UNWIND_UPCALL_NO_TABLE, cfa);
 
+	/* The step may look at other code, which can take this entry. */
+	bounds = (struct vunwind_range){ code->map.start, code->map.end };
 	walk->slot->misses++;
-	reason = vunwind_object_find(walk, code, pc, &row);
+	reason = vunwind_object_find(walk, code, addr, &row);
 	if (reason == UNWIND_UPCALL_NOT_RESIDENT)
 		return reason;
 	if (reason) {
-		span.start = pc;
-		span.end = pc + 1;
 		span.brief = vunwind_brief_of(reason == UNWIND_UPCALL_NO_TABLE ?
 					      VUNWIND_KIND_NO_TABLE : VUNWIND_KIND_BAD_TABLE);
+		reason = guess(walk, frame, reason, cfa);
 	} else {
-		span = vunwind_span_of(&row);
+		reason = apply_found(walk, frame, code, &row, track, &span, cfa);
 	}
 	if (!known && span.brief.kind != VUNWIND_KIND_NONE)
-		vunwind_cache_keep(walk, code, frame->regs[VUNWIND_PC], frame->exact, &span);
-
-	if (reason)
-		return guess(walk, frame, reason, cfa);
-	if (!track && (span.brief.kind == VUNWIND_KIND_SP || span.brief.kind == VUNWIND_KIND_BP))
-		return apply_brief(walk, frame, span.brief, false, cfa);
-	return vunwind_apply(walk, frame, &row, cfa);
+		vunwind_cache_keep(walk, bounds, pc, exact, &span);
+	return reason;
 }
 
 static __always_inline int step(struct vunwind_walk *walk, struct vunwind_frame *frame,
@@ -309,10 +375,11 @@ static __always_inline bool learn(struct vunwind_walk *walk, struct vunwind_code
 				  u64 pc, bool exact, struct vunwind_span *span)
 {
 	vunwind_object_open(walk, code);
-	if (!vunwind_object_span(code, pc - !exact, span))
+	if (!vunwind_object_span(walk, code, pc - !exact, span))
 		return false;
 	walk->slot->misses++;
-	vunwind_cache_keep(walk, code, pc, exact, span);
+	vunwind_cache_keep(walk, (struct vunwind_range){ code->map.start, code->map.end }, pc, exact,
+			   span);
 	return true;
 }
 
@@ -321,7 +388,8 @@ bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret)
 	struct vunwind_code *code = object_at(walk, ret);
 	struct vunwind_span span;
 
-	if (!code || ret == code->map.start || vunwind_is_planted(code, ret))
+	if (!code || ret == code->map.start || vunwind_is_planted(code, ret) ||
+	    vunwind_is_doubtful(walk, ret))
 		return false;
 	return vunwind_cache_refill(walk, ret).kind != VUNWIND_KIND_NONE ||
 	       learn(walk, code, ret, false, &span);

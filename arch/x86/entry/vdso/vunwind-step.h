@@ -31,6 +31,17 @@ int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 /* The same for code that no table covers. @reason is for when all else fails. */
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason);
 
+/* Whether @ret can be a return address. *@target is the callee, if known. */
+bool vunwind_plausible(struct vunwind_walk *walk, u64 ret, u64 *target);
+
+/* Whether @ret, which SFrame may have led to, calls for a second opinion. */
+static __always_inline bool vunwind_is_doubtful(struct vunwind_walk *walk, u64 ret)
+{
+	u64 target;
+
+	return unlikely(walk->cache->two_tables) && !vunwind_plausible(walk, ret, &target);
+}
+
 /*
  * These two cache the missing rule of a frame that is not settled, if its code and
  * row are ordinary. Else they return false, or a brief of VUNWIND_KIND_NONE.
@@ -80,6 +91,13 @@ bool vunwind_is_crt_tail(const struct vunwind_code *code, u64 ret);
 
 /* Whether a call ends at @ret. *@target is the callee, or 0 if it is indirect. */
 bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target);
+
+/* Where the code at @addr jumps to at once, as a PLT or a thunk does; or 0. */
+u64 vunwind_thunk_target(struct vunwind_walk *walk, const struct vunwind_code *code, u64 addr);
+
+/* Whether any bytes of @from read as a jump that is indirect, or ends in @to. */
+bool vunwind_may_jump(const struct vunwind_code *code, struct vunwind_range from,
+		      struct vunwind_range to);
 
 enum vunwind_trace {
 	VUNWIND_TRACE_LOST,

@@ -36,6 +36,7 @@ struct vunwind_rule {
  * struct vunwind_row - how to find the caller of some code
  * @start: the first address to which it applies
  * @end: the address after the last
+ * @function_end: the address after its function
  * @base: what expressions are relative to
  * @limit: where the bytes that may hold them end
  * @ruled: VUNWIND_REG() of each register with a rule; the rest keep their value
@@ -47,6 +48,7 @@ struct vunwind_rule {
 struct vunwind_row {
 	u64 start;
 	u64 end;
+	u64 function_end;
 	u64 base;
 	u64 limit;
 	u32 ruled;
@@ -89,6 +91,9 @@ static __always_inline bool vunwind_row_is_root(const struct vunwind_row *row)
 
 #define VUNWIND_SFRAME_MAGIC	0xdee2
 #define VUNWIND_SFRAME_LATEST	3
+
+/* The version of the section at @table, or 0 if it is empty or unusable. */
+unsigned int vunwind_sframe_version(u64 table, u64 size);
 
 /* Finds @pc in the section at @table, which is at most @size bytes long. */
 int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row);
@@ -146,8 +151,8 @@ int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan);
 /* Whether the record at @addr, which has 16 bytes at least, looks like a CIE. */
 static __always_inline bool vunwind_eh_is_cie(u64 addr)
 {
-	/* A version and "z", after a short length and an id of zero. */
-	return (vunwind_u16(addr + 8) & ~2) == ('z' << 8 | 1) &&
+	/* A version up to 4 and "z", after a short length and an id of zero. */
+	return (u16)(vunwind_u16(addr + 8) - ('z' << 8 | 1)) < 4 &&
 	       vunwind_u64(addr) - 12 <= VUNWIND_MAX_CIE - 12;
 }
 

@@ -13,7 +13,8 @@
  *
  * Neither tracks the other registers or expects a fault. If a rule needs such a
  * register, or a load does fault, the walk starts again as a crawl, which does
- * both. A process with runtimes has a crawl of its own.
+ * both. So it does if SFrame has led it astray, for a crawl checks such steps
+ * against .eh_frame. A process with runtimes has a crawl of its own.
  *
  * See vunwind.h for the context in which this runs.
  */
@@ -131,6 +132,9 @@ static int stride(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		reason = vunwind_settle(walk, frame);
 		if (reason)
 			return reason;
+		if (!frame->exact && !frame->guessed &&
+		    vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC]))
+			return UNWIND_UPCALL_BAD_PC;
 		if (!vunwind_emit(walk, vunwind_frame_address(frame)))
 			break;
 		reason = vunwind_advance(walk, frame, false, &cfa);
@@ -196,7 +200,8 @@ static void finish_striding(struct vunwind_walk *walk, struct vunwind_frame *fra
 {
 	int reason = stride(walk, frame);
 
-	if (reason == UNWIND_UPCALL_NO_REGISTER) {
+	if (reason == UNWIND_UPCALL_NO_REGISTER || (walk->cache->two_tables &&
+	    (reason == UNWIND_UPCALL_BAD_PC || reason == UNWIND_UPCALL_BAD_STACK))) {
 		rewind_walk(walk, frame);
 		reason = crawl(walk, frame);
 	}

@@ -14,22 +14,39 @@
 #include <asm/ptrace.h>
 #include <asm/vdso.h>
 
+/*
+ * Areas go below this, which is a little below where a PIE is loaded. Nothing
+ * grows into that range, and the sanitizers count it as the program's.
+ */
+#define ARCH_UPCALL_AREA_END	round_down(DEFAULT_MAP_WINDOW / 3 * 2, 4 * PUD_SIZE)
+
 /**
  * struct arch_upcall - the program's state while an upcall runs
  * @regs: its registers, whole, so that an interrupted system call restarts
  * @status: thread_info::status, which says what ABI that call had
  * @extra_saved: @extra is in use
+ * @pkru_saved: @pkru is in use
+ * @any_saved: either is
+ * @pkru: its protection keys, if they deny it the area
  * @extra: what only a callback can change; kept for the next upcall
  */
 struct arch_upcall {
 	struct pt_regs			regs;
 	u32				status;
-	bool				extra_saved;
+	union {
+		struct {
+			bool		extra_saved;
+			bool		pkru_saved;
+		};
+		u16			any_saved;
+	};
+	u32				pkru;
 	struct arch_upcall_extra	*extra;
 };
 
 unsigned long arch_upcall_find_vdso(struct mm_struct *mm);
 int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t gfp);
+bool arch_upcall_gain_access(struct arch_upcall *saved);
 void arch_upcall_restore_extra(struct arch_upcall *saved);
 void arch_upcall_recover(struct arch_upcall *saved, struct pt_regs *regs,
 			 unsigned long vdso, unsigned long slot, unsigned int cause);
@@ -82,7 +99,7 @@ static __always_inline void arch_upcall_save(struct arch_upcall *saved,
 /* Undoes what a callback may have done, for a walk that starts again. */
 static __always_inline void arch_upcall_reset(struct arch_upcall *saved)
 {
-	if (unlikely(saved->extra_saved))
+	if (unlikely(saved->any_saved))
 		arch_upcall_restore_extra(saved);
 }
 
