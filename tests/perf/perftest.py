@@ -213,9 +213,12 @@ class Suite:
         lines = [f"cd {shlex.quote(str(self.folder))} || exit",
                  f"PATH={shlex.quote(str(PERF.parent))}:$PATH",
                  'perf() { command perf --buildid-dir "$PWD/build-ids" '
-                 '"$@"; }', "export -f perf",
-                 # A stall of the guest must not pass for a slow walk.
-                 "echo 10000000 >/proc/sys/kernel/perf_event_upcall_max_us"]
+                 '"$@"; }', "export -f perf"]
+        # A stall of the guest must not pass for a slow walk. A clock that
+        # counts instructions does not see stalls.
+        if "--icount" not in self.vm:
+            lines.append(
+                "echo 10000000 >/proc/sys/kernel/perf_event_upcall_max_us")
         for name, command in self.commands.items():
             # Without the BPF side-band thread, record ends a second sooner.
             record = (f"perf record --no-bpf-event -o {name}.data "
