@@ -21,6 +21,7 @@ TOP = Path(__file__).resolve().parents[2]
 BASE = os.environ.get("PERFTEST_BASE", "")
 PERF = TOP / (f"build/kernel/{BASE}/perf" if BASE else "build/bin/perf")
 MARKER = "__vdso_unwind_cut_"
+GUESS_MARKER = "__vdso_unwind_guessed"
 
 # What stands below main() in a program that is linked with glibc.
 MAIN = "main @libc+ _start"
@@ -39,10 +40,31 @@ class Skip(Exception):
 
 
 class Sample:
+    """user has the real frames and a cut's marker.
+
+    shown has all that perf printed for user space: the inlined functions too,
+    whose object is "inlined", and the marker of a guess.
+    """
+
     def __init__(self, comm, tid, event, status):
         self.comm, self.tid, self.event = comm, int(tid), event
         self.status = status
-        self.kernel, self.user = [], []
+        self.kernel, self.user, self.shown = [], [], []
+
+    def add(self, frame: Frame) -> None:
+        if not frame.kernel:
+            self.shown.append(frame)
+        if frame.dso != "inlined" and frame.sym != GUESS_MARKER:
+            (self.kernel if frame.kernel else self.user).append(frame)
+
+    def check_guess_marker(self) -> None:
+        """It is outermost, but for a cut's, and only where the status says."""
+        names = [frame.sym for frame in self.shown]
+        if re.fullmatch("cut:(?!gap).*,guessed", self.status):
+            names.pop()
+        places = [at for at, name in enumerate(names) if name == GUESS_MARKER]
+        wanted = [len(names) - 1] if "guessed" in self.status else []
+        assert places == wanted, f"{GUESS_MARKER} at {places} in {self}"
 
     def names(self):
         return [frame.sym for frame in self.user]
@@ -94,18 +116,20 @@ HEAD = re.compile(r"\s*(.*?)\s+(-?\d+)\s+(\S+):\s+unwind=(\S+)")
 FRAME = re.compile(r"\t\s*([0-9a-f]+) (.*) \((.*?)(?:\+(0x[0-9a-f]+))?\)")
 
 
-def parse_script(text):
+def parse_script(text, truncated=False):
+    """With --max-stack, stacks are truncated and may lose their markers."""
     samples = []
     for line in text.splitlines():
         if line.startswith("\t"):
             address, sym, dso, offset = FRAME.fullmatch(line).groups()
             # With no build id to go by, perf opens a copy of the host's vDSO.
             dso = re.sub(r"^perf-vdso\.so-.*", "[vdso]", os.path.basename(dso))
-            frame = Frame(sym, dso, offset, int(address, 16) >> 63)
-            sample = samples[-1]
-            (sample.kernel if frame.kernel else sample.user).append(frame)
+            samples[-1].add(Frame(sym, dso, offset, int(address, 16) >> 63))
         elif line:
             samples.append(Sample(*HEAD.match(line).groups()))
+    if not truncated:
+        for sample in samples:
+            sample.check_guess_marker()
     return samples
 
 
@@ -199,7 +223,8 @@ class Suite:
 
     def script(self, data, *argv):
         return parse_script(self.perf("script", "-f", "-i", data,
-                                      "-F", FIELDS, *argv))
+                                      "-F", FIELDS, *argv),
+                            truncated="--max-stack" in argv)
 
     def recording(self, command):
         """The samples in COMMAND.data, which record must have counted."""

@@ -190,7 +190,7 @@ static void pool__trim(struct pool *pool, size_t bytes)
 	}
 }
 
-/* May change the sample, and add one frame to its chain. */
+/* May change the sample, and add two frames to its chain. */
 void __weak deferred_callchain__merged(struct perf_sample *sample __maybe_unused,
 				       struct machine *machine __maybe_unused)
 {

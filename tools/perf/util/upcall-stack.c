@@ -5,7 +5,8 @@
  * The kernel ends a cut stack with an address in the vDSO. That is no use to a
  * task without the 64-bit vDSO, nor to a reader without a copy of it, so the
  * marker is made again here from the record's status. It has the same name,
- * and lies in a map that belongs to no process and no file.
+ * and lies in a map that belongs to no process and no file. A stack with a
+ * guess in it gets a marker there too, ahead of any for a cut.
  */
 #include <limits.h>
 #include <pthread.h>
@@ -33,9 +34,10 @@
 #include "upcall.h"
 #include "vdso.h"
 
-/* One more marker than the kernel can name: the record never came. */
+/* Markers beyond the kernel's reasons: the record never came, or it holds a guess. */
 #define UNDELIVERED	UNWIND_UPCALL_MAX_REASONS
-#define NR_MARKERS	(UNDELIVERED + 1)
+#define GUESSED		(UNDELIVERED + 1)
+#define NR_MARKERS	(GUESSED + 1)
 
 /* Not canonical, so that nothing is ever mapped there. */
 #define MARKER_BASE	0x7fffffffffff0000ULL
@@ -84,7 +86,9 @@ static void add_marker(struct dso *dso, unsigned int reason)
 	struct symbol *sym;
 	char name[64];
 
-	if (known)
+	if (reason == GUESSED)
+		scnprintf(name, sizeof(name), "__vdso_unwind_guessed");
+	else if (known)
 		scnprintf(name, sizeof(name), "__vdso_unwind_cut_%s", known);
 	else
 		scnprintf(name, sizeof(name), "__vdso_unwind_cut_%u", reason);
@@ -125,7 +129,7 @@ struct map *upcall__marker_map(u64 addr)
 }
 
 /* A runtime names its frames in an ELF file whose symbol table grows as it runs. */
-static bool is_names_file(const char *path)
+bool upcall__is_names_file(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	const char *base = slash ? slash + 1 : path;
@@ -140,7 +144,7 @@ void upcall__drop_stale_names(const char *name, const char *cached, struct nsinf
 	struct nscookie cookie;
 	bool readable;
 
-	if (!is_names_file(name))
+	if (!upcall__is_names_file(name))
 		return;
 
 	nsinfo__mountns_enter(nsi, &cookie);
@@ -162,7 +166,7 @@ static void adopt_managed_leaf(struct perf_sample *sample, struct machine *machi
 	named = maps__find(thread__maps(thread), leaf);
 	sampled = maps__find(thread__maps(thread), sample->ip);
 	/* The unwinder's own time stays with the vDSO. */
-	if (named && is_names_file(dso__long_name(map__dso(named))) &&
+	if (named && upcall__is_names_file(dso__long_name(map__dso(named))) &&
 	    !(sampled && dso__is_vdso(map__dso(sampled))))
 		sample->ip = leaf;
 
@@ -178,7 +182,16 @@ static unsigned int sample_reason(const struct perf_sample *sample)
 	return UNWIND_UPCALL_MISC_REASON(sample->deferred_record->header.misc);
 }
 
-/* For a sample that was just merged, and whose chain has room for one more frame. */
+/* The walker gives an address within each call. The kernel's fallback gives the next. */
+bool upcall__has_call_sites(const struct perf_sample *sample)
+{
+	unsigned int reason = sample_reason(sample);
+
+	return sample->merged_callchain && reason >= UNWIND_UPCALL_ROOT &&
+	       reason <= UNWIND_UPCALL_NAMES_FULL;
+}
+
+/* For a sample that was just merged, and whose chain has room for two more frames. */
 void deferred_callchain__merged(struct perf_sample *sample, struct machine *machine)
 {
 	const union perf_event *record = sample->deferred_record;
@@ -194,6 +207,9 @@ void deferred_callchain__merged(struct perf_sample *sample, struct machine *mach
 		    (record->header.misc & UNWIND_UPCALL_MISC_MARKED))
 			chain->nr--;
 	}
+	if (record && reason != UNWIND_UPCALL_UNKNOWN &&
+	    (record->header.misc & UNWIND_UPCALL_MISC_GUESSED))
+		chain->ips[chain->nr++] = MARKER_BASE + GUESSED;
 	if (reason > UNWIND_UPCALL_ROOT)
 		chain->ips[chain->nr++] = MARKER_BASE + reason;
 }

@@ -24,6 +24,9 @@ union perf_event;
 /* upcall-event.c: asking the kernel. */
 int upcall__parse_depth(const char *depth, const char *excess, struct callchain_param *param);
 void evsel__config_upcall(struct evsel *evsel, bool on);
+bool evlist__has_upcall(struct evlist *evlist);
+void evlist__config_upcall(struct evlist *evlist);
+int upcall__query_system(struct unwind_upcall_info *info);
 int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
 			   char *msg, size_t size);
 
@@ -34,6 +37,8 @@ int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
 
 const char *upcall__reason_name(unsigned int reason);
 struct map *upcall__marker_map(u64 addr);
+bool upcall__is_names_file(const char *path);
+bool upcall__has_call_sites(const struct perf_sample *sample);
 int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp);
 int upcall__parse_max_stack(const struct option *opt, const char *arg, int unset);
 int upcall__max_stack(const struct perf_sample *sample, int max_stack);
