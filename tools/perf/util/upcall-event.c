@@ -16,6 +16,7 @@
 #include "../perf-sys.h"
 #include "callchain.h"
 #include "debug.h"
+#include "evlist.h"
 #include "evsel.h"
 #include "target.h"
 #include "upcall.h"
@@ -51,14 +52,47 @@ void evsel__config_upcall(struct evsel *evsel, bool on)
 	attr->unwind_upcall = on;
 }
 
+bool evlist__has_upcall(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.unwind_upcall)
+			return true;
+	}
+	return false;
+}
+
+/* Only the kernel can tell a mapping's build id for sure. All that have upcalls do. */
+void evlist__config_upcall(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	if (!evlist__has_upcall(evlist))
+		return;
+
+	evlist__for_each_entry(evlist, evsel)
+		evsel->core.attr.build_id |= evsel->core.attr.mmap2;
+}
+
+/* Returns 0 or -errno. An older kernel fills in less, and says so in the size. */
+int upcall__query_system(struct unwind_upcall_info *info)
+{
+	*info = (struct unwind_upcall_info){
+		.size = sizeof(*info),
+		.flags = UNWIND_UPCALL_QUERY_SYSTEM,
+	};
+	if (prctl(PR_UNWIND_UPCALL, (unsigned long)UNWIND_UPCALL_QUERY, info, 0UL, 0UL))
+		return -errno;
+	return 0;
+}
+
 /* The value of kernel.perf_event_upcall, or -errno. */
 static int kernel_mode(void)
 {
-	struct unwind_upcall_info info = { .size = sizeof(info) };
+	struct unwind_upcall_info info;
 
-	if (prctl(PR_UNWIND_UPCALL, (unsigned long)UNWIND_UPCALL_QUERY, &info, 0UL, 0UL))
-		return -errno;
-	return info.mode;
+	return upcall__query_system(&info) ?: (int)info.mode;
 }
 
 /* EACCES has many causes. It is ours if the same event without upcalls escapes it. */

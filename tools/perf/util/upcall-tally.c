@@ -66,6 +66,8 @@ static struct tally {
 	size_t		log_len, log_room;
 	u64		samples, whole, guessed, gap;
 	u64		cut[UNWIND_UPCALL_MAX_REASONS];
+	/* The system's counters at the start. */
+	struct unwind_upcall_info before;
 	u64		unwrapped[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
 } *tally;
 
@@ -253,13 +255,12 @@ static void tally__delete(void)
  */
 int upcall_tally__start(struct evlist *evlist)
 {
-	bool wanted = false, cookie_is_last = true;
+	bool wanted = evlist__has_upcall(evlist), cookie_is_last = true;
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
 		u64 type = evsel->core.attr.sample_type;
 
-		wanted |= evsel->core.attr.unwind_upcall;
 		evsel->core.attr.unwind_upcall = 0;
 		if (!evsel__is_dummy_event(evsel))
 			cookie_is_last &= evsel__has_callchain(evsel) && !(type & ~UP_TO_CALLCHAIN);
@@ -273,6 +274,7 @@ int upcall_tally__start(struct evlist *evlist)
 
 	tally->evlist = evlist;
 	tally->cookie_is_last = cookie_is_last;
+	upcall__query_system(&tally->before);
 	mutex_init(&tally->lock);
 	hashmap__init(&tally->waiting, cookie_hash, cookie_equal, NULL);
 	tally->read_to = calloc(evlist->core.nr_mmaps, sizeof(*tally->read_to));
@@ -312,6 +314,22 @@ static void fprintf_cut(FILE *fp)
 	fputc(')', fp);
 }
 
+/* The kernel counts by process, and those of the recording may be gone. */
+static void fprintf_lookups(FILE *fp)
+{
+	const struct unwind_upcall_info *before = &tally->before;
+	struct unwind_upcall_info now;
+
+	if (upcall__query_system(&now) ||
+	    now.size < offsetof(typeof(now), eh_frame_lookups) + sizeof(now.eh_frame_lookups))
+		return;
+
+	fprintf(fp, "[ perf record: table lookups while recording, system-wide: %" PRIu64
+		" SFrame, %" PRIu64 " .eh_frame ]\n",
+		(u64)(now.sframe_lookups - before->sframe_lookups),
+		(u64)(now.eh_frame_lookups - before->eh_frame_lookups));
+}
+
 static void fprintf_summary(FILE *fp)
 {
 	u64 cut = tally->gap, missing;
@@ -336,6 +354,7 @@ void upcall_tally__finish(FILE *fp)
 
 	if (fp) {
 		apply_log();
+		fprintf_lookups(fp);
 		fprintf_summary(fp);
 	}
 	tally__delete();
