@@ -4,8 +4,12 @@
 # recordings on the host. They build most of their programs themselves.
 
 TEST_PROGRAMS += build/tests/bin/workload
-HOST_SUITES += $(addprefix tests/perf/,format sframe commands stock-programs) \
+HOST_SUITES += $(addprefix tests/perf/,format sframe commands names stock-programs) \
 	tests/kinds/run
+
+ifdef MAINLINE
+HOST_SUITES += tests/mainline/perf-names
+endif
 
 build/tests/bin/workload: tests/perf/workload.c $(HEADERS)
 	@mkdir -p $(@D)

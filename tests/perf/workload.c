@@ -45,6 +45,19 @@ static FRAME void probes(void)
 		descend(depth);
 }
 
+/* Waits for a byte of input, or its end, and then probes every 10 ms. */
+static FRAME void linger(void)
+{
+	char byte;
+
+	if (read(STDIN_FILENO, &byte, 1) < 0)
+		err(1, "read");
+	for (long i = 0; i < count; i++) {
+		probe();
+		usleep(10000);
+	}
+}
+
 static FRAME void burn(void)
 {
 	for (int i = 0; i < 1000000; i++)
@@ -147,7 +160,7 @@ static const struct {
 	void (*run)(void);
 } modes[] = {
 	{ "probes", probes }, { "spin", spin }, { "threads", threads }, { "family", family },
-	{ "faults", faults }, { "migrate", migrate }, { "mixed", mixed },
+	{ "faults", faults }, { "migrate", migrate }, { "mixed", mixed }, { "linger", linger },
 };
 
 int main(int argc, char **argv)
