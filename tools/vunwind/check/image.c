@@ -96,6 +96,21 @@ static const char *check_header(int fd, u64 size)
 	return NULL;
 }
 
+/* The tables of a program that cannot move may hold absolute addresses. */
+static void *reserve(const struct image *image, u64 addr, u64 size)
+{
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+	const Elf64_Ehdr *header = elf64_getehdr(image->elf);
+	void *memory = MAP_FAILED;
+
+	if (header && header->e_type == ET_EXEC && addr)
+		memory = mmap((void *)addr, size, PROT_READ | PROT_WRITE,
+			      flags | MAP_FIXED_NOREPLACE, -1, 0);
+	if (memory == MAP_FAILED)
+		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+	return memory;
+}
+
 static const char *load(struct image *image, int fd, u64 file_size)
 {
 	const Elf64_Phdr *seg, *end = image->segments + image->nr_segments;
@@ -115,8 +130,7 @@ static const char *load(struct image *image, int fd, u64 file_size)
 	if (!high || high - low > MAX_IMAGE)
 		return "corrupt: it cannot be loaded";
 
-	image->memory = mmap(NULL, high - low, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	image->memory = reserve(image, low, high - low);
 	if (image->memory == MAP_FAILED)
 		return strerror(errno);
 	image->size = high - low;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "runtime.h"
 
 #define EXIT_USAGE	2
 #define DELETED		" (deleted)"
@@ -19,7 +20,8 @@ static const char usage[] =
 	"\n"
 	"Says whether this kernel has upcalls and whether you may ask for them. For\n"
 	"each FILE, or each object in process PID, it gives the unwind tables, the\n"
-	"share of code that they cover, and what would mend a gap.\n";
+	"share of code that they cover, the functions in which they differ, and what\n"
+	"would mend a gap. For PID it also says which runtimes lack an adapter.\n";
 
 void put_name(const char *name, FILE *out)
 {
@@ -42,7 +44,7 @@ static bool complain(const char *name, const char *problem)
 	return false;
 }
 
-static bool check_path(const char *path, const char *name)
+static bool check_path(const char *path, const char *name, struct runtimes *runtimes)
 {
 	/* A FIFO must not block us before we can say what it is. */
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -50,24 +52,25 @@ static bool check_path(const char *path, const char *name)
 
 	if (fd < 0)
 		return complain(name, strerror(errno));
-	problem = check_object(fd, name);
+	problem = check_object(fd, name, runtimes);
 	close(fd);
 	return !problem || complain(name, problem);
 }
 
 /* The mapped file itself takes privilege; its name, seen from the process, none. */
-static bool check_mapping(pid_t pid, unsigned long start, unsigned long end, const char *name)
+static bool check_mapping(pid_t pid, unsigned long start, unsigned long end, const char *name,
+			  struct runtimes *runtimes)
 {
 	size_t len = strlen(name), tail = strlen(DELETED);
 	char path[PATH_MAX + 64];
 
 	snprintf(path, sizeof(path), "/proc/%d/map_files/%lx-%lx", pid, start, end);
 	if (!access(path, R_OK))
-		return check_path(path, name);
+		return check_path(path, name, runtimes);
 	if (len > tail && !strcmp(name + len - tail, DELETED))
-		return complain(name, "only root can read a deleted file through its process");
+		return complain(name, "reading a deleted file takes the host's CAP_CHECKPOINT_RESTORE");
 	snprintf(path, sizeof(path), "/proc/%d/root%s", pid, name);
-	return check_path(path, name);
+	return check_path(path, name, runtimes);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -92,6 +95,7 @@ static bool is_new(void **seen, const char *name)
 static bool check_maps(pid_t pid, FILE *maps)
 {
 	unsigned long start, end, generated = 0;
+	struct runtimes runtimes = {};
 	char *line = NULL, perms[5];
 	void *seen = NULL;
 	size_t size = 0;
@@ -109,15 +113,16 @@ static bool check_maps(pid_t pid, FILE *maps)
 		name += at;
 		if (name[0] == '/' && perms[3] == 'p') {
 			if (is_new(&seen, name))
-				ok &= check_mapping(pid, start, end, name);
+				ok &= check_mapping(pid, start, end, name, &runtimes);
 		} else if (strncmp(name, "[v", 2) != 0 && strcmp(name, "[uprobes]") != 0) {
 			generated += end - start;
 		}
 	}
 	if (generated)
 		printf("\ngenerated code: %lu KiB\n"
-		       "  advice:     It is unwound by frame pointer unless its runtime helps.\n"
-		       "              For Java and Node, use 'vunwind run'.\n", generated >> 10);
+		       "  advice:     It is unwound by frame pointer unless its runtime helps.\n",
+		       generated >> 10);
+	runtimes_print(&runtimes, pid);
 	tdestroy(seen, free);
 	free(line);
 	return ok;
@@ -178,7 +183,7 @@ int main(int argc, char **argv)
 	/* Files can be checked for another machine, whatever this kernel has. */
 	ok = pid ? check_process(pid) : check_kernel(0) || optind < argc;
 	for (; optind < argc; optind++)
-		ok &= check_path(argv[optind], argv[optind]);
+		ok &= check_path(argv[optind], argv[optind], NULL);
 	if (fflush(stdout))
 		ok = complain("standard output", strerror(errno));
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;

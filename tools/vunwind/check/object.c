@@ -4,17 +4,23 @@
  * asked about every byte of code, less the padding between functions and the
  * linker's stubs, which the walker knows without a table.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "check.h"
-#include "image.h"
+#include "compare.h"
+#include "runtime.h"
 
 #define MAX_PADDING	64
 /* Every object has this much start-up code without CFI. */
 #define SMALL_GAP	512
 
-/* The byte of an SFrame header that holds the version. */
+/* An SFrame header's size, and where its fields are. */
+#define SFRAME_HEADER	28
 #define SFRAME_VERSION	2
+#define SFRAME_NR_FDES	8
+/* From this version on, the walker reads SFrame before .eh_frame. */
+#define SFRAME_TRUSTED	3
 
 struct share {
 	u64 covered;
@@ -30,6 +36,7 @@ struct share {
  * @covered: bytes that either covers
  * @missing: bytes that neither does
  * @widest: the longest run of those
+ * @comparison: of the tables, where both cover the code
  */
 struct survey {
 	struct image image;
@@ -39,6 +46,7 @@ struct survey {
 	u64 covered;
 	u64 missing;
 	struct vunwind_range widest;
+	struct comparison comparison;
 };
 
 static const char *section_name(Elf *elf, const Elf64_Shdr *header)
@@ -82,16 +90,50 @@ static void add_gap(struct survey *s, u64 start, u64 end)
 		s->widest = (struct vunwind_range){ start, end };
 }
 
-/* Asks one table about @pc, and lowers *@next to where the answer may change. */
-static int ask(struct survey *s, struct vunwind_code *table, u64 pc, u64 *next)
+static unsigned int sframe_version(const struct vunwind_code *tables)
 {
-	struct vunwind_row row;
+	if (!tables->sframe || tables->sframe_size <= SFRAME_VERSION ||
+	    vunwind_u16(tables->sframe) != VUNWIND_SFRAME_MAGIC)
+		return 0;
+	return vunwind_u8(tables->sframe + SFRAME_VERSION);
+}
+
+/* A linker that drops every function leaves a header, or zeros. */
+static bool sframe_is_empty(const struct vunwind_code *tables)
+{
+	static const u8 zeros[SFRAME_HEADER];
+	u64 size = vunwind_min(tables->sframe_size, SFRAME_HEADER);
+
+	if (size == SFRAME_HEADER && sframe_version(tables))
+		return !vunwind_u32(tables->sframe + SFRAME_NR_FDES);
+	return !memcmp((const void *)tables->sframe, zeros, size);
+}
+
+/* Each asks one table about @pc, and lowers *@next to where the answer may change. */
+static int ask_eh_frame(struct survey *s, u64 pc, struct vunwind_row *row, u64 *next)
+{
+	const struct vunwind_code *tables = &s->tables;
 	int reason;
 
-	if (!table->eh.end && !table->sframe)
+	if (!tables->eh.end)
 		return UNWIND_UPCALL_NO_TABLE;
-	reason = vunwind_object_find(&s->image.walk, table, pc, &row);
-	*next = vunwind_min(*next, reason ? pc + 1 : row.end);
+	if (tables->eh.nr_pairs)
+		reason = vunwind_eh_find(&tables->eh, pc, row);
+	else
+		reason = vunwind_index_find(&s->image.walk, tables, pc, row);
+	*next = vunwind_min(*next, reason ? pc + 1 : row->end);
+	return reason;
+}
+
+static int ask_sframe(struct survey *s, u64 pc, struct vunwind_row *row, u64 *next)
+{
+	const struct vunwind_code *tables = &s->tables;
+	int reason;
+
+	if (!tables->sframe || sframe_is_empty(tables))
+		return UNWIND_UPCALL_NO_TABLE;
+	reason = vunwind_sframe_find(tables->sframe, tables->sframe_size, pc, row);
+	*next = vunwind_min(*next, reason ? pc + 1 : row->end);
 	return reason;
 }
 
@@ -106,26 +148,24 @@ static void add_share(struct share *share, int reason, u64 len)
 static void survey_range(struct survey *s, u64 addr, u64 size)
 {
 	u64 pc = s->image.bias + addr, gap = pc, end, next;
-	struct vunwind_code *code = vunwind_code_at(&s->image.walk, pc), eh, sframe;
+	struct vunwind_code *code = vunwind_code_at(&s->image.walk, pc);
 
 	if (!code)
 		return;
 	vunwind_object_open(&s->image.walk, code);
 	s->tables = *code;
-	eh = *code;
-	eh.sframe = 0;
-	sframe = *code;
-	sframe.eh.end = 0;
-	sframe.corrupt = false;
 
 	for (end = pc + vunwind_min(size, code->map.end - pc); pc < end; pc = next) {
+		struct vunwind_row eh, sframe;
 		int by_eh, by_sframe;
 
 		next = end;
-		by_eh = ask(s, &eh, pc, &next);
-		by_sframe = ask(s, &sframe, pc, &next);
+		by_eh = ask_eh_frame(s, pc, &eh, &next);
+		by_sframe = ask_sframe(s, pc, &sframe, &next);
 		add_share(&s->eh, by_eh, next - pc);
 		add_share(&s->sframe, by_sframe, next - pc);
+		if (!by_eh && !by_sframe)
+			compare_rows(&s->comparison, &eh, &sframe, pc, next);
 		if (by_eh && by_sframe)
 			continue;
 		add_gap(s, gap, pc);
@@ -172,14 +212,6 @@ static void print_table(const struct survey *s, const struct share *share)
 	puts(share->corrupt ? "; corrupt" : "");
 }
 
-static unsigned int sframe_version(const struct vunwind_code *tables)
-{
-	if (tables->sframe_size <= SFRAME_VERSION ||
-	    vunwind_u16(tables->sframe) != VUNWIND_SFRAME_MAGIC)
-		return 0;
-	return vunwind_u8(tables->sframe + SFRAME_VERSION);
-}
-
 static void print_tables(const struct survey *s)
 {
 	const struct vunwind_code *tables = &s->tables;
@@ -195,6 +227,8 @@ static void print_tables(const struct survey *s)
 	printf("  SFrame:     ");
 	if (!tables->sframe) {
 		puts("none");
+	} else if (sframe_is_empty(tables)) {
+		puts("empty");
 	} else if (sframe_version(tables) > VUNWIND_SFRAME_LATEST) {
 		printf("version %u, which is too new to read\n", sframe_version(tables));
 	} else if (sframe_version(tables)) {
@@ -212,6 +246,22 @@ static void print_tables(const struct survey *s)
 	putchar('\n');
 }
 
+static void print_comparison(const struct survey *s)
+{
+	if (!s->comparison.bytes)
+		return;
+
+	if (sframe_version(&s->tables) >= SFRAME_TRUSTED)
+		puts("  read first: SFrame; .eh_frame serves its holes, the registers that it does\n"
+		     "              not restore, and steps that give no plausible caller");
+	else
+		puts("  read first: .eh_frame, since SFrame before version 3 can be wrong in silence");
+	if (!s->comparison.nr)
+		printf("  compared:   the tables agree on the %llu bytes that both cover\n",
+		       s->comparison.bytes);
+	compare_print(&s->comparison, &s->image);
+}
+
 static void advise(const char *advice)
 {
 	printf("  advice:     %s\n", advice);
@@ -225,6 +275,9 @@ static void print_advice(const struct survey *s)
 
 	if (tables->corrupt || s->eh.corrupt || s->sframe.corrupt)
 		advise("A table is unusable. Reinstall or relink the file.");
+	if (s->comparison.nr && sframe_version(tables) >= SFRAME_TRUSTED)
+		advise("Stacks through those functions follow SFrame. If that is the wrong table,\n"
+		       "              assemble their files without --gsframe.");
 	if (tables->eh.end && !tables->eh.nr_pairs)
 		advise("Link with -Wl,--eh-frame-hdr, to spare the first samples a search.");
 	if (!tables->sframe && has_section(elf, ".sframe"))
@@ -240,12 +293,14 @@ static void print_advice(const struct survey *s)
 	}
 }
 
-const char *check_object(int fd, const char *name)
+const char *check_object(int fd, const char *name, struct runtimes *runtimes)
 {
 	struct survey s = {};
 	const char *problem = image_open(&s.image, fd);
 
 	if (!problem) {
+		if (runtimes)
+			runtimes_add(runtimes, s.image.elf, name);
 		survey_code(&s);
 		putchar('\n');
 		put_name(name, stdout);
@@ -253,8 +308,10 @@ const char *check_object(int fd, const char *name)
 	}
 	if (s.covered || s.missing) {
 		print_tables(&s);
+		print_comparison(&s);
 		print_advice(&s);
 	}
+	free(s.comparison.differences);
 	image_close(&s.image);
 	return problem;
 }
