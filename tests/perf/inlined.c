@@ -5,21 +5,20 @@
  */
 #include <sys/syscall.h>
 
+#define ALWAYS __attribute__((always_inline))
+
 #ifdef __cplusplus
-#define INLINED inline __attribute__((always_inline))
 namespace space {
-#else
-#define INLINED static inline __attribute__((always_inline))
 #endif
 
-INLINED void inner(void)
+ALWAYS inline void inner(void)
 {
 	long nr = SYS_getpgid;
 
 	asm volatile("syscall; nop" : "+a"(nr) : "D"(0) : "rcx", "r11", "memory");
 }
 
-INLINED void outer(void)
+ALWAYS inline void outer(void)
 {
 	inner();	/* call of inner */
 }
@@ -29,12 +28,12 @@ __attribute__((noinline)) void leaf(void)
 	outer();	/* call of outer */
 }
 
-INLINED void before(void)
+ALWAYS inline void before(void)
 {
 	leaf();		/* call of leaf */
 }
 
-INLINED void after(void)
+ALWAYS inline void after(void)
 {
 	asm volatile("nop");
 }

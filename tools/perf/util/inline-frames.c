@@ -113,6 +113,18 @@ static const char *function_name(Dwarf_Die *die)
 	return dwarf_diename(die) ?: name;
 }
 
+/* Told of @real, perf would take a function that is inlined into itself for a real frame. */
+static struct symbol *inlined_symbol(struct dso *dso, const struct symbol *real, Dwarf_Die *call)
+{
+	struct symbol *sym = new_inline_sym(dso, NULL, function_name(call));
+
+	if (sym) {
+		sym->start = real->start;
+		sym->end = real->end;
+	}
+	return sym;
+}
+
 static char *line_at(Dwarf_Die *unit, u64 addr)
 {
 	Dwarf_Line *line = dwarf_getsrc_die(unit, addr);
@@ -159,7 +171,7 @@ static bool add_frames(struct inline_node *node, struct inline_index *index, str
 	for (line = line_at(&unit, node->addr); scope->caller; scope = scope->caller) {
 		Dwarf_Die call = scope->die;
 
-		if (!add_frame(node, new_inline_sym(dso, sym, function_name(&call)), line))
+		if (!add_frame(node, inlined_symbol(dso, sym, &call), line))
 			return false;
 		line = line_of_call(&unit, &call);
 	}
