@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "names.h"
 
@@ -29,6 +30,23 @@ static long seccomp_filters(void)
 	return line ? strtol(line + strlen(key), NULL, 10) : -1;
 }
 
+/* What a first filter changes, and a later one from a process without privileges. */
+static int seccomp_signs(void)
+{
+	return 4 * prctl(PR_GET_SECCOMP, 0UL, 0UL, 0UL, 0UL) +
+	       prctl(PR_GET_NO_NEW_PRIVS, 0UL, 0UL, 0UL, 0UL);
+}
+
+/*
+ * A filter that came later may kill the process for a call that it does not
+ * expect. Opening a file is what most forbid, so that is the last way to ask.
+ */
+static bool same_sandbox(const struct vunwind_names *names)
+{
+	return seccomp_signs() == names->seccomp_signs &&
+	       seccomp_filters() == names->seccomp_filters;
+}
+
 static bool swap(struct vunwind_names **place, struct vunwind_names *old, struct vunwind_names *new)
 {
 	return __atomic_compare_exchange_n(place, &old, new, false,
@@ -37,7 +55,8 @@ static bool swap(struct vunwind_names **place, struct vunwind_names *old, struct
 
 void vunwind_names_enlist(struct vunwind_names *names)
 {
-	names->sandbox = seccomp_filters();
+	names->seccomp_signs = seccomp_signs();
+	names->seccomp_filters = seccomp_filters();
 	for (int i = 0; i < MAX_TABLES; i++) {
 		names->at_exit = &tables[i];
 		if (swap(names->at_exit, NULL, names))
@@ -52,8 +71,7 @@ static void finish(struct vunwind_names *names)
 	/* Pairs with the fence in add_symbol(). */
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	vunwind_names_release(names);
-	/* A filter that came later may kill the process for a call that it does not expect. */
-	if (seccomp_filters() == names->sandbox)
+	if (same_sandbox(names))
 		vunwind_names_tidy(AT_FDCWD, names->path);
 }
 

@@ -91,7 +91,8 @@ struct names_header {
  * @strtab: the offset of .strtab, which runs to the end of the file
  * @size: the size of the file
  * @sealed: this process is exiting, and adds no more names
- * @sandbox: how many seccomp filters there were when the table was made
+ * @seccomp_signs: what prctl() said of seccomp when the table was made
+ * @seccomp_filters: how many filters there were then
  * @at_exit: its place among the tables to tidy at exit, or NULL
  * @path: its name
  */
@@ -107,7 +108,8 @@ struct vunwind_names {
 	size_t strtab;
 	size_t size;
 	bool sealed;
-	long sandbox;
+	int seccomp_signs;
+	long seccomp_filters;
 	struct vunwind_names **at_exit;
 	char path[PATH_MAX];
 };

@@ -1,56 +1,21 @@
 // SPDX-License-Identifier: MIT
 /*
- * Node names its own frames, under --perf-basic-prof. That flag also makes V8
- * write a log in the current folder, or failing that to standard output, and die
- * if it cannot write its map of names. NODE_OPTIONS admits no flag against any
- * of this, so Node's fopen() comes here.
+ * --perf-basic-prof also makes V8 write a log in the current folder, or failing
+ * that to standard output, and die if it cannot write its map of names.
+ * NODE_OPTIONS admits no flag against any of this, so Node's fopen() comes here.
  */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../adapter.h"
-#include "../preload.h"
+#include "node.h"
 
 static bool log_wanted;
-
-static bool asks_for_log(const char *option)
-{
-	static const char *const patterns[] = {
-		"prof*", "log*", "ll[-_]prof*", "trace[-_]ic", "trace[-_]maps*",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
-		if (!fnmatch(patterns[i], option + strspn(option, "-"), 0))
-			return true;
-	}
-	return false;
-}
-
-/* Node's options end at the first word that cannot be an option's value. */
-static bool command_asks_for_log(void)
-{
-	FILE *words = fopen("/proc/self/cmdline", "re");
-	bool asks = false, value_next = true;
-	char *word = NULL;
-	size_t room = 0;
-
-	if (!words)
-		return true;
-	while (!asks && getdelim(&word, &room, '\0', words) > 0 && (*word == '-' || value_next)) {
-		asks = *word == '-' && asks_for_log(word);
-		value_next = *word == '-' && !strchr(word, '=');
-	}
-	free(word);
-	fclose(words);
-	return asks;
-}
 
 /* A file that refuses what is written. V8 takes only a regular one, which /dev/null is not. */
 static FILE *open_sink(const char *mode)
@@ -80,17 +45,9 @@ static FILE *node_fopen(const char *path, const char *mode)
 	return open_sink(mode);
 }
 
-void node_notice(const struct object *object)
+void node_guard_files(const struct object *node, bool keep_log)
 {
-	const char *options;
-
-	if (!object_export(object, "node_module_register", STT_FUNC))
-		return;
-	options = getenv("NODE_OPTIONS");
-	if (!options || !strstr(options, "--perf-basic-prof"))
-		return;
-	/* Now, since process.title overwrites the command line. */
-	log_wanted = command_asks_for_log();
-	object_redirect(object, "fopen", node_fopen);
-	object_redirect(object, "fopen64", node_fopen);
+	log_wanted = keep_log;
+	object_redirect(node, "fopen", node_fopen);
+	object_redirect(node, "fopen64", node_fopen);
 }

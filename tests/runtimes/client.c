@@ -2,7 +2,7 @@
 /*
  * A user of libvunwind, for the library suite. Its arguments are a script:
  *
- *	fork, detach, crash, wait, race, limits, sandbox, old-kernel
+ *	fork, detach, crash, wait, race, limits, sandbox, no-open, old-kernel
  *			see main()
  *	anything else	one sample, at getpgid(), with a frame of that name;
  *			\0 in it is a zero byte
@@ -180,6 +180,8 @@ int main(int argc, char **argv)
 				break;
 		} else if (!strcmp(*argv, "sandbox")) {
 			forbid(SYS_unlinkat, SECCOMP_RET_KILL_PROCESS);
+		} else if (!strcmp(*argv, "no-open")) {
+			forbid(SYS_openat, SECCOMP_RET_KILL_PROCESS);
 		} else if (!strcmp(*argv, "crash")) {
 			abort();
 		} else if (!strcmp(*argv, "wait")) {

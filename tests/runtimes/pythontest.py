@@ -2,13 +2,16 @@
 """What the two suites for CPython share."""
 
 import functools
+import os
 import shlex
 import subprocess
 
 from runtimetest import BUILT, TOP, Skip
 
 EVAL = "_PyEval_EvalFrameDefault"
-VERSIONS = "3.11", "3.12", "3.13", "3.14"
+VERSIONS = ["3.11"]
+if os.environ.get("ALL") == "1":
+    VERSIONS += ["3.12", "3.13", "3.14"]
 
 
 def python(version):
@@ -33,10 +36,11 @@ def skip(version):
 
 
 def each_version(suite, what, command):
-    """Decorates check(command's name, interpreter), for every version."""
+    """Decorates check(command's name, interpreter), for each of VERSIONS."""
     def register(check):
         for version in VERSIONS:
-            title, name = f"Python {version} {what}", f"python{version}"
+            title = f"Python {version} {what}"
+            name = f"{check.__name__}{version}"
             if path := suite.wants(title) and python(version):
                 suite.test(title, **{name: command(path)})(
                     functools.partial(check, name, path))

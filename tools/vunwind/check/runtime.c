@@ -14,6 +14,8 @@
 #include "symbols.h"
 
 #define RESTART	"Start it with 'vunwind run'."
+/* It holds every adapter. */
+#define PRELOAD	"libvunwind-preload.so"
 
 /**
  * struct runtime - what there is to know of one
@@ -53,7 +55,7 @@ void runtimes_add(struct runtimes *runtimes, Elf *elf, const char *path)
 	for (i = 0; i < NR_KNOWN; i++) {
 		if (symbols_have(&symbols, known[i].function))
 			runtimes->present |= 1U << i;
-		if (known[i].adapter && strstr(path, known[i].adapter))
+		if (known[i].adapter && (strstr(path, known[i].adapter) || strstr(path, PRELOAD)))
 			runtimes->adapted |= 1U << i;
 	}
 	symbols_free(&symbols);
