@@ -17,14 +17,14 @@ MUSL_CFLAGS := -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu
 
 runtime_objects = $(patsubst %.c,build/obj/$(1)/%.o,$(wildcard $(2)))
 
-build/include/vunwind/vunwind.h: lib/vunwind.h
+build/include/vunwind/vunwind.h: libvunwind/vunwind.h
 	install -Dm644 $< $@
 build/include/vunwind/linux/unwind_upcall.h: include/uapi/linux/unwind_upcall.h
 	@mkdir -p $(@D)
 	sed 's/_UAPI_LINUX/_LINUX/' $< >$@
-build/lib/pkgconfig/vunwind.pc: lib/vunwind.pc
+build/lib/pkgconfig/vunwind.pc: libvunwind/vunwind.pc
 	install -Dm644 $< $@
-build/share/man/man3/libvunwind.3: lib/libvunwind.3
+build/share/man/man3/libvunwind.3: libvunwind/libvunwind.3
 	install -Dm644 $< $@
 build/share/man/man1/vunwind.1: tools/vunwind/vunwind.1
 	install -Dm644 $< $@
@@ -35,15 +35,15 @@ build/obj/$(1)/%.o: %.c | $(RUNTIME_HEADERS)
 	@mkdir -p $$(@D)
 	$(2) $$(RUNTIME_CFLAGS) -MD -MP -c -o $$@ $$<
 
-$(3)/libvunwind.a: $(call runtime_objects,$(1),lib/*.c)
+$(3)/libvunwind.a: $(call runtime_objects,$(1),libvunwind/*.c)
 	@mkdir -p $$(@D)
 	rm -f $$@
 	ar rcsD $$@ $$^
 
-$(3)/libvunwind.so.1: $(call runtime_objects,$(1),lib/*.c) lib/libvunwind.map
+$(3)/libvunwind.so.1: $(call runtime_objects,$(1),libvunwind/*.c) libvunwind/libvunwind.map
 	@mkdir -p $$(@D)
 	$(2) -shared $(RUNTIME_LDFLAGS) -Wl,-soname,$$(@F) -Wl,-Bsymbolic-functions \
-		-Wl,--version-script,lib/libvunwind.map -o $$@ $$(filter %.o,$$^)
+		-Wl,--version-script,libvunwind/libvunwind.map -o $$@ $$(filter %.o,$$^)
 
 $(3)/libvunwind.so: $(3)/libvunwind.so.1
 	ln -sf $$(<F) $$@

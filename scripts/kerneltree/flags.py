@@ -14,7 +14,7 @@ TAKE_A_PATH = ("-I", "-include", "-isystem", "-idirafter", "-iquote")
 
 # For a program that a test compiles by itself.
 DEFAULT = ["-D_GNU_SOURCE", "-isystem", str(BUILD / "include"),
-           f"-I{BUILD}/kselftest/unwind_upcall", f"-I{TOP}/lib"]
+           f"-I{BUILD}/kselftest/unwind_upcall", f"-I{TOP}/libvunwind"]
 
 
 def in_kernel(file: str) -> bool:
