@@ -62,13 +62,12 @@ build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 # its own would bind to them.
 ADAPTERS := build/lib/vunwind/libvunwind-preload.so build/lib/vunwind/libvunwind-hotspot.so
 build/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
-	$(call runtime_objects,glibc,adapters/preload.c adapters/*/*.c))
-build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/notice.o, \
-	$(call runtime_objects,glibc,adapters/hotspot/*.c))
-$(ADAPTERS): $(call runtime_objects,glibc,adapters/adapter.c adapters/object.c) \
-		build/lib/libvunwind.a
+	$(call runtime_objects,glibc,adapters/*/*.c))
+build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/preload.o, \
+	$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c))
+$(ADAPTERS): build/lib/libvunwind.a adapters/core/exports.map
 	@mkdir -p $(@D)
-	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--exclude-libs,ALL \
+	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--version-script,$(filter %.map,$^) \
 		-o $@ $(filter %.o,$^) build/lib/libvunwind.a
 
 # One file under both names, so that a process never has two copies.

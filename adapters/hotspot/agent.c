@@ -23,7 +23,7 @@ static jvmtiEnv *get_jvmti(JavaVM *jvm)
 
 	if ((*jvm)->GetEnv(jvm, (void **)&jvmti, JVMTI_VERSION_1_0) == JNI_OK)
 		return jvmti;
-	adapter_refuse("java", "this JVM has no JVMTI");
+	adapter_refuse(&hotspot_adapter, "this JVM has no JVMTI");
 	return NULL;
 }
 
@@ -40,7 +40,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *jvm, char *options, void *reserved)
 	(*jvmti)->AddCapabilities(jvmti, &capabilities);
 	if ((*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)) ||
 	    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_START, NULL))
-		adapter_refuse("java", "this JVM will not report its start");
+		adapter_refuse(&hotspot_adapter, "this JVM will not report its start");
 	return JNI_OK;
 }
 

@@ -10,17 +10,10 @@
 #ifndef VUNWIND_HOTSPOT_H
 #define VUNWIND_HOTSPOT_H
 
-#include "../adapter.h"
-#include "../object.h"
+#include "../core/name.h"
 
-#define WORD			8L
 #define MAX_HEAPS		3
 #define MAX_METHOD_ENTRIES	64
-
-struct span {
-	uint64_t start;
-	uint64_t end;
-};
 
 /**
  * struct method_entry - the interpreter's code that builds a frame
@@ -107,10 +100,10 @@ struct hotspot {
 	uint64_t stub_list;
 	/* The compilers say what is inlined at every instruction, not only at safepoints. */
 	bool scopes_everywhere;
-	struct vunwind_names *names;
 };
 
 extern struct hotspot vm;
+extern struct adapter hotspot_adapter;
 
 /* What locates a frame in the code cache. */
 struct frame {
@@ -133,28 +126,6 @@ struct blob {
 	bool compiled;
 };
 
-static inline bool within(struct span span, uint64_t addr)
-{
-	return addr >= span.start && addr < span.end;
-}
-
-/* Direct loads, from memory that is known to be there. */
-static inline uint64_t load_word(uint64_t addr)
-{
-	return word_at((const void *)addr, 0);
-}
-
-static inline int32_t load_int(uint64_t addr)
-{
-	return int_at((const void *)addr, 0);
-}
-
-/* Says that a frame of this walk may be wrong. */
-static inline void mark_guessed(struct unwind_upcall_context *ctx)
-{
-	ctx->flags |= UNWIND_UPCALL_FRAME_GUESSED;
-}
-
 static inline uint64_t blob_word(const struct blob *blob, uint64_t field)
 {
 	return load_word(blob->extent.start + field);
@@ -168,13 +139,10 @@ static inline int32_t blob_int(const struct blob *blob, uint64_t field)
 /* start.c. Starts the adapter once, if the JVM that holds @addr is ready for it. */
 void hotspot_try_start(uint64_t addr);
 
-/* vmstructs.c. The two that read return false after telling the user why. */
+/* layout.c. The two that read return false after telling the user why. */
 bool hotspot_read_layout(const struct object *libjvm);
 bool hotspot_has_code(void);
 bool hotspot_read_code(void);
-
-/* symtab.c. The address of a variable that @libjvm does not export, or 0. */
-uint64_t hotspot_find_private(const struct object *libjvm, const char *name);
 
 /* code.c */
 bool find_blob(struct blob *blob, uint64_t pc);

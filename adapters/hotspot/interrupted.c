@@ -5,8 +5,6 @@
  */
 #include "hotspot.h"
 
-#define REG(ctx, name)		((ctx)->regs[UNWIND_UPCALL_X86_##name])
-
 /* From a method entry's "push rax", the offsets just after its next instructions. */
 #define PUSHED_RETURN		1
 #define PUSHED_BP		2

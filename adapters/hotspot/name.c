@@ -24,13 +24,6 @@ struct stub {
 	struct span code;
 };
 
-static uint16_t peek_short(struct unwind_upcall_context *ctx, uint64_t addr)
-{
-	uint16_t value;
-
-	return vunwind_read(ctx, &value, addr, sizeof(value)) ? 0 : value;
-}
-
 /* The ten bits of the surrogate at @bytes, if it is of the half that starts at @first; or -1. */
 static int surrogate(const uint8_t *bytes, uint8_t first)
 {
@@ -97,7 +90,7 @@ void emit_method(struct unwind_upcall_context *ctx, uint64_t method)
 	struct name name;
 
 	if (name_method(ctx, &name, method))
-		vunwind_emit_name(ctx, vm.names, name.text, name.len);
+		name_emit(ctx, &hotspot_adapter, &name);
 	else
 		vunwind_emit_gap(ctx);
 }
@@ -127,7 +120,7 @@ void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, uint6
 	name_start(&name, "jvm::");
 	for (size_t i = 0; i < sizeof(text) && text[i]; i++)
 		name_add_byte(&name, text[i]);
-	vunwind_emit_name(ctx, vm.names, name.text, name.len);
+	name_emit(ctx, &hotspot_adapter, &name);
 }
 
 /* Reads a number at *@pos, and moves on. Outside the blob, all numbers are 0. */

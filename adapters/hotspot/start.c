@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Registers the callback, once, for the preload or for the agent. Any thread may try. */
+/*
+ * Registers the callback, once, for the preload or for the agent. Any thread may try.
+ *
+ * The preload tells the JVM nothing. An agent would be seen: JAVA_TOOL_OPTIONS is
+ * announced on standard error, and a JVM with a native agent refuses to write a
+ * class archive. Once it has generated its interpreter, and before it runs any
+ * Java code, the JVM creates its VM thread. So its pthread_create() comes here.
+ */
+#include <errno.h>
+#include <pthread.h>
+
 #include "hotspot.h"
 
 /* In a JVMFlag's flags: who set it, or 0 if nobody did. */
@@ -42,13 +52,13 @@ static bool ask_for_scopes(void)
 
 static void start(const struct object *libjvm)
 {
-	if (!hotspot_read_code() || !adapter_open("java", &vm.names))
+	if (!hotspot_read_code() || !adapter_open(&hotspot_adapter))
 		return;
 	vm.scopes_everywhere = ask_for_scopes();
-	vm.stub_list = hotspot_find_private(libjvm, "_ZN12StubCodeDesc5_listE");
+	vm.stub_list = object_private_word(libjvm, "_ZN12StubCodeDesc5_listE");
 	code_cache.start = vm.code_cache.start;
 	code_cache.end = vm.code_cache.end;
-	adapter_register("java", hotspot_callback, NULL, &code_cache);
+	adapter_register(&hotspot_adapter, NULL, &code_cache);
 }
 
 void hotspot_try_start(uint64_t addr)
@@ -66,3 +76,28 @@ void hotspot_try_start(uint64_t addr)
 	else
 		__atomic_store_n(&state, WAITING, __ATOMIC_RELEASE);
 }
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *),
+			 void *arg)
+{
+	int saved = errno;
+
+	hotspot_try_start((uintptr_t)__builtin_return_address(0));
+	errno = saved;
+	return pthread_create(thread, attr, fn, arg);
+}
+
+static void notice(const struct object *object)
+{
+	if (!object_redirect(object, "pthread_create", create_thread))
+		adapter_refuse(&hotspot_adapter, "cannot follow the start of this JVM");
+}
+
+struct adapter hotspot_adapter = {
+	.name		= "java",
+	.symbol		= "gHotSpotVMStructs",
+	.symbol_type	= STT_OBJECT,
+	.notice		= notice,
+	.callback	= hotspot_callback,
+};
+LIST_ADAPTER(hotspot_adapter);

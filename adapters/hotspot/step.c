@@ -116,11 +116,11 @@ static bool native_caller(struct unwind_upcall_context *ctx, uint64_t callee, ui
 /* An adapter between calling conventions moves sp, and keeps its caller's in r13. */
 static bool plausible_or_adapted(struct unwind_upcall_context *ctx, struct frame *caller)
 {
-	uint64_t r13 = ctx->regs[UNWIND_UPCALL_X86_R13];
+	uint64_t r13 = REG(ctx, R13);
 
 	if (plausible(ctx, *caller))
 		return true;
-	if (!(ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) || r13 - caller->sp > MAX_CALL_STUB_FRAME)
+	if (!is_interrupted(ctx) || r13 - caller->sp > MAX_CALL_STUB_FRAME)
 		return false;
 	caller->sp = r13;
 	return plausible(ctx, *caller);

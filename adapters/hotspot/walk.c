@@ -6,8 +6,6 @@
  */
 #include "hotspot.h"
 
-#define BIT(name)		(1ULL << UNWIND_UPCALL_X86_##name)
-
 /* In the context's scratch: the sp of the frame that was stepped to last. */
 #define LAST_SP			0
 
@@ -20,10 +18,10 @@ static const uint8_t call_stub_saves[] = {
 
 static int stepped_to(struct unwind_upcall_context *ctx, const struct frame *caller, uint64_t kept)
 {
-	ctx->regs[UNWIND_UPCALL_X86_IP] = caller->pc;
-	ctx->regs[UNWIND_UPCALL_X86_SP] = caller->sp;
-	ctx->regs[UNWIND_UPCALL_X86_BP] = caller->bp;
-	ctx->valid = BIT(IP) | BIT(SP) | BIT(BP) | kept;
+	REG(ctx, IP) = caller->pc;
+	REG(ctx, SP) = caller->sp;
+	REG(ctx, BP) = caller->bp;
+	ctx->valid = REG_BIT(IP) | REG_BIT(SP) | REG_BIT(BP) | kept;
 	ctx->scratch[LAST_SP] = caller->sp;
 	return UNWIND_UPCALL_STEPPED;
 }
@@ -44,7 +42,7 @@ static int leave_java(struct unwind_upcall_context *ctx, struct frame *frame)
 	}
 	if (frame->bp < frame->sp || !step_sized(ctx, frame, frame->bp - frame->sp + 2 * WORD, true))
 		return UNWIND_UPCALL_FAILED;
-	vunwind_emit_name(ctx, vm.names, name, sizeof(name) - 1);
+	vunwind_emit_name(ctx, hotspot_adapter.names, name, sizeof(name) - 1);
 	return stepped_to(ctx, frame, kept);
 }
 
@@ -53,7 +51,7 @@ static bool visit_interpreted(struct unwind_upcall_context *ctx, struct frame *f
 	uint64_t method = 0;
 	bool stepped;
 
-	if (ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) {
+	if (is_interrupted(ctx)) {
 		stepped = step_interrupted_interpreter(ctx, frame, &method) && plausible(ctx, *frame);
 	} else {
 		method = peek(ctx, frame->bp + SLOT_METHOD);
@@ -84,7 +82,7 @@ static bool inlining_known(struct unwind_upcall_context *ctx, const struct blob 
 	/* A native method's wrapper has no scopes, and inlines nothing. */
 	if (vm.scopes_everywhere || !find_descriptor(blob, blob->code))
 		return true;
-	return !(ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) && has_descriptor(blob, pc);
+	return !is_interrupted(ctx) && has_descriptor(blob, pc);
 }
 
 static void emit_body(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
@@ -104,7 +102,7 @@ static bool visit_compiled(struct unwind_upcall_context *ctx, const struct blob 
 	struct frame caller = *frame;
 	bool stepped, whole;
 
-	if (ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) {
+	if (is_interrupted(ctx)) {
 		stepped = step_interrupted_compiled(ctx, blob, &caller, &whole);
 		if (whole)
 			emit_body(ctx, blob, frame->pc + 1);
@@ -121,7 +119,7 @@ static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blo
 		       struct frame *frame)
 {
 	struct frame caller = *frame;
-	bool exact = ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC;
+	bool exact = is_interrupted(ctx);
 	bool stepped = false;
 
 	/* Dispatch stubs push nothing. Another that is interrupted may have any frame's rbp. */
@@ -137,7 +135,7 @@ static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blo
 /* A compiled method ends in trampolines, which run after its call instructions. */
 static bool in_trampoline(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
 {
-	return ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC &&
+	return is_interrupted(ctx) &&
 	       pc >= blob->extent.start + blob_int(blob, vm.nmethod_stub_offset);
 }
 
@@ -157,9 +155,9 @@ static bool visit(struct unwind_upcall_context *ctx, struct frame *frame)
 int hotspot_callback(struct unwind_upcall_context *ctx)
 {
 	struct frame frame = {
-		.pc = ctx->regs[UNWIND_UPCALL_X86_IP],
-		.sp = ctx->regs[UNWIND_UPCALL_X86_SP],
-		.bp = ctx->valid & BIT(BP) ? ctx->regs[UNWIND_UPCALL_X86_BP] : 0,
+		.pc = REG(ctx, IP),
+		.sp = REG(ctx, SP),
+		.bp = ctx->valid & REG_BIT(BP) ? REG(ctx, BP) : 0,
 	};
 	struct frame caller = frame;
 

@@ -41,7 +41,7 @@ static FILE *node_fopen(const char *path, const char *mode)
 	file = fopen(path, mode);
 	if (file || *mode == 'r' || fnmatch("/tmp/perf-*.map", path, 0))
 		return file;
-	adapter_refuse("named JavaScript", "cannot write %s: %s", path, strerror(errno));
+	adapter_refuse(&node_adapter, "cannot write %s: %s", path, strerror(errno));
 	return open_sink(mode);
 }
 

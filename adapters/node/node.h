@@ -6,8 +6,9 @@
 #ifndef VUNWIND_NODE_H
 #define VUNWIND_NODE_H
 
-#include "../adapter.h"
-#include "../object.h"
+#include "../core/adapter.h"
+
+extern struct adapter node_adapter;
 
 /* files.c. Keeps V8 from dying for want of its map and, unless @keep_log, from leaving a log. */
 void node_guard_files(const struct object *node, bool keep_log);

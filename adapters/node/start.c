@@ -7,8 +7,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "../preload.h"
 #include "node.h"
 
 /* What "vunwind run" puts at the start of NODE_OPTIONS. */
@@ -53,20 +53,17 @@ static void withdraw_flags(const char *options)
 {
 	const char *rest = options + strlen(OUR_FLAGS);
 
-	adapter_refuse("named JavaScript", "a startup snapshot depends on V8's flags");
+	adapter_refuse(&node_adapter, "a startup snapshot depends on V8's flags");
 	if (*rest)
 		setenv("NODE_OPTIONS", rest + 1, 1);
 	else
 		unsetenv("NODE_OPTIONS");
 }
 
-void node_notice(const struct object *object)
+static void notice(const struct object *object)
 {
-	const char *options;
+	const char *options = getenv("NODE_OPTIONS");
 
-	if (!object_export(object, "node_module_register", STT_FUNC))
-		return;
-	options = getenv("NODE_OPTIONS");
 	if (!options || !strstr(options, "--perf-basic-prof"))
 		return;
 	if (!strncmp(options, OUR_FLAGS, strlen(OUR_FLAGS)) &&
@@ -75,3 +72,11 @@ void node_notice(const struct object *object)
 	else
 		node_guard_files(object, command_has(log_options, true));
 }
+
+struct adapter node_adapter = {
+	.name		= "named JavaScript",
+	.symbol		= "node_module_register",
+	.symbol_type	= STT_FUNC,
+	.notice		= notice,
+};
+LIST_ADAPTER(node_adapter);

@@ -6,7 +6,8 @@
 #ifndef VUNWIND_PYTHON_H
 #define VUNWIND_PYTHON_H
 
-#include "../adapter.h"
+#include "../core/name.h"
+#include "../core/runs.h"
 
 /* Offsets that are the same in every version. */
 #define OBJECT_TYPE		8
@@ -97,28 +98,7 @@ struct python {
 	int id;
 };
 
-/**
- * struct run - the Python frames of one activation of the eval loop
- * @anchor: what it keeps on the C stack, or 0 if there is no run
- * @frame: its innermost frame
- */
-struct run {
-	uint64_t anchor;
-	uint64_t frame;
-};
-
-/**
- * struct cursor - a walk's place, kept in the context's scratch
- * @runs: the next run of each thread state that the thread is running, in any order
- * @overflow: it is running more states than that, further out
- */
-struct __attribute__((may_alias)) cursor {
-	struct run runs[UNWIND_UPCALL_SCRATCH_WORDS / 2 - 1];
-	bool overflow;
-};
-
-/* Set before the first callback is registered. */
-extern struct vunwind_names *python_names;
+extern struct adapter python_adapter;
 /* The thread pointer of the process's first thread, or 0 if that is not known. */
 extern uint64_t python_first_thread;
 
@@ -127,20 +107,26 @@ static inline const struct python *python_of(const struct unwind_upcall_context 
 	return (const struct python *)ctx->arg;
 }
 
+/* layout.c */
+
+/* Fills in @python. Returns false if @object is not a build that the adapter knows. */
+bool python_describe(struct python *python, const struct object *object);
+/* Says why not, of a @python that calls itself @version. */
+void python_refuse(const struct python *python, const char *version);
+
 /* walk.c */
 int python_callback(struct unwind_upcall_context *ctx);
 
-/* threads.c. Fills in @cursor. Returns false if the lists changed as they were read. */
-bool python_find_runs(struct unwind_upcall_context *ctx, struct cursor *cursor);
+/* threads.c. Adds each state's innermost run. Returns false if the lists kept changing. */
+bool python_find_runs(struct unwind_upcall_context *ctx);
 
 /* run.c */
-enum outcome { RUN_WHOLE, RUN_BROKEN, RUN_NO_ROOM };
 
 /* The innermost run of a thread state that has @top. Returns false if it is broken. */
 bool python_first_run(struct unwind_upcall_context *ctx, struct run *run, uint64_t thread,
 		      uint64_t top);
 /* Emits @run, and makes it the next one of its thread state. */
-enum outcome python_emit_run(struct unwind_upcall_context *ctx, struct run *run);
+enum run_outcome python_emit_run(struct unwind_upcall_context *ctx, struct run *run);
 /* Drops the frames of a run whose _PyCFrame is published but not filled in yet. */
 void python_check_new_run(struct unwind_upcall_context *ctx, struct run *run);
 

@@ -53,7 +53,8 @@ static bool read_frame(struct unwind_upcall_context *ctx, struct frame *frame, u
 }
 
 /* Emits the frames from @addr up to, and without, @stop. */
-static enum outcome emit_frames(struct unwind_upcall_context *ctx, uint64_t addr, uint64_t stop)
+static enum run_outcome emit_frames(struct unwind_upcall_context *ctx, uint64_t addr,
+				    uint64_t stop)
 {
 	uint64_t named = 0;
 	struct frame frame;
@@ -68,7 +69,7 @@ static enum outcome emit_frames(struct unwind_upcall_context *ctx, uint64_t addr
 		if (frame.code != named && !python_name(ctx, &name, frame.code))
 			return RUN_BROKEN;
 		named = frame.code;
-		if (vunwind_emit_name(ctx, python_names, name.text, name.len))
+		if (name_emit(ctx, &python_adapter, &name))
 			return RUN_NO_ROOM;
 	}
 	return RUN_WHOLE;
@@ -125,9 +126,9 @@ bool python_first_run(struct unwind_upcall_context *ctx, struct run *run, uint64
 	return true;
 }
 
-enum outcome python_emit_run(struct unwind_upcall_context *ctx, struct run *run)
+enum run_outcome python_emit_run(struct unwind_upcall_context *ctx, struct run *run)
 {
-	enum outcome outcome;
+	enum run_outcome outcome;
 	struct run outer;
 
 	if (outer_run(ctx, &outer, run))

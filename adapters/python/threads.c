@@ -31,7 +31,7 @@ static uint64_t stack_top(uint64_t thread)
 
 static bool runs_here(struct unwind_upcall_context *ctx, uint64_t anchor, uint64_t maker)
 {
-	uint64_t sp = ctx->regs[UNWIND_UPCALL_X86_SP], top = stack_top(this_thread());
+	uint64_t sp = REG(ctx, SP), top = stack_top(this_thread());
 
 	/* This is a signal's stack or a fiber's, and says nothing of where the rest is. */
 	if (sp > top)
@@ -42,25 +42,8 @@ static bool runs_here(struct unwind_upcall_context *ctx, uint64_t anchor, uint64
 	return anchor >= sp && anchor < top;
 }
 
-/* Keeps the innermost runs. */
-static void keep(struct cursor *cursor, struct run new)
-{
-	for (struct run *run = cursor->runs; run < cursor->runs + ARRAY_SIZE(cursor->runs); run++) {
-		struct run old = *run;
-
-		if (!old.anchor || new.anchor < old.anchor) {
-			*run = new;
-			new = old;
-		}
-		if (!new.anchor)
-			return;
-	}
-	cursor->overflow = true;
-}
-
 /* Returns false if the state is this thread's, and broken. */
-static bool visit_state(struct unwind_upcall_context *ctx, struct cursor *cursor, uint64_t state,
-			const void *copy)
+static bool visit_state(struct unwind_upcall_context *ctx, uint64_t state, const void *copy)
 {
 	const struct python_layout *layout = python_of(ctx)->layout;
 	int whence = layout->thread_whence ? int_at(copy, layout->thread_whence) : 0;
@@ -73,12 +56,11 @@ static bool visit_state(struct unwind_upcall_context *ctx, struct cursor *cursor
 	if (!python_first_run(ctx, &run, state, word_at(copy, layout->thread_top)))
 		return maker != this_thread();
 	if (run.anchor && runs_here(ctx, run.anchor, maker))
-		keep(cursor, run);
+		runs_add(ctx, run);
 	return true;
 }
 
-static bool visit_interpreter(struct unwind_upcall_context *ctx, struct cursor *cursor,
-			      uint64_t interpreter, int *visits)
+static bool visit_interpreter(struct unwind_upcall_context *ctx, uint64_t interpreter, int *visits)
 {
 	uint64_t state, previous = 0;
 	char copy[THREAD_COPY_SIZE];
@@ -93,21 +75,21 @@ static bool visit_interpreter(struct unwind_upcall_context *ctx, struct cursor *
 		if (word_at(copy, THREAD_INTERPRETER) != interpreter ||
 		    (previous && word_at(copy, THREAD_PREV) != previous))
 			return false;
-		if (!visit_state(ctx, cursor, state, copy))
+		if (!visit_state(ctx, state, copy))
 			return false;
 	}
 	return true;
 }
 
-static bool visit_all(struct unwind_upcall_context *ctx, struct cursor *cursor)
+static bool visit_all(struct unwind_upcall_context *ctx)
 {
 	const struct python *python = python_of(ctx);
 	uint64_t interpreter = peek(ctx, python->runtime + python->lists.runtime_head);
 	int visits = 0;
 
-	*cursor = (struct cursor) {};
+	runs_clear(ctx);
 	while (interpreter) {
-		if (++visits > MAX_VISITS || !visit_interpreter(ctx, cursor, interpreter, &visits) ||
+		if (++visits > MAX_VISITS || !visit_interpreter(ctx, interpreter, &visits) ||
 		    vunwind_read(ctx, &interpreter, interpreter + python->lists.interpreter_next,
 				 sizeof(interpreter)))
 			return false;
@@ -115,10 +97,10 @@ static bool visit_all(struct unwind_upcall_context *ctx, struct cursor *cursor)
 	return true;
 }
 
-bool python_find_runs(struct unwind_upcall_context *ctx, struct cursor *cursor)
+bool python_find_runs(struct unwind_upcall_context *ctx)
 {
 	for (int i = 0; i < MAX_TRIES; i++) {
-		if (visit_all(ctx, cursor))
+		if (visit_all(ctx))
 			return true;
 	}
 	return false;

@@ -37,6 +37,12 @@ uint64_t object_export(const struct object *object, const char *name, int type);
 /* The address at which @object's code finds its variable: the program may have a copy. */
 uint64_t object_variable(const struct object *object, const char *name);
 
+/*
+ * The address of a variable of one word that @object does not export; or 0, as
+ * when its file is stripped. It is only an address to try a safe read at.
+ */
+uint64_t object_private_word(const struct object *object, const char *name);
+
 /* Makes @object, and no other, call @function in place of its import @name. */
 bool object_redirect(const struct object *object, const char *name, void *function);
 

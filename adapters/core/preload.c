@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Shows each object of a process to the adapters, which do nothing unless it is
- * their runtime. This is loaded into every program, by LD_PRELOAD.
+ * Looks at each object of a process, and shows one that holds a runtime to that
+ * runtime's adapter. This is loaded into every program, by LD_PRELOAD.
  *
  * An object's _init() calls __gmon_start__() if anything defines it: after its
  * relocation, before its constructors, and under the dynamic linker's lock. That
@@ -10,7 +10,12 @@
  */
 #include <errno.h>
 
-#include "preload.h"
+#include "adapter.h"
+
+/* The bounds of the section that LIST_ADAPTER() fills. */
+#pragma GCC visibility push(hidden)
+extern const struct adapter *const __start_adapters[], *const __stop_adapters[];
+#pragma GCC visibility pop
 
 static bool started;
 
@@ -18,9 +23,10 @@ static bool notice(const struct object *object, void *unused)
 {
 	int saved = errno;
 
-	python_notice(object);
-	hotspot_notice(object);
-	node_notice(object);
+	for (const struct adapter *const *each = __start_adapters; each < __stop_adapters; each++) {
+		if (object_export(object, (*each)->symbol, (*each)->symbol_type))
+			(*each)->notice(object);
+	}
 	errno = saved;
 	return false;
 }

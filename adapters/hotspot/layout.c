@@ -125,7 +125,7 @@ static bool read_wanted(void)
 
 		*wanted[i].value = field ? find_field(class, field) : find_size(class);
 		if (*wanted[i].value == NOT_FOUND) {
-			adapter_refuse("java", "this JVM does not describe %s::%s", class,
+			adapter_refuse(&hotspot_adapter, "this JVM does not describe %s::%s", class,
 				       field ? field : "its size");
 			return false;
 		}
@@ -152,11 +152,11 @@ bool hotspot_read_layout(const struct object *object)
 	libjvm = *object;
 	version = find_field("Abstract_VM_Version", "_vm_major_version");
 	if (version == NOT_FOUND) {
-		adapter_refuse("java", "this JVM is not HotSpot");
+		adapter_refuse(&hotspot_adapter, "this JVM is not HotSpot");
 		return false;
 	}
 	if (load_int(version) != SUPPORTED_VERSION) {
-		adapter_refuse("java", "HotSpot %d is not supported, only %d",
+		adapter_refuse(&hotspot_adapter, "HotSpot %d is not supported, only %d",
 			       load_int(version), SUPPORTED_VERSION);
 		return false;
 	}
@@ -239,7 +239,8 @@ bool hotspot_read_code(void)
 	}
 
 	if (nr_heaps > MAX_HEAPS || !read_call_stub()) {
-		adapter_refuse("java", "this JVM's generated code is not that of HotSpot on x86-64");
+		adapter_refuse(&hotspot_adapter,
+			       "this JVM's generated code is not that of HotSpot on x86-64");
 		return false;
 	}
 	read_interpreter(queue);

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
- * Finds what libjvm neither exports nor describes, in its file's symbol table.
- * JDKs keep that for their crash reports. The file may have been replaced since
- * it was loaded, so an answer is only an address to try a safe read at.
+ * Finds what an object does not export, in its file's symbol table. The file may
+ * have been replaced since it was loaded, so nothing in it is trusted.
  */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "hotspot.h"
+#include "memory.h"
+#include "object.h"
 
 struct file {
 	const char *bytes;
@@ -55,9 +55,9 @@ static uint64_t search_file(struct file file, const char *name)
 	return 0;
 }
 
-uint64_t hotspot_find_private(const struct object *libjvm, const char *name)
+uint64_t object_private_word(const struct object *object, const char *name)
 {
-	int fd = open(libjvm->path, O_RDONLY | O_CLOEXEC);
+	int fd = open(object->path, O_RDONLY | O_CLOEXEC);
 	void *bytes = MAP_FAILED;
 	uint64_t value;
 	struct stat st;
@@ -71,5 +71,5 @@ uint64_t hotspot_find_private(const struct object *libjvm, const char *name)
 		return 0;
 	value = search_file((struct file) { bytes, st.st_size }, name);
 	munmap(bytes, st.st_size);
-	return value ? libjvm->base + value : 0;
+	return value ? object->base + value : 0;
 }

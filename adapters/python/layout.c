@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* Where things are in each version of CPython, and in one loaded copy of it. */
+#include "python.h"
+
+#define RELEASE_FINAL		0xf
+#define MAX_PROLOGUE		512
+
+static const struct python_layout layouts[] = {
+	{
+		.minor = 11, .code_size = 184, .lists = { 40, 0, 16 },
+		.thread_id = 152, .thread_top = 56,
+		.has_cframe = true, .cframe_frame = 8, .cframe_previous = 16,
+		.frame_code = 32, .frame_previous = 48, .frame_function = 0, .frame_owner = 69,
+		.ascii_size = 48, .compact_size = 72,
+	}, {
+		.minor = 12, .code_size = 192, .lists = { 40, 0, 72 },
+		.thread_id = 136, .thread_top = 56,
+		.has_cframe = true, .cframe_frame = 0, .cframe_previous = 8,
+		.frame_code = 0, .frame_previous = 8, .frame_function = 16, .frame_owner = 70,
+		.has_shim = true, .ascii_size = 40, .compact_size = 56,
+	}, {
+		.minor = 13, .code_size = 200, .lists = { 40, 64, 72 }, .has_debug_offsets = true,
+		.thread_id = 152, .thread_whence = 36, .thread_top = 72,
+		.frame_code = 0, .frame_previous = 8, .frame_function = 16, .frame_owner = 70,
+		.has_shim = true, .ascii_size = 40, .compact_size = 56,
+	}, {
+		.minor = 14, .code_size = 208, .lists = { 40, 64, 72 }, .has_debug_offsets = true,
+		.thread_id = 152, .thread_whence = 40, .thread_top = 72,
+		.frame_code = 0, .frame_previous = 8, .frame_function = 16, .frame_owner = 74,
+		.has_shim = true, .ascii_size = 40, .compact_size = 56,
+	},
+};
+
+static const struct python_layout *find_layout(uint64_t version)
+{
+	if (version >> 24 != 3 || (version >> 4 & 0xf) != RELEASE_FINAL)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		if (layouts[i].minor == (version >> 16 & 0xff))
+			return &layouts[i];
+	}
+	return NULL;
+}
+
+/* Up to the first indirect jump, which dispatches a bytecode. */
+static uint64_t prologue_size(const uint8_t *code)
+{
+	uint64_t size = 0;
+
+	while (size < MAX_PROLOGUE &&
+	       (code[size] != 0xff || ((code[size + 1] & 0xf8) != 0xe0 && code[size + 1] != 0x24)))
+		size++;
+	return size;
+}
+
+static struct python_lists read_lists(const struct python *python)
+{
+	struct python_lists lists = python->layout->lists;
+	const void *offsets = (const void *)python->runtime;
+
+	if (python->layout->has_debug_offsets) {
+		lists.runtime_head = word_at(offsets, lists.runtime_head);
+		lists.interpreter_next = word_at(offsets, lists.interpreter_next);
+		lists.interpreter_head = word_at(offsets, lists.interpreter_head);
+	}
+	return lists;
+}
+
+bool python_describe(struct python *python, const struct object *object)
+{
+	/* Py_Version came with 3.11. */
+	python->version_at = object_variable(object, "Py_Version");
+	python->version = python->version_at ? word_at((void *)python->version_at, 0) : 0;
+	python->layout = find_layout(python->version);
+	python->runtime = object_variable(object, "_PyRuntime");
+	python->code_type = object_variable(object, "PyCode_Type");
+	python->none = object_variable(object, "_Py_NoneStruct");
+	python->eval = object_export(object, "_PyEval_EvalFrameDefault", STT_FUNC);
+
+	if (!python->layout || !python->runtime || !python->code_type || !python->none ||
+	    !python->eval ||
+	    word_at((void *)python->code_type, TYPE_BASICSIZE) != python->layout->code_size)
+		return false;
+	python->lists = read_lists(python);
+	python->eval_prologue = prologue_size((const uint8_t *)python->eval);
+	return true;
+}
+
+void python_refuse(const struct python *python, const char *version)
+{
+	int len = (int)strcspn(version, " ");
+
+	if (python->layout)
+		adapter_refuse(&python_adapter,
+			       "this build of Python %.*s is not supported: its objects have another layout, as in a free-threaded build",
+			       len, version);
+	else
+		adapter_refuse(&python_adapter,
+			       "Python %.*s is not supported, only releases of 3.%d to 3.%d",
+			       len, version, layouts[0].minor,
+			       layouts[ARRAY_SIZE(layouts) - 1].minor);
+}
