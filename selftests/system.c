@@ -47,35 +47,12 @@ int add_callback(int (*callback)(struct unwind_upcall_context *), void *arg)
 	return upcall_prctl(UNWIND_UPCALL_ADD_RUNTIME, &runtime);
 }
 
+#define REASON_NAME(value, NAME, name, ...)	[value] = #name,
+
 const char *reason_name(unsigned int reason)
 {
 	static const char * const names[UNWIND_UPCALL_MAX_REASONS] = {
-		[UNWIND_UPCALL_UNKNOWN] = "unknown",
-		[UNWIND_UPCALL_ROOT] = "root",
-		[UNWIND_UPCALL_DEPTH] = "depth",
-		[UNWIND_UPCALL_BAD_STACK] = "bad_stack",
-		[UNWIND_UPCALL_BAD_PC] = "bad_pc",
-		[UNWIND_UPCALL_NO_TABLE] = "no_table",
-		[UNWIND_UPCALL_BAD_TABLE] = "bad_table",
-		[UNWIND_UPCALL_NO_REGISTER] = "no_register",
-		[UNWIND_UPCALL_NOT_RESIDENT] = "not_resident",
-		[UNWIND_UPCALL_RUNTIME] = "runtime",
-		[UNWIND_UPCALL_NAMES_FULL] = "names_full",
-		[UNWIND_UPCALL_TIMEOUT] = "timeout",
-		[UNWIND_UPCALL_FAULT] = "fault",
-		[UNWIND_UPCALL_EXIT] = "exit",
-		[UNWIND_UPCALL_EXEC] = "exec",
-		[UNWIND_UPCALL_NO_SLOT] = "no_slot",
-		[UNWIND_UPCALL_NO_MEMORY] = "no_memory",
-		[UNWIND_UPCALL_NO_VDSO] = "no_vdso",
-		[UNWIND_UPCALL_COMPAT] = "compat",
-		[UNWIND_UPCALL_SHADOW_STACK] = "shadow_stack",
-		[UNWIND_UPCALL_WORKER] = "worker",
-		[UNWIND_UPCALL_OPTED_OUT] = "opted_out",
-		[UNWIND_UPCALL_DISABLED] = "disabled",
-		[UNWIND_UPCALL_DENIED] = "denied",
-		[UNWIND_UPCALL_BACKOFF] = "backoff",
-		[UNWIND_UPCALL_LOCKED] = "locked",
+		UNWIND_UPCALL_REASONS(REASON_NAME)
 	};
 
 	return reason < UNWIND_UPCALL_MAX_REASONS && names[reason] ? names[reason] : "invalid";

@@ -11,13 +11,10 @@
 #include <linux/sched.h>
 #include <uapi/linux/unwind_upcall.h>
 
-/* Supplied by the architecture, and called only in flight. */
-void arch_upcall_page_fault(struct pt_regs *regs, unsigned long error_code,
-			    unsigned long address);
-void arch_upcall_debug_trap(struct pt_regs *regs, unsigned long dr6);
-
 /* Called only in flight. */
 void perf_upcall_syscall(struct pt_regs *regs);
+void perf_upcall_page_fault(struct pt_regs *regs, unsigned long address,
+			    unsigned int flags);
 
 #ifdef CONFIG_PERF_UPCALL
 
@@ -50,15 +47,13 @@ int perf_upcall_prctl(unsigned long op, unsigned long arg,
 unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work);
 void __perf_upcall_sched_out(void);
 void perf_upcall_enter_guest(void);
-void perf_upcall_page_fault(struct pt_regs *regs, unsigned long address,
-			    unsigned int flags);
 bool perf_upcall_catch_trap(struct pt_regs *regs);
 bool perf_upcall_catch_signal(void);
 
 /* Are the current thread's user registers an upcall's, and not its own? */
 static inline bool perf_upcall_in_flight(void)
 {
-	return test_syscall_work(UPCALL);
+	return perf_upcall_in_use() && test_syscall_work(UPCALL);
 }
 
 static inline bool perf_upcall_defers(const struct perf_event *event)
@@ -94,7 +89,8 @@ static inline void perf_upcall_sched_out(void)
 static inline unsigned long perf_upcall_exit_work(struct pt_regs *regs,
 						  unsigned long ti_work)
 {
-	if (likely(!(ti_work & _TIF_UPCALL) && !READ_ONCE(current->upcall.cookie)))
+	if (!perf_upcall_in_use() ||
+	    likely(!(ti_work & _TIF_UPCALL) && !READ_ONCE(current->upcall.cookie)))
 		return ti_work;
 	return __perf_upcall_exit_work(regs, ti_work);
 }
@@ -110,7 +106,7 @@ static inline void perf_upcall_init_mm(struct mm_struct *mm)
  */
 static inline void perf_upcall_vma_changed(struct vm_area_struct *vma)
 {
-	if (unlikely(READ_ONCE(vma->vm_mm->upcall)))
+	if (perf_upcall_in_use() && READ_ONCE(vma->vm_mm->upcall))
 		__perf_upcall_vma_changed(vma);
 }
 

@@ -6,6 +6,7 @@
 #ifndef _LINUX_PERF_UPCALL_TYPES_H
 #define _LINUX_PERF_UPCALL_TYPES_H
 
+#include <linux/jump_label.h>
 #include <linux/types.h>
 
 struct upcall_flight;
@@ -47,8 +48,16 @@ struct perf_upcall_event {
 };
 
 #ifdef CONFIG_PERF_UPCALL
+/* Until somebody asks for an upcall or uses the prctl, every hook is a no-op. */
+DECLARE_STATIC_KEY_FALSE(perf_upcall_key);
+#define perf_upcall_in_use()		static_branch_unlikely(&perf_upcall_key)
+
 /* Comes after the last tracepoint on the way to user mode. */
-#define perf_upcall_leave_kernel()	WRITE_ONCE(current->upcall.answered, false)
+#define perf_upcall_leave_kernel()					\
+	do {								\
+		if (perf_upcall_in_use())				\
+			WRITE_ONCE(current->upcall.answered, false);	\
+	} while (0)
 #else
 #define perf_upcall_leave_kernel()	do { } while (0)
 #endif

@@ -32,8 +32,26 @@
 
 #include "upcall.h"
 
+#define CREATE_TRACE_POINTS
+#include <trace/events/perf_upcall.h>
+
 #define UPCALL_HELD_WORK \
 	(_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
+
+/* The reasons that the vDSO may give, as a mask. */
+#define UPCALL_WALK_REASON(value, NAME, name, walk)	| (u64)(walk) << (value)
+#define UPCALL_WALK_REASONS	(0 UNWIND_UPCALL_REASONS(UPCALL_WALK_REASON))
+
+DEFINE_STATIC_KEY_FALSE(perf_upcall_key);
+
+/*
+ * Switches the hooks on, for good: a request, a flight or a registered area can
+ * outlast every event, for as long as its thread sleeps. The caller holds no lock.
+ */
+void upcall_enable(void)
+{
+	static_branch_enable(&perf_upcall_key);
+}
 
 static void upcall_kicked(struct irq_work *work)
 {
@@ -286,7 +304,7 @@ static __always_inline u32 upcall_collect(struct upcall_flight *flight,
 	if (likely(verdict == UPCALL_DONE)) {
 		upcall_count(flight, UPCALL_COMPLETED);
 		reason = UNWIND_UPCALL_MISC_REASON(claim);
-		if (unlikely(reason < UNWIND_UPCALL_ROOT || reason > UNWIND_UPCALL_FAULT))
+		if (unlikely(!(UPCALL_WALK_REASONS & BIT_ULL(reason))))
 			return 0;
 	} else if (nr < 2) {
 		/* Frame pointers may get further than that. */
@@ -321,6 +339,7 @@ static void upcall_finish(struct pt_regs *regs, unsigned int verdict)
 		upcall_charge(flight, used,
 			      verdict == UNWIND_UPCALL_TIMEOUT || flight->run.hurried);
 
+	trace_perf_upcall_end(current->upcall.cookie, status, nr);
 	upcall_answer(flight, status, nr);
 	upcall_drop_slot(flight);
 }
@@ -460,6 +479,8 @@ static __always_inline bool upcall_begin(struct pt_regs *regs)
 		upcall_decline(reason);
 		return false;
 	}
+
+	trace_perf_upcall_start(current->upcall.cookie, instruction_pointer(regs));
 
 	flight = current->upcall.flight;
 	memset(&flight->run, 0, sizeof(flight->run));

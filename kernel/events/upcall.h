@@ -6,12 +6,11 @@
 #include <linux/fs.h>
 #include <linux/jiffies.h>
 #include <linux/perf_upcall.h>
+#include <linux/perf_upcall_arch.h>
 #include <linux/refcount.h>
 #include <linux/sched/cputime.h>
 #include <linux/tick.h>
 #include <vdso/unwind_upcall.h>
-
-#include <asm/perf_upcall.h>
 
 /* The values of kernel.perf_event_upcall. */
 enum upcall_mode {
@@ -226,6 +225,7 @@ static inline u16 upcall_status(unsigned int reason)
 }
 
 /* upcall.c */
+void upcall_enable(void);
 u64 upcall_request(struct perf_event *event, struct pt_regs *regs);
 void upcall_end(unsigned int verdict);
 void upcall_recover(struct pt_regs *regs, unsigned int cause);

@@ -47,8 +47,13 @@ struct upcall_mm *upcall_mm_get(gfp_t gfp)
 /* The same with the mmap lock held for writing. Or -EINTR or -ENOMEM, without. */
 struct upcall_mm *upcall_mm_lock(void)
 {
-	struct upcall_mm *um = upcall_mm_get(GFP_KERNEL_ACCOUNT);
+	struct upcall_mm *um;
 
+	/* A process that has this state needs the hooks. */
+	if (!READ_ONCE(current->mm->upcall))
+		upcall_enable();
+
+	um = upcall_mm_get(GFP_KERNEL_ACCOUNT);
 	if (!um)
 		return ERR_PTR(-ENOMEM);
 	return mmap_write_lock_killable(current->mm) ? ERR_PTR(-EINTR) : um;

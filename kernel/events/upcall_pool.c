@@ -66,8 +66,10 @@ bool upcall_recording(void)
 
 void perf_upcall_get_event(const struct perf_event *event)
 {
-	if (event->attr.defer_callchain)
+	if (event->attr.defer_callchain) {
+		upcall_enable();
 		atomic_inc(&upcall_events[event->attr.unwind_upcall]);
+	}
 }
 
 void perf_upcall_put_event(const struct perf_event *event)

@@ -1,26 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The x86-64 side of perf upcalls, off the fast path: faults and traps in
- * flight, and the state beyond pt_regs that a runtime's callback can change.
- * The walker itself touches none of that state, and asks us to save it before
- * it calls anything else.
+ * The x86-64 side of <linux/perf_upcall_arch.h>, off the fast path: mostly the
+ * state beyond pt_regs that a runtime's callback can change. The walker itself
+ * touches none of that state, and asks us to save it before it calls anything else.
  */
 #include <linux/mm.h>
-#include <linux/perf_upcall.h>
+#include <linux/perf_upcall_arch.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include <asm/debugreg.h>
 #include <asm/fpu/api.h>
-#include <asm/fpu/signal.h>
 #include <asm/fsgsbase.h>
 #include <asm/gsseg.h>
-#include <asm/perf_upcall.h>
 #include <asm/pkru.h>
-#include <asm/trap_pf.h>
-
-#include "fpu/context.h"
-#include "fpu/legacy.h"
 
 /* Off the fast path, but for a process with a runtime once in every upcall. */
 struct arch_upcall_extra {
@@ -37,10 +29,7 @@ struct arch_upcall_extra {
 	u8		fpu[] __counted_by(fpu_size);
 };
 
-/*
- * Returns the address of the vDSO if it is still ours: mapped, executable and
- * never written to. The mmap lock is held.
- */
+/* The vDSO is still ours if it is mapped, executable and was never written to. */
 unsigned long arch_upcall_find_vdso(struct mm_struct *mm)
 {
 	unsigned long vdso = (unsigned long)mm->context.vdso;
@@ -121,9 +110,10 @@ static void restore_errno(const struct arch_upcall_extra *extra)
 /* An empty x87 stack, default rounding and no exceptions, as the psABI says. */
 static void reset_fpu_controls(void)
 {
+	static const u32 mxcsr = MXCSR_DEFAULT;
+
 	fpregs_lock_and_load();
-	asm volatile("fninit");
-	ldmxcsr(MXCSR_DEFAULT);
+	asm volatile("fninit; ldmxcsr %0" : : "m" (mxcsr));
 	fpregs_unlock();
 }
 
@@ -163,7 +153,7 @@ int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t g
 
 /*
  * The area has protection key 0, which a thread may deny itself. Like a signal
- * handler, its upcall gets that key back. Returns false if it has it already.
+ * handler, its upcall gets that key back.
  */
 bool arch_upcall_gain_access(struct arch_upcall *saved)
 {
@@ -185,7 +175,8 @@ static void restore_callback_state(const struct arch_upcall_extra *extra)
 
 	fpregs_lock();
 	set_thread_flag(TIF_NEED_FPU_LOAD);
-	__fpu_invalidate_fpregs_state(fpu);
+	/* No CPU's registers are as new as memory: see struct fpu. */
+	fpu->last_cpu = -1;
 	unsafe_memcpy(&fpu->fpstate->regs, extra->fpu, extra->fpu_size,
 		      /* Dynamic features make an fpstate longer than its type. */);
 	fpregs_unlock();
@@ -194,7 +185,7 @@ static void restore_callback_state(const struct arch_upcall_extra *extra)
 	restore_errno(extra);
 }
 
-void arch_upcall_restore_extra(struct arch_upcall *saved)
+void x86_upcall_restore_extra(struct arch_upcall *saved)
 {
 	if (saved->extra_saved)
 		restore_callback_state(saved->extra);
@@ -217,39 +208,4 @@ void arch_upcall_recover(struct arch_upcall *saved, struct pt_regs *regs,
 
 	x86_upcall_jump(regs, vdso + vdso64_image.sym_vunwind_recover, slot);
 	regs->si = cause;
-}
-
-/* Stands in for the page fault handler. Interrupts are off, before and after. */
-void arch_upcall_page_fault(struct pt_regs *regs, unsigned long error_code,
-			    unsigned long address)
-{
-	unsigned int flags = 0;
-
-	/* No page would mend these. */
-	if (error_code & ~(X86_PF_PROT | X86_PF_WRITE | X86_PF_USER | X86_PF_INSTR) ||
-	    !(error_code & X86_PF_USER)) {
-		perf_upcall_catch_trap(regs);
-		return;
-	}
-
-	if (error_code & X86_PF_WRITE)
-		flags = FAULT_FLAG_WRITE;
-	else if (error_code & X86_PF_INSTR)
-		flags = FAULT_FLAG_INSTRUCTION;
-
-	local_irq_enable();
-	perf_upcall_page_fault(regs, address, flags);
-	local_irq_disable();
-}
-
-/*
- * Stands in for the debug exception handler. Breakpoints and watchpoints are
- * for the program: step over them unseen. Only a callback can cause the rest.
- */
-void arch_upcall_debug_trap(struct pt_regs *regs, unsigned long dr6)
-{
-	if (!dr6 || (dr6 & DR_STEP))
-		perf_upcall_catch_trap(regs);
-	else
-		regs->flags |= X86_EFLAGS_RF;
 }

@@ -20,6 +20,49 @@
 #define UNWIND_UPCALL_MAX_REASONS	64
 
 /*
+ * Why a walk ended: X(value, NAME, name, walk, ...) for each UNWIND_UPCALL_<NAME>
+ * of enum unwind_upcall_reason. walk is 1 if the vDSO can give the reason, and 0
+ * if only the kernel can. Columns may be added, so let X take more arguments.
+ *
+ * For each reason after ROOT, the vDSO exports a symbol __vdso_unwind_cut_<name>,
+ * whose address serves as a marker frame. Values are never reused; treat an
+ * unknown one as an incomplete stack.
+ */
+#define UNWIND_UPCALL_REASONS(X)						\
+	/* Nobody asked for an upcall: frame pointers, completeness unknown. */	\
+	X(0, UNKNOWN, unknown, 0)						\
+	/* The walk reached the thread's outermost frame. */			\
+	X(1, ROOT, root, 1)							\
+	/* The walker stopped. The frames so far are right. */			\
+	X(2, DEPTH, depth, 1)							\
+	X(3, BAD_STACK, bad_stack, 1)						\
+	X(4, BAD_PC, bad_pc, 1)							\
+	X(5, NO_TABLE, no_table, 1)						\
+	X(6, BAD_TABLE, bad_table, 1)						\
+	X(7, NO_REGISTER, no_register, 1)					\
+	X(8, NOT_RESIDENT, not_resident, 1)					\
+	X(9, RUNTIME, runtime, 1)						\
+	X(10, NAMES_FULL, names_full, 1)					\
+	/* The kernel ended the upcall. */					\
+	X(11, TIMEOUT, timeout, 1)						\
+	X(12, FAULT, fault, 1)							\
+	X(13, EXIT, exit, 0)							\
+	/* No upcall ran: the kernel followed frame pointers. */		\
+	X(14, EXEC, exec, 0)							\
+	X(15, NO_SLOT, no_slot, 0)						\
+	X(16, NO_MEMORY, no_memory, 0)						\
+	X(17, NO_VDSO, no_vdso, 0)						\
+	X(18, COMPAT, compat, 0)						\
+	X(19, SHADOW_STACK, shadow_stack, 0)					\
+	X(20, WORKER, worker, 0)						\
+	X(21, OPTED_OUT, opted_out, 0)						\
+	X(22, DISABLED, disabled, 0)						\
+	X(23, DENIED, denied, 0)						\
+	X(24, BACKOFF, backoff, 0)						\
+	/* The kernel did not start the upcall, or ended it. */			\
+	X(25, LOCKED, locked, 0)
+
+/*
  * The status, in perf_event_header::misc of a deferred callchain.
  *
  * GUESSED: at least one frame was found without a table, as by frame pointer,
@@ -109,44 +152,10 @@
 
 #ifndef __ASSEMBLY__
 
-/*
- * Why a walk ended. For each reason after ROOT, the vDSO exports a symbol
- * __vdso_unwind_cut_<name in lower case>, whose address serves as a marker
- * frame. Values are never reused; treat an unknown one as an incomplete stack.
- */
+#define __UNWIND_UPCALL_REASON(value, NAME, name, walk) UNWIND_UPCALL_##NAME = value,
+
 enum unwind_upcall_reason {
-	/* Nobody asked for an upcall: frame pointers, completeness unknown. */
-	UNWIND_UPCALL_UNKNOWN = 0,
-	/* The walk reached the thread's outermost frame. */
-	UNWIND_UPCALL_ROOT = 1,
-	/* The walker stopped. The frames so far are right. */
-	UNWIND_UPCALL_DEPTH = 2,
-	UNWIND_UPCALL_BAD_STACK = 3,
-	UNWIND_UPCALL_BAD_PC = 4,
-	UNWIND_UPCALL_NO_TABLE = 5,
-	UNWIND_UPCALL_BAD_TABLE = 6,
-	UNWIND_UPCALL_NO_REGISTER = 7,
-	UNWIND_UPCALL_NOT_RESIDENT = 8,
-	UNWIND_UPCALL_RUNTIME = 9,
-	UNWIND_UPCALL_NAMES_FULL = 10,
-	/* The kernel ended the upcall. */
-	UNWIND_UPCALL_TIMEOUT = 11,
-	UNWIND_UPCALL_FAULT = 12,
-	UNWIND_UPCALL_EXIT = 13,
-	/* No upcall ran: the kernel followed frame pointers. */
-	UNWIND_UPCALL_EXEC = 14,
-	UNWIND_UPCALL_NO_SLOT = 15,
-	UNWIND_UPCALL_NO_MEMORY = 16,
-	UNWIND_UPCALL_NO_VDSO = 17,
-	UNWIND_UPCALL_COMPAT = 18,
-	UNWIND_UPCALL_SHADOW_STACK = 19,
-	UNWIND_UPCALL_WORKER = 20,
-	UNWIND_UPCALL_OPTED_OUT = 21,
-	UNWIND_UPCALL_DISABLED = 22,
-	UNWIND_UPCALL_DENIED = 23,
-	UNWIND_UPCALL_BACKOFF = 24,
-	/* The kernel did not start the upcall, or ended it. */
-	UNWIND_UPCALL_LOCKED = 25,
+	UNWIND_UPCALL_REASONS(__UNWIND_UPCALL_REASON)
 };
 
 /**

@@ -45,39 +45,18 @@
 static struct map *marker_map;
 static bool max_stack_given;
 
-/* NULL for a reason that this perf does not know. */
+#define REASON_NAME(value, NAME, name, ...)	[value] = #name,
+
+/* NULL for a reason that is no cut, or that this perf does not know. */
 const char *upcall__reason_name(unsigned int reason)
 {
 	static const char *const names[] = {
-		[UNWIND_UPCALL_DEPTH] = "depth",
-		[UNWIND_UPCALL_BAD_STACK] = "bad_stack",
-		[UNWIND_UPCALL_BAD_PC] = "bad_pc",
-		[UNWIND_UPCALL_NO_TABLE] = "no_table",
-		[UNWIND_UPCALL_BAD_TABLE] = "bad_table",
-		[UNWIND_UPCALL_NO_REGISTER] = "no_register",
-		[UNWIND_UPCALL_NOT_RESIDENT] = "not_resident",
-		[UNWIND_UPCALL_RUNTIME] = "runtime",
-		[UNWIND_UPCALL_NAMES_FULL] = "names_full",
-		[UNWIND_UPCALL_TIMEOUT] = "timeout",
-		[UNWIND_UPCALL_FAULT] = "fault",
-		[UNWIND_UPCALL_EXIT] = "exit",
-		[UNWIND_UPCALL_EXEC] = "exec",
-		[UNWIND_UPCALL_NO_SLOT] = "no_slot",
-		[UNWIND_UPCALL_NO_MEMORY] = "no_memory",
-		[UNWIND_UPCALL_NO_VDSO] = "no_vdso",
-		[UNWIND_UPCALL_COMPAT] = "compat",
-		[UNWIND_UPCALL_SHADOW_STACK] = "shadow_stack",
-		[UNWIND_UPCALL_WORKER] = "worker",
-		[UNWIND_UPCALL_OPTED_OUT] = "opted_out",
-		[UNWIND_UPCALL_DISABLED] = "disabled",
-		[UNWIND_UPCALL_DENIED] = "denied",
-		[UNWIND_UPCALL_BACKOFF] = "backoff",
-		[UNWIND_UPCALL_LOCKED] = "locked",
+		UNWIND_UPCALL_REASONS(REASON_NAME)
 	};
 
 	if (reason == UNDELIVERED)
 		return "undelivered";
-	return reason < ARRAY_SIZE(names) ? names[reason] : NULL;
+	return reason > UNWIND_UPCALL_ROOT && reason < ARRAY_SIZE(names) ? names[reason] : NULL;
 }
 
 static void add_marker(struct dso *dso, unsigned int reason)

@@ -127,39 +127,19 @@ END_FUNC memset
 
 /* The markers are never run. Each is a function so that any profiler names it. */
 .macro MARKER reason, name
+.if \reason > 1
 	.org	vunwind_markers + \reason * VUNWIND_MARKER_SIZE, 0xcc
 	.globl	__vdso_unwind_cut_\name
 	.type	__vdso_unwind_cut_\name, @function
 __vdso_unwind_cut_\name:
 	ud2
 	.size	__vdso_unwind_cut_\name, VUNWIND_MARKER_SIZE
+.endif
 .endm
 
-/* By enum unwind_upcall_reason. */
+#define REASON_MARKER(value, NAME, name, ...)	MARKER value, name;
+
 	.globl	vunwind_markers
 	.hidden	vunwind_markers
 vunwind_markers:
-	MARKER	2, depth
-	MARKER	3, bad_stack
-	MARKER	4, bad_pc
-	MARKER	5, no_table
-	MARKER	6, bad_table
-	MARKER	7, no_register
-	MARKER	8, not_resident
-	MARKER	9, runtime
-	MARKER	10, names_full
-	MARKER	11, timeout
-	MARKER	12, fault
-	MARKER	13, exit
-	MARKER	14, exec
-	MARKER	15, no_slot
-	MARKER	16, no_memory
-	MARKER	17, no_vdso
-	MARKER	18, compat
-	MARKER	19, shadow_stack
-	MARKER	20, worker
-	MARKER	21, opted_out
-	MARKER	22, disabled
-	MARKER	23, denied
-	MARKER	24, backoff
-	MARKER	25, locked
+	UNWIND_UPCALL_REASONS(REASON_MARKER)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The x86-64 side of perf upcalls: what every upcall does with registers. The
- * rest is in arch/x86/kernel/perf_upcall.c. All of it acts on the current thread.
+ * The x86-64 side of <linux/perf_upcall_arch.h>: what every upcall does with
+ * registers. The rest is in arch/x86/kernel/perf_upcall.c.
  */
 #ifndef _ASM_X86_PERF_UPCALL_H
 #define _ASM_X86_PERF_UPCALL_H
@@ -44,15 +44,8 @@ struct arch_upcall {
 	struct arch_upcall_extra	*extra;
 };
 
-unsigned long arch_upcall_find_vdso(struct mm_struct *mm);
-int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t gfp);
-bool arch_upcall_gain_access(struct arch_upcall *saved);
-void arch_upcall_restore_extra(struct arch_upcall *saved);
-void arch_upcall_recover(struct arch_upcall *saved, struct pt_regs *regs,
-			 unsigned long vdso, unsigned long slot, unsigned int cause);
-void arch_upcall_free(struct arch_upcall *saved);
+void x86_upcall_restore_extra(struct arch_upcall *saved);
 
-/* Why this thread can take no upcall, or 0. Any context. */
 static __always_inline unsigned int arch_upcall_obstacle(void)
 {
 	if (unlikely(current->mm->context.vdso_image != &vdso64_image))
@@ -72,13 +65,11 @@ static __always_inline bool arch_upcall_regs_ok(struct pt_regs *regs)
 	return user_64bit_mode(regs);
 }
 
-/* The bits that a user address can have set. */
 static __always_inline u64 arch_upcall_address_mask(void)
 {
 	return (TASK_SIZE_MAX + PAGE_SIZE) - 1;
 }
 
-/* The frame that names @reason, or 0 if the process has none. Any context. */
 static inline unsigned long arch_upcall_marker(unsigned int reason)
 {
 	mm_context_t *context = &current->mm->context;
@@ -96,11 +87,10 @@ static __always_inline void arch_upcall_save(struct arch_upcall *saved,
 	saved->status = current_thread_info()->status;
 }
 
-/* Undoes what a callback may have done, for a walk that starts again. */
 static __always_inline void arch_upcall_reset(struct arch_upcall *saved)
 {
 	if (unlikely(saved->any_saved))
-		arch_upcall_restore_extra(saved);
+		x86_upcall_restore_extra(saved);
 }
 
 static __always_inline void arch_upcall_restore(struct arch_upcall *saved,
@@ -111,7 +101,7 @@ static __always_inline void arch_upcall_restore(struct arch_upcall *saved,
 	arch_upcall_reset(saved);
 }
 
-/* Fills in vunwind_slot::regs, by DWARF number. */
+/* By DWARF number. */
 static __always_inline void arch_upcall_export(const struct arch_upcall *saved, u64 *to)
 {
 	const struct pt_regs *regs = &saved->regs;
@@ -156,7 +146,6 @@ static __always_inline void arch_upcall_enter(struct pt_regs *regs, unsigned lon
 	x86_upcall_jump(regs, vdso + vdso64_image.sym_vunwind_entry, slot);
 }
 
-/* Is this system call the walker's? If so, what does it ask for? */
 static __always_inline bool arch_upcall_service(struct pt_regs *regs, unsigned long vdso,
 						unsigned long *service,
 						unsigned long *operand)
