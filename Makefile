@@ -9,11 +9,14 @@
 #   GUEST_SUITES   the same, run as root under tools/vm
 #   DEBUG_SUITES   the same, run under tools/vm --debug
 #
+# `make test` is one pass over every feature. A part adds the suites that need
+# more under LINT, DEBUG_KERNEL, MAINLINE or ALL, which `make test-all` sets.
+#
 # Paths are relative, since the checkout's own path may hold spaces. A rule
 # shows in `make help` if "## text" follows its target.
 
 KERNEL ?= 6.12
-export KERNEL KERNEL_SRC VUNWIND_CACHE JOBS
+export KERNEL KERNEL_SRC VUNWIND_CACHE JOBS ALL
 export VUNWIND_KERNEL := $(KERNEL)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -34,7 +37,7 @@ KSELFTEST_CFLAGS := $(UAPI_CFLAGS) -Ibuild/kselftest/unwind_upcall
 
 include $(sort $(wildcard mk/*.mk))
 
-.PHONY: all programs test-programs test help clean FORCE
+.PHONY: all programs test-programs test test-all help clean FORCE
 
 all: packages ## Build the kernel, perf, the guest runner and the library
 	@$(MAKE) kernel perf programs
@@ -44,12 +47,17 @@ programs: $(PROGRAMS)
 test-programs: $(PROGRAMS) $(TEST_PROGRAMS) \
 	$(HOST_SUITES) $(GUEST_SUITES) $(DEBUG_SUITES)
 
-test: packages ## Run every test, or the suites that match ONLY=REGEX
+test: packages ## Test every feature once, or run the suites that match ONLY=REGEX
 	@scripts/packages test
 	@$(MAKE) kernel perf $(if $(DEBUG_SUITES),kernel-debug)
 	@$(MAKE) -s -j$(or $(JOBS),$(shell nproc)) test-programs
 	@tests/run $(if $(ONLY),--only '$(ONLY)') --host $(HOST_SUITES) \
 		--guest $(GUEST_SUITES) --debug $(DEBUG_SUITES)
+
+test-all: ## The same with every linter, kernel and runtime version, and the long runs
+	@$(MAKE) test LINT=1 DEBUG_KERNEL=1 MAINLINE=1 ALL=1
+	@$(if $(ONLY),:,$(MAKE) -j1 soak kselftests check-stock check-stock-off check-patches)
+	@$(if $(ONLY),:,$(MAKE) check-patches KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)")
 
 clean: ## Remove build/, but for patches being edited; the cache stays
 	[ ! -d build ] || find build -mindepth 1 -maxdepth 1 ! -name edit \

@@ -13,5 +13,5 @@ lint-packages:
 
 ifdef LINT
 HOST_SUITES += scripts/lint
-test: lint-packages
+test: lint-packages kernel-debug
 endif

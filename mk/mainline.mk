@@ -4,12 +4,15 @@
 # that kernel, the hazards that only it has, and its perf with and without our
 # patches. They use the programs that were built for the default kernel.
 
-.PHONY: mainline
+.PHONY: mainline mainline-debug
 
 mainline: ## Build the Linux 7.3 kernel and perfs of `make test MAINLINE=1`
 	@for product in guest base-perf stock-perf; do \
 		KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)" scripts/kbuild $$product || exit; \
 	done
+
+mainline-debug:
+	@KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)" scripts/kbuild debug
 
 # musl leaves rseq to the program.
 build/mainline/%_test: tests/mainline/%_test.c $(wildcard selftests/*.h) \
@@ -24,4 +27,9 @@ TEST_PROGRAMS += $(patsubst tests/%.c,build/%,$(wildcard tests/mainline/*_test.c
 HOST_SUITES += $(addprefix tests/mainline/,selftests hazards stock-perf \
 	perf-commands perf-format)
 test: mainline
+
+ifdef DEBUG_KERNEL
+HOST_SUITES += tests/mainline/debug-selftests
+test: mainline-debug
+endif
 endif

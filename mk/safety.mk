@@ -41,10 +41,18 @@ build/selftests/debug-suite: build/selftests/glibc-suite
 		'$(filter-out %/nohz_test,$(SELFTESTS_glibc))' >$@
 	chmod +x $@
 
-GUEST_SUITES += build/selftests/glibc-suite build/selftests/musl-suite \
-	tests/safety/debuggers
+TEST_PROGRAMS += build/selftests/musl-suite build/selftests/debug-suite
+GUEST_SUITES += build/selftests/glibc-suite tests/safety/debuggers
+HOST_SUITES += tests/safety/first-use
+
+ifdef DEBUG_KERNEL
 DEBUG_SUITES += build/selftests/debug-suite
 HOST_SUITES += tests/safety/nohz
+endif
+
+ifdef ALL
+GUEST_SUITES += build/selftests/musl-suite
+endif
 
 SOAK_MINUTES ?= 20
 

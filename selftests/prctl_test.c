@@ -181,6 +181,15 @@ TEST(area_replaces_the_kernels)
 	EXPECT_EQ(2, upcall_info().nr_slots);
 }
 
+TEST(unmapping_is_noticed_with_no_event)
+{
+	struct unwind_upcall_area area = { .size = sizeof(area) };
+
+	ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_REGISTER_AREA, &area));
+	ASSERT_EQ(0, munmap((void *)area.addr, PAGE));
+	EXPECT_EQ(0, upcall_info().area_addr);
+}
+
 TEST(area_obeys_rlimit_as)
 {
 	struct rlimit limit = { read_field("/proc/self/status", "VmSize:") << 10, RLIM_INFINITY };

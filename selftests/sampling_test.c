@@ -310,4 +310,32 @@ TEST(sample_on_the_way_out_does_not_livelock)
 	EXPECT_LE(10, upcall_info().completed);
 }
 
+/* A sample of either shares the request that is being served. */
+TEST(tracepoints_mark_each_upcall_and_cause_none)
+{
+	static const char * const names[] = {
+		"perf_upcall/perf_upcall_start", "perf_upcall/perf_upcall_end",
+	};
+	struct perf_event_attr attr;
+	struct sampler s, marks[2];
+
+	attr_trigger(&attr);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0, attr_tracepoint(&attr, names[i]));
+		ASSERT_EQ(0, sampler_start(&marks[i], &attr));
+	}
+	for (int round = 1; round <= 5; round++) {
+		const struct stack *stack = sample_call(&s, 2, trigger, NULL);
+
+		EXPECT_WHOLE(stack, 2);
+		for (int i = 0; i < 2; i++) {
+			sampler_drain(&marks[i]);
+			ASSERT_EQ(round, marks[i].nr_samples);
+			EXPECT_EQ(stack->cookie, marks[i].samples[round - 1].cookie);
+		}
+	}
+	EXPECT_EQ(5, upcall_info().completed);
+}
+
 TEST_HARNESS_MAIN

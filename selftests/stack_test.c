@@ -196,6 +196,28 @@ TEST_F(stack, code_without_tables_is_guessed)
 	EXPECT_EQ(1, upcall_info().guessed);
 }
 
+static int guess(struct unwind_upcall_context *ctx)
+{
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
+		ctx->anchor = ctx->regs[UNWIND_UPCALL_X86_SP];
+		return UNWIND_UPCALL_DECLINED;
+	}
+	ctx->flags |= UNWIND_UPCALL_FRAME_GUESSED;
+	return *(int *)ctx->arg;
+}
+
+TEST_F(stack, a_callback_can_say_that_it_guessed)
+{
+	int result = UNWIND_UPCALL_DECLINED;
+
+	ASSERT_LT(0, add_callback(guess, &result));
+	EXPECT_WHOLE(sample_call(&self->s, 3, trigger, NULL), 3);
+	EXPECT_EQ(0, upcall_info().guessed);
+	result = UNWIND_UPCALL_ADDED;
+	EXPECT_TRUE(sample_call(&self->s, 3, trigger, NULL)->misc & UNWIND_UPCALL_MISC_GUESSED);
+	EXPECT_EQ(UNWIND_UPCALL_ROOT, sampler_last(&self->s)->reason);
+}
+
 #define CONSTANTS (32UL << 20)
 
 /* A library of one function and much data, as libicudata is, and no .eh_frame_hdr. */

@@ -23,7 +23,8 @@ IDENTITY = {
 
 # Kbuild would read a meaning of its own into what our Makefile exports.
 FOREIGN = ("MAKEFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MFLAGS", "CFLAGS",
-           "LDFLAGS", "DESTDIR", "PREFIX", "KERNEL", "CONFIG", "O", "V")
+           "LDFLAGS", "DESTDIR", "PREFIX", "KERNEL", "CONFIG", "O", "V",
+           "ALL")
 
 
 class Meter:

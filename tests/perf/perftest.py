@@ -12,11 +12,10 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
-import traceback
 from pathlib import Path
 
-TOP = Path(__file__).resolve().parents[2]
+from lib.tap import TOP, Skip, Tap, note, wanted  # noqa: F401
+
 # This picks another base's kernel and perf, as `make mainline` builds them.
 BASE = os.environ.get("PERFTEST_BASE", "")
 PERF = TOP / (f"build/kernel/{BASE}/perf" if BASE else "build/bin/perf")
@@ -33,10 +32,6 @@ BINUTILS = {"v1": None, "v2": "2.44", "v2-pcrel": "2.45.1", "v3": "2.46.1"}
 
 Frame = collections.namedtuple("Frame", "sym dso offset kernel")
 Result = collections.namedtuple("Result", "status out err")
-
-
-class Skip(Exception):
-    pass
 
 
 class Sample:
@@ -195,9 +190,7 @@ class Suite:
         self.tests = []
         self.commands = {}
 
-    @staticmethod
-    def wants(name):
-        return any(word in name for word in sys.argv[1:] or [""])
+    wants = staticmethod(wanted)
 
     def test(self, name, **commands):
         """Decorates a check. The guest first runs each of its commands."""
@@ -257,26 +250,14 @@ class Suite:
             self.folder / "guest.sh", cwd=TOP)
 
     def main(self):
+        tap = Tap()
         if self.commands:
-            self.tests.insert(0, ("the guest runs cleanly", self.boot))
-        print(f"1..{len(self.tests)}", flush=True)
-        failed = False
-        for number, (name, check) in enumerate(self.tests, 1):
-            try:
-                check()
-                print(f"ok {number} {name}", flush=True)
-            except Skip as why:
-                print(f"ok {number} {name} # SKIP {why}", flush=True)
-            except Exception:
-                failed = True
-                print(f"not ok {number} {name}")
-                note(traceback.format_exc(limit=-1)[:4000])
-        sys.exit(failed)
-
-
-def note(text):
-    for line in text.splitlines():
-        print(f"# {line}", flush=True)
+            tap.check("the guest runs cleanly", self.boot)
+            # That alone shows nothing, if every test then skips.
+            tap.passed = 0
+        for name, check in self.tests:
+            tap.check(name, check)
+        tap.finish()
 
 
 def expect(samples, *stacks, least=1):

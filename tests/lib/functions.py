@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs a suite's functions, each in a new folder, and prints TAP."""
+"""For a suite whose tests are functions, each run in a new folder."""
 
 import os
 import subprocess
-import sys
 import tempfile
-import traceback
 from pathlib import Path
 
-TOP = Path(__file__).resolve().parents[2]
+from .tap import TOP, Tap, wanted
+
 VM = TOP / "tools/vm"
 TESTS = []
 
@@ -44,22 +43,11 @@ def write(path, text, mode=0o644):
 
 
 def main():
-    """Arguments pick the tests whose names contain them."""
-    tests = [function for function in TESTS if any(
-        word in function.__name__ for word in sys.argv[1:] or [""])]
-    failed = False
-    print(f"1..{len(tests)}", flush=True)
-    for number, function in enumerate(tests, 1):
-        name = function.__name__.replace("_", " ")
-        with tempfile.TemporaryDirectory(prefix="a b,c ") as folder:
-            os.chdir(folder)
-            try:
-                function()
-                print(f"ok {number} {name}", flush=True)
-            except Exception:
-                failed = True
-                print(f"not ok {number} {name}")
-                for line in traceback.format_exc().splitlines():
-                    print(f"# {line!a}")
-            os.chdir(TOP)
-    sys.exit(failed)
+    tap = Tap()
+    for function in TESTS:
+        if wanted(function.__name__):
+            with tempfile.TemporaryDirectory(prefix="a b,c ") as folder:
+                os.chdir(folder)
+                tap.check(function.__name__.replace("_", " "), function)
+                os.chdir(TOP)
+    tap.finish()
