@@ -3,7 +3,7 @@
 # The demonstration, and the flame graph tool that it ends with.
 
 PROGRAMS += build/libexec/vunwind/vunwind-flame
-HOST_SUITES += tests/vm/flame
+HOST_SUITES += tests/tools/flame
 
 build/libexec/vunwind/vunwind-flame: tools/vunwind/vunwind-flame
 	install -D $< $@

@@ -14,7 +14,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from lib.tap import TOP, Skip, Tap, note, wanted  # noqa: F401
+from .tap import TOP, Skip, Tap, note, wanted  # noqa: F401
 
 # This picks another base's kernel and perf, as `make mainline` builds them.
 BASE = os.environ.get("PERFTEST_BASE", "")
