@@ -20,6 +20,14 @@ static inline bool within(struct span span, uint64_t addr)
 	return addr >= span.start && addr < span.end;
 }
 
+/* A callback stays out of the C library, where a sanitizer's memcmp() may take a lock. */
+static inline bool same_bytes(const char *one, const char *other, size_t len)
+{
+	while (len && one[len - 1] == other[len - 1])
+		len--;
+	return !len;
+}
+
 /* Fields of a structure that has been copied. */
 static inline uint64_t word_at(const void *copy, size_t offset)
 {

@@ -3,7 +3,6 @@
 #ifndef VUNWIND_NAME_H
 #define VUNWIND_NAME_H
 
-#include "adapter.h"
 #include "callback.h"
 
 /* One byte more than a name can have, so that the library sees it was cut. */
@@ -54,10 +53,10 @@ static inline bool name_add_memory(struct unwind_upcall_context *ctx, struct nam
 }
 
 /* Adds a frame of that name. Returns what vunwind_emit_name() does. */
-static inline int name_emit(struct unwind_upcall_context *ctx, const struct adapter *adapter,
+static inline int name_emit(struct unwind_upcall_context *ctx, struct vunwind_names *names,
 			    const struct name *name)
 {
-	return vunwind_emit_name(ctx, adapter->names, name->text, name->len);
+	return vunwind_emit_name(ctx, names, name->text, name->len);
 }
 
 #endif /* VUNWIND_NAME_H */

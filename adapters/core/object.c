@@ -19,6 +19,11 @@ struct search {
 	struct object *found;
 };
 
+struct export {
+	const char *name;
+	uint64_t addr;
+};
+
 static int visit_one(struct dl_phdr_info *info, size_t size, void *arg)
 {
 	const struct visitor *visitor = arg;
@@ -158,6 +163,22 @@ uint64_t object_export(const struct object *object, const char *name, int type)
 	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != type)
 		return 0;
 	return object->base + symbol->st_value;
+}
+
+static bool take_if_exports(const struct object *object, void *arg)
+{
+	struct export *export = arg;
+
+	export->addr = object_export(object, export->name, STT_FUNC);
+	return export->addr;
+}
+
+uint64_t object_any_function(const char *name)
+{
+	struct export export = { .name = name };
+
+	object_each(take_if_exports, &export);
+	return export.addr;
 }
 
 static const Elf64_Rela *find_in(const struct object *object, int64_t tag, int64_t size_tag,

@@ -34,6 +34,9 @@ bool object_at(struct object *object, uint64_t addr);
 /* The address of what @object itself exports as @name, with this STT_* type; or 0. */
 uint64_t object_export(const struct object *object, const char *name, int type);
 
+/* The address of the function that the first object to export @name has; or 0. */
+uint64_t object_any_function(const char *name);
+
 /* The address at which @object's code finds its variable: the program may have a copy. */
 uint64_t object_variable(const struct object *object, const char *name);
 

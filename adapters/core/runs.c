@@ -44,7 +44,8 @@ void runs_add(struct unwind_upcall_context *ctx, struct run new)
 	cursor->overflow = true;
 }
 
-struct run *runs_next(struct unwind_upcall_context *ctx)
+/* The run with the lowest anchor. It has none if no run is left. */
+static struct run *runs_next(struct unwind_upcall_context *ctx)
 {
 	struct run *runs = cursor_of(ctx)->runs, *next = runs;
 

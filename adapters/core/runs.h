@@ -41,7 +41,5 @@ int runs_callback(struct unwind_upcall_context *ctx, const struct run_ops *ops);
 void runs_add(struct unwind_upcall_context *ctx, struct run run);
 /* Forgets the lists, so that they can be found again. */
 void runs_clear(struct unwind_upcall_context *ctx);
-/* The run with the lowest anchor. It has none if no run is left. */
-struct run *runs_next(struct unwind_upcall_context *ctx);
 
 #endif /* VUNWIND_RUNS_H */

@@ -68,7 +68,7 @@ bool find_blob(struct blob *blob, uint64_t pc)
 bool code_is(struct span code, uint64_t addr, const char *bytes, size_t len)
 {
 	return within(code, addr) && len <= code.end - addr &&
-	       !memcmp((const void *)addr, bytes, len);
+	       same_bytes((const char *)addr, bytes, len);
 }
 
 uint64_t find_descriptor(const struct blob *blob, uint64_t pc)
@@ -102,12 +102,16 @@ bool has_descriptor(const struct blob *blob, uint64_t pc)
 
 bool blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, const char *prefix)
 {
-	size_t len = strlen(prefix);
 	char name[16];
 
-	return !blob->compiled && len <= sizeof(name) &&
-	       !vunwind_read(ctx, name, blob_word(blob, vm.CodeBlob_name), len) &&
-	       !memcmp(name, prefix, len);
+	if (blob->compiled ||
+	    vunwind_read(ctx, name, blob_word(blob, vm.CodeBlob_name), sizeof(name)))
+		return false;
+	for (size_t i = 0; prefix[i]; i++) {
+		if (i == sizeof(name) || name[i] != prefix[i])
+			return false;
+	}
+	return true;
 }
 
 uint64_t original_pc(struct unwind_upcall_context *ctx, const struct blob *blob,

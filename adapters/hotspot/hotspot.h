@@ -10,6 +10,7 @@
 #ifndef VUNWIND_HOTSPOT_H
 #define VUNWIND_HOTSPOT_H
 
+#include "../core/adapter.h"
 #include "../core/name.h"
 
 #define MAX_HEAPS		3
@@ -27,8 +28,10 @@ struct method_entry {
 	uint64_t push;
 };
 
-/* Written before the callback is registered, and constant from then on. */
+/* All that the callback knows. Written before it is registered, and constant from then on. */
 struct hotspot {
+	struct vunwind_names *names;
+
 	/* CLASS_FIELD: a field's offset, or a static field's address. */
 	uint64_t Abstract_VM_Version_vm_major_version;
 	uint64_t AbstractInterpreter_code;

@@ -7,7 +7,6 @@
 #define SUPPORTED_VERSION	17
 #define NOT_FOUND		(~0ULL)
 
-struct hotspot vm;
 static struct object libjvm;
 
 static uint64_t exported(const char *name)

@@ -90,7 +90,7 @@ void emit_method(struct unwind_upcall_context *ctx, uint64_t method)
 	struct name name;
 
 	if (name_method(ctx, &name, method))
-		name_emit(ctx, &hotspot_adapter, &name);
+		name_emit(ctx, vm.names, &name);
 	else
 		vunwind_emit_gap(ctx);
 }
@@ -120,7 +120,7 @@ void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, uint6
 	name_start(&name, "jvm::");
 	for (size_t i = 0; i < sizeof(text) && text[i]; i++)
 		name_add_byte(&name, text[i]);
-	name_emit(ctx, &hotspot_adapter, &name);
+	name_emit(ctx, vm.names, &name);
 }
 
 /* Reads a number at *@pos, and moves on. Outside the blob, all numbers are 0. */

@@ -18,6 +18,8 @@
 enum state { UNSEEN, WAITING, CLAIMED };
 
 static struct unwind_upcall_range code_cache;
+/* Not imported: before glibc 2.34 it is in libpthread, which most programs do not load. */
+static typeof(pthread_create) *real_create;
 
 static uint64_t find_flag(const char *name)
 {
@@ -34,7 +36,7 @@ static uint64_t find_flag(const char *name)
 
 /*
  * Turns DebugNonSafepoints on, unless the user chose, or a compiler's thread has
- * started: the flag must hold for all code. Returns its value.
+ * started. Returns whether it holds for all code: another agent may have set it late.
  */
 static bool ask_for_scopes(void)
 {
@@ -44,16 +46,19 @@ static bool ask_for_scopes(void)
 	if (!flag)
 		return false;
 	value = (bool *)load_word(flag + vm.JVMFlag_addr);
-	if (!(load_int(flag + vm.JVMFlag_flags) & FLAG_ORIGIN) &&
-	    load_int(vm.Threads_number_of_threads) <= 1)
-		*value = true;
-	return *value;
+	if (load_int(flag + vm.JVMFlag_flags) & FLAG_ORIGIN)
+		return *value;
+	if (load_int(vm.Threads_number_of_threads) > 1)
+		return false;
+	*value = true;
+	return true;
 }
 
 static void start(const struct object *libjvm)
 {
 	if (!hotspot_read_code() || !adapter_open(&hotspot_adapter))
 		return;
+	vm.names = hotspot_adapter.names;
 	vm.scopes_everywhere = ask_for_scopes();
 	vm.stub_list = object_private_word(libjvm, "_ZN12StubCodeDesc5_listE");
 	code_cache.start = vm.code_cache.start;
@@ -84,12 +89,13 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attr, void *(*
 
 	hotspot_try_start((uintptr_t)__builtin_return_address(0));
 	errno = saved;
-	return pthread_create(thread, attr, fn, arg);
+	return real_create(thread, attr, fn, arg);
 }
 
 static void notice(const struct object *object)
 {
-	if (!object_redirect(object, "pthread_create", create_thread))
+	real_create = (void *)object_any_function("pthread_create");
+	if (!real_create || !object_redirect(object, "pthread_create", create_thread))
 		adapter_refuse(&hotspot_adapter, "cannot follow the start of this JVM");
 }
 

@@ -9,6 +9,8 @@
 /* In the context's scratch: the sp of the frame that was stepped to last. */
 #define LAST_SP			0
 
+struct hotspot vm;
+
 /* The call stub saves these below rbp, as a native caller expects to find them. */
 #define CALL_STUB_SAVED		(-11 * WORD)
 static const uint8_t call_stub_saves[] = {
@@ -42,7 +44,7 @@ static int leave_java(struct unwind_upcall_context *ctx, struct frame *frame)
 	}
 	if (frame->bp < frame->sp || !step_sized(ctx, frame, frame->bp - frame->sp + 2 * WORD, true))
 		return UNWIND_UPCALL_FAILED;
-	vunwind_emit_name(ctx, hotspot_adapter.names, name, sizeof(name) - 1);
+	vunwind_emit_name(ctx, vm.names, name, sizeof(name) - 1);
 	return stepped_to(ctx, frame, kept);
 }
 
@@ -123,10 +125,14 @@ static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blo
 	bool stepped = false;
 
 	/* Dispatch stubs push nothing. Another that is interrupted may have any frame's rbp. */
-	if (exact && blob_is(ctx, blob, "vtable chunks"))
+	if (exact && blob_is(ctx, blob, "vtable chunks")) {
 		stepped = step_sized(ctx, &caller, WORD, false);
-	else if (!blob->compiled && (!exact || blob->frame_size))
+	} else if (!blob->compiled && (!exact || blob->frame_size)) {
 		stepped = step_blob(ctx, blob, &caller);
+		/* Nothing says how much of its frame exists. */
+		if (exact)
+			mark_guessed(ctx);
+	}
 
 	emit_stub(ctx, blob, exact ? frame->pc : frame->pc - 1);
 	return accept_or_search(ctx, frame, stepped ? &caller : NULL);

@@ -31,15 +31,15 @@ static const struct python_layout layouts[] = {
 	},
 };
 
-static const struct python_layout *find_layout(uint64_t version)
+static struct python_layout find_layout(uint64_t version)
 {
-	if (version >> 24 != 3 || (version >> 4 & 0xf) != RELEASE_FINAL)
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+	bool release = version >> 24 == 3 && (version >> 4 & 0xf) == RELEASE_FINAL;
+
+	for (size_t i = 0; release && i < ARRAY_SIZE(layouts); i++) {
 		if (layouts[i].minor == (version >> 16 & 0xff))
-			return &layouts[i];
+			return layouts[i];
 	}
-	return NULL;
+	return (struct python_layout) {};
 }
 
 /* Up to the first indirect jump, which dispatches a bytecode. */
@@ -55,10 +55,10 @@ static uint64_t prologue_size(const uint8_t *code)
 
 static struct python_lists read_lists(const struct python *python)
 {
-	struct python_lists lists = python->layout->lists;
+	struct python_lists lists = python->layout.lists;
 	const void *offsets = (const void *)python->runtime;
 
-	if (python->layout->has_debug_offsets) {
+	if (python->layout.has_debug_offsets) {
 		lists.runtime_head = word_at(offsets, lists.runtime_head);
 		lists.interpreter_next = word_at(offsets, lists.interpreter_next);
 		lists.interpreter_head = word_at(offsets, lists.interpreter_head);
@@ -77,11 +77,11 @@ bool python_describe(struct python *python, const struct object *object)
 	python->none = object_variable(object, "_Py_NoneStruct");
 	python->eval = object_export(object, "_PyEval_EvalFrameDefault", STT_FUNC);
 
-	if (!python->layout || !python->runtime || !python->code_type || !python->none ||
+	if (!python->layout.minor || !python->runtime || !python->code_type || !python->none ||
 	    !python->eval ||
-	    word_at((void *)python->code_type, TYPE_BASICSIZE) != python->layout->code_size)
+	    word_at((void *)python->code_type, TYPE_BASICSIZE) != python->layout.code_size)
 		return false;
-	python->lists = read_lists(python);
+	python->layout.lists = read_lists(python);
 	python->eval_prologue = prologue_size((const uint8_t *)python->eval);
 	return true;
 }
@@ -90,7 +90,7 @@ void python_refuse(const struct python *python, const char *version)
 {
 	int len = (int)strcspn(version, " ");
 
-	if (python->layout)
+	if (python->layout.minor)
 		adapter_refuse(&python_adapter,
 			       "this build of Python %.*s is not supported: its objects have another layout, as in a free-threaded build",
 			       len, version);

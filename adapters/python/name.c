@@ -44,7 +44,7 @@ static bool add_wide(struct unwind_upcall_context *ctx, struct name *name,
 
 static bool add_string(struct unwind_upcall_context *ctx, struct name *name, uint64_t string)
 {
-	const struct python_layout *layout = python_of(ctx)->layout;
+	const struct python_layout *layout = layout_of(ctx);
 	char head[STRING_STATE + sizeof(uint32_t)];
 	uint64_t length, data;
 	uint32_t state, width;

@@ -6,6 +6,7 @@
 #ifndef VUNWIND_PYTHON_H
 #define VUNWIND_PYTHON_H
 
+#include "../core/adapter.h"
 #include "../core/name.h"
 #include "../core/runs.h"
 
@@ -72,8 +73,9 @@ struct python_layout {
 
 /**
  * struct python - one copy of CPython in the process
- * @layout: that of its version
- * @lists: see there
+ * @layout: that of its version, with the lists' own offsets; or zero
+ * @names: the adapter's table
+ * @first_thread: the thread pointer of the process's first thread, or 0
  * @version: its Py_Version
  * @version_at: the address of that, which tells whether it is still loaded
  * @runtime: the address of _PyRuntime
@@ -83,11 +85,13 @@ struct python_layout {
  * @eval_prologue: how many bytes of that come before its first bytecode
  * @id: its registration, or 0 if this structure is free
  *
- * It is the callback's argument, and constant while that is registered.
+ * It is the callback's argument and all that the callback knows, and is constant
+ * while that is registered.
  */
 struct python {
-	const struct python_layout *layout;
-	struct python_lists lists;
+	struct python_layout layout;
+	struct vunwind_names *names;
+	uint64_t first_thread;
 	uint64_t version;
 	uint64_t version_at;
 	uint64_t runtime;
@@ -99,12 +103,15 @@ struct python {
 };
 
 extern struct adapter python_adapter;
-/* The thread pointer of the process's first thread, or 0 if that is not known. */
-extern uint64_t python_first_thread;
 
 static inline const struct python *python_of(const struct unwind_upcall_context *ctx)
 {
 	return (const struct python *)ctx->arg;
+}
+
+static inline const struct python_layout *layout_of(const struct unwind_upcall_context *ctx)
+{
+	return &python_of(ctx)->layout;
 }
 
 /* layout.c */

@@ -35,7 +35,7 @@ struct frame {
 
 static bool read_frame(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t addr)
 {
-	const struct python_layout *layout = python_of(ctx)->layout;
+	const struct python_layout *layout = layout_of(ctx);
 	uint8_t copy[FRAME_COPY_SIZE];
 	uint64_t function;
 
@@ -69,7 +69,7 @@ static enum run_outcome emit_frames(struct unwind_upcall_context *ctx, uint64_t 
 		if (frame.code != named && !python_name(ctx, &name, frame.code))
 			return RUN_BROKEN;
 		named = frame.code;
-		if (name_emit(ctx, &python_adapter, &name))
+		if (name_emit(ctx, python_of(ctx)->names, &name))
 			return RUN_NO_ROOM;
 	}
 	return RUN_WHOLE;
@@ -97,14 +97,14 @@ static struct run run_of_cframe(struct unwind_upcall_context *ctx, uint64_t cfra
 {
 	return (struct run) {
 		.anchor	= cframe,
-		.frame	= peek(ctx, cframe + python_of(ctx)->layout->cframe_frame),
+		.frame	= peek(ctx, cframe + layout_of(ctx)->cframe_frame),
 	};
 }
 
 /* The run outside @run. Returns false if it is broken. */
 static bool outer_run(struct unwind_upcall_context *ctx, struct run *outer, const struct run *run)
 {
-	const struct python_layout *layout = python_of(ctx)->layout;
+	const struct python_layout *layout = layout_of(ctx);
 	uint64_t cframe;
 
 	if (!layout->has_cframe)
@@ -120,7 +120,7 @@ static bool outer_run(struct unwind_upcall_context *ctx, struct run *outer, cons
 bool python_first_run(struct unwind_upcall_context *ctx, struct run *run, uint64_t thread,
 		      uint64_t top)
 {
-	if (!python_of(ctx)->layout->has_cframe)
+	if (!layout_of(ctx)->has_cframe)
 		return run_from_frame(ctx, run, top);
 	*run = top && top - thread >= THREAD_SIZE ? run_of_cframe(ctx, top) : (struct run) {};
 	return true;

@@ -10,7 +10,7 @@
 
 #include "python.h"
 
-uint64_t python_first_thread;
+static uint64_t first_thread;
 
 /* A host of plug-ins may load several. */
 static struct python pythons[UNWIND_UPCALL_MAX_RUNTIMES];
@@ -68,6 +68,8 @@ static void notice(const struct object *object)
 	if (!python || !adapter_open(&python_adapter))
 		return;
 	*python = new;
+	python->names = python_adapter.names;
+	python->first_thread = first_thread;
 	python->id = adapter_register(&python_adapter, python, NULL);
 }
 
@@ -85,5 +87,5 @@ LIST_ADAPTER(python_adapter);
 __attribute__((constructor(101))) static void note_first_thread(void)
 {
 	if (syscall(SYS_gettid) == getpid())
-		python_first_thread = (uintptr_t)__builtin_thread_pointer();
+		first_thread = (uintptr_t)__builtin_thread_pointer();
 }

@@ -13,6 +13,8 @@
 /* The lists could be cycles. */
 #define MAX_VISITS		65536
 #define MAX_TRIES		3
+/* The kernel maps nothing this close under the first thread's stack. */
+#define FIRST_STACK_ROOM	(64 << 20)
 
 /* PyThreadState._whence: made by the threading module, or by PyGILState_Ensure(). */
 #define WHENCE_THREADING	3
@@ -24,36 +26,42 @@ static uint64_t this_thread(void)
 }
 
 /* A pthread_t points just above its stack. The first thread's stack is above all others. */
-static uint64_t stack_top(uint64_t thread)
+static uint64_t stack_top(const struct unwind_upcall_context *ctx, uint64_t thread)
 {
-	return thread == python_first_thread ? UINT64_MAX : thread;
+	return thread == python_of(ctx)->first_thread ? UINT64_MAX : thread;
 }
 
 static bool runs_here(struct unwind_upcall_context *ctx, uint64_t anchor, uint64_t maker)
 {
-	uint64_t sp = REG(ctx, SP), top = stack_top(this_thread());
+	uint64_t sp = REG(ctx, SP), top = stack_top(ctx, this_thread());
 
 	/* This is a signal's stack or a fiber's, and says nothing of where the rest is. */
 	if (sp > top)
 		return maker == this_thread();
 	/* From such a stack further down, the way to the top passes other threads' stacks. */
-	if (anchor < stack_top(maker) && stack_top(maker) < top)
+	if (anchor < stack_top(ctx, maker) && stack_top(ctx, maker) < top)
 		return false;
-	return anchor >= sp && anchor < top;
+	/* A signal's stack may be an array on the first thread's own, above the runs. */
+	if (anchor < sp)
+		return maker == this_thread() && top == UINT64_MAX && sp - anchor < FIRST_STACK_ROOM;
+	return anchor < top;
 }
 
 /* Returns false if the state is this thread's, and broken. */
 static bool visit_state(struct unwind_upcall_context *ctx, uint64_t state, const void *copy)
 {
-	const struct python_layout *layout = python_of(ctx)->layout;
+	const struct python_layout *layout = layout_of(ctx);
 	int whence = layout->thread_whence ? int_at(copy, layout->thread_whence) : 0;
 	uint64_t maker = word_at(copy, layout->thread_id);
+	uint64_t top = word_at(copy, layout->thread_top);
 	struct run run;
 
 	/* Those stay with their thread. Passing them by saves following their frames. */
 	if (maker != this_thread() && (whence == WHENCE_THREADING || whence == WHENCE_GILSTATE))
 		return true;
-	if (!python_first_run(ctx, &run, state, word_at(copy, layout->thread_top)))
+	if (layout->has_cframe && !runs_here(ctx, top, maker))
+		return true;
+	if (!python_first_run(ctx, &run, state, top))
 		return maker != this_thread();
 	if (run.anchor && runs_here(ctx, run.anchor, maker))
 		runs_add(ctx, run);
@@ -65,7 +73,7 @@ static bool visit_interpreter(struct unwind_upcall_context *ctx, uint64_t interp
 	uint64_t state, previous = 0;
 	char copy[THREAD_COPY_SIZE];
 
-	if (vunwind_read(ctx, &state, interpreter + python_of(ctx)->lists.interpreter_head,
+	if (vunwind_read(ctx, &state, interpreter + layout_of(ctx)->lists.interpreter_head,
 			 sizeof(state)))
 		return false;
 	for (; state; previous = state, state = word_at(copy, THREAD_NEXT)) {
@@ -83,14 +91,14 @@ static bool visit_interpreter(struct unwind_upcall_context *ctx, uint64_t interp
 
 static bool visit_all(struct unwind_upcall_context *ctx)
 {
-	const struct python *python = python_of(ctx);
-	uint64_t interpreter = peek(ctx, python->runtime + python->lists.runtime_head);
+	const struct python_lists *lists = &layout_of(ctx)->lists;
+	uint64_t interpreter = peek(ctx, python_of(ctx)->runtime + lists->runtime_head);
 	int visits = 0;
 
 	runs_clear(ctx);
 	while (interpreter) {
 		if (++visits > MAX_VISITS || !visit_interpreter(ctx, interpreter, &visits) ||
-		    vunwind_read(ctx, &interpreter, interpreter + python->lists.interpreter_next,
+		    vunwind_read(ctx, &interpreter, interpreter + lists->interpreter_next,
 				 sizeof(interpreter)))
 			return false;
 	}

@@ -23,17 +23,22 @@ static bool may_be_stale(const struct unwind_upcall_context *ctx)
 {
 	const struct python *python = python_of(ctx);
 
-	return python->layout->has_cframe && is_interrupted(ctx) &&
+	return python->layout.has_cframe && is_interrupted(ctx) &&
 	       REG(ctx, IP) - python->eval < python->eval_prologue;
+}
+
+static enum run_outcome emit(struct unwind_upcall_context *ctx, struct run *run)
+{
+	if (ctx->event == UNWIND_UPCALL_EVENT_ANCHOR && may_be_stale(ctx)) {
+		mark_guessed(ctx);
+		python_check_new_run(ctx, run);
+	}
+	return python_emit_run(ctx, run);
 }
 
 int python_callback(struct unwind_upcall_context *ctx)
 {
-	static const struct run_ops ops = { .find = find, .emit = python_emit_run };
+	const struct run_ops ops = { .find = find, .emit = emit };
 
-	if (ctx->event == UNWIND_UPCALL_EVENT_ANCHOR && may_be_stale(ctx)) {
-		mark_guessed(ctx);
-		python_check_new_run(ctx, runs_next(ctx));
-	}
 	return runs_callback(ctx, &ops);
 }

@@ -3,6 +3,7 @@
 #define Py_LIMITED_API 0x030b0000
 #include <Python.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/prctl.h>
 
 #include "../../examples/tinyvm/vm.h"
@@ -103,6 +104,26 @@ static PyObject *ext_lend_state(PyObject *module, PyObject *callable)
 	return result;
 }
 
+static void on_signal(int number)
+{
+	getpgid(0);
+}
+
+/* Calls @callable. SIGUSR1 is then a sample, on a stack that lies above the call's frames. */
+static PyObject *ext_with_signal_stack(PyObject *module, PyObject *callable)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_ONSTACK };
+	char room[1 << 16];
+	stack_t stack = { .ss_sp = room, .ss_size = sizeof(room) }, old;
+	PyObject *result;
+
+	if (sigaltstack(&stack, &old) || sigaction(SIGUSR1, &action, NULL))
+		return PyErr_SetFromErrno(PyExc_OSError);
+	result = PyObject_CallNoArgs(callable);
+	sigaltstack(&old, NULL);
+	return result;
+}
+
 static long call_python(long callable)
 {
 	return (long)PyObject_CallNoArgs((PyObject *)callable);
@@ -133,6 +154,7 @@ static PyMethodDef methods[] = {
 	{ "lend_state", ext_lend_state, METH_O, NULL },
 	{ "rename", ext_rename, METH_O, NULL },
 	{ "through_vm", ext_through_vm, METH_O, NULL },
+	{ "with_signal_stack", ext_with_signal_stack, METH_O, NULL },
 	{}
 };
 

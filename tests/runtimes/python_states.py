@@ -3,10 +3,14 @@
 prints its true stack, outermost first, with ... for a marker.
 """
 
+import _signal
 import _thread
 import posix
+from _collections_abc import AsyncGenerator, Generator
 
 import extension
+
+Resumable = Generator[None, None, None]
 
 OTHER = """
 import posix
@@ -17,26 +21,26 @@ elsewhere()
 """
 
 
-def ask(truth):
+def ask(truth: str) -> None:
     posix.write(1, f"{truth} ask\n".lstrip().encode())
     posix.getpgid(0)
 
 
-def launch():
+def launch() -> None:
     extension.in_interpreter(OTHER)
     ask("<module> launch")
 
 
-def second():
+def second() -> None:
     ask("<module> second")
     extension.in_first_state(first_again)
 
 
-def first_again():
+def first_again() -> None:
     ask("<module> second first_again")
 
 
-def nest():
+def nest() -> None:
     global depth
     depth += 1
     if depth < 9:
@@ -46,11 +50,11 @@ def nest():
         ask("..." + " nest" * 7)
 
 
-def borrowed():
+def borrowed() -> None:
     ask("borrowed")
 
 
-def catcher(truth):
+def catcher(truth: str) -> Resumable:
     try:
         yield
     except KeyError:
@@ -59,27 +63,71 @@ def catcher(truth):
     yield
 
 
-def middle(truth):
+def middle(truth: str) -> Resumable:
     yield from catcher(truth)
 
 
-def outer(truth):
+def outer(truth: str) -> Resumable:
     yield from middle(truth)
 
 
-def started(truth):
+def started(truth: str) -> Resumable:
     generator = outer(truth)
     next(generator)
     return generator
 
 
-def throw():
+def throw() -> None:
     started("<module> throw").throw(KeyError)
 
 
-def bystander():
+class Pause:
+    def __await__(self) -> Resumable:
+        yield
+
+
+async def awaited(truth: str) -> None:
+    try:
+        await Pause()
+    except KeyError:
+        ask(f"{truth} awaited")
+    await Pause()
+
+
+async def awaiting() -> None:
+    await awaited("<module> cancel awaiting")
+
+
+async def stream() -> AsyncGenerator[None, None]:
+    await awaited("<module> cancel consume stream")
+    yield
+
+
+async def consume() -> None:
+    async for _ in stream():
+        pass
+
+
+def cancel() -> None:
+    """As a task of asyncio's does it."""
+    for coroutine in awaiting(), consume():
+        coroutine.send(None)
+        coroutine.throw(KeyError)
+
+
+def interrupted() -> None:
+    posix.write(1, b"<module> interrupted\n")
+    _signal.raise_signal(_signal.SIGUSR1)
+
+
+def bystander() -> None:
     ask("bystander")
     done.release()
+
+
+def sleeper() -> None:
+    done.release()
+    never.acquire()
 
 
 depth = 0
@@ -88,6 +136,8 @@ launch()
 extension.in_new_state(second)
 extension.in_new_state(nest)
 extension.lend_state(borrowed)
+extension.with_signal_stack(interrupted)
+cancel()
 
 done.acquire()
 throw()
@@ -98,3 +148,11 @@ done.acquire()
 # The first thread's frames are no part of another's stack.
 _thread.start_new_thread(bystander, ())
 done.acquire()
+# Nor are those of many that sleep, whose states come first in the list.
+never = _thread.allocate_lock()
+never.acquire()
+_thread.stack_size(1 << 17)
+for _ in range(300):
+    _thread.start_new_thread(sleeper, ())
+    done.acquire()
+ask("<module>")

@@ -2,54 +2,54 @@
 """What the two suites for CPython share."""
 
 import functools
-import os
 import shlex
-import subprocess
+from typing import Callable
 
-from runtimetest import BUILT, TOP, Skip
+from runtimetest import ALL, BUILT, Sample, Skip, Suite, Word, conda
 
 EVAL = "_PyEval_EvalFrameDefault"
-VERSIONS = ["3.11"]
-if os.environ.get("ALL") == "1":
-    VERSIONS += ["3.12", "3.13", "3.14"]
+DEBIAN = "/usr/bin/python3"
+VERSIONS = ["3.11", "3.12", "3.13", "3.14"] if ALL else ["3.11"]
+
+Check = Callable[[str, str], None]
 
 
-def python(version):
-    """Debian's interpreter or conda-forge's; None without micromamba."""
+def python(version: str) -> str:
+    """Debian's interpreter or conda-forge's."""
     if version == "3.11":
-        return "/usr/bin/python3"
-    done = subprocess.run([TOP / "scripts/conda-env", f"python={version}"],
-                          stdout=subprocess.PIPE, text=True)
-    if done.returncode == 77:
-        return None
-    assert done.returncode == 0, f"no Python {version}"
-    return f"{done.stdout.strip()}/bin/python{version}"
+        return DEBIAN
+    return str(conda(f"python={version}") / f"bin/python{version}")
 
 
-def under_vunwind(*argv):
+def under_vunwind(*argv: Word) -> str:
     words = ["env", f"PYTHONPATH={BUILT}", "vunwind", "run", "--", *argv]
     return shlex.join(map(str, words))
 
 
-def skip(version):
-    raise Skip(f"Python {version} needs micromamba")
+def skip(why: Skip) -> None:
+    raise why
 
 
-def each_version(suite, what, command):
+def each_version(suite: Suite, what: str,
+                 command: Callable[[str], str]) -> Callable[[Check], None]:
     """Decorates check(command's name, interpreter), for each of VERSIONS."""
-    def register(check):
+    def register(check: Check) -> None:
         for version in VERSIONS:
             title = f"Python {version} {what}"
             name = f"{check.__name__}{version}"
-            if path := suite.wants(title) and python(version):
+            if not suite.wants(title):
+                continue
+            try:
+                path = python(version)
+            except Skip as why:
+                suite.test(title)(functools.partial(skip, why))
+            else:
                 suite.test(title, **{name: command(path)})(
                     functools.partial(check, name, path))
-            else:
-                suite.test(title)(functools.partial(skip, version))
     return register
 
 
-def misplaced(sample):
+def misplaced(sample: Sample) -> bool:
     """Python frames and the eval loop's own do not come in pairs."""
     names = sample.names()
     loops = 0

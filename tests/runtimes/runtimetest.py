@@ -2,22 +2,34 @@
 """What the suites for managed runtimes add to perftest."""
 
 import collections
-import sys
+import subprocess
 from pathlib import Path
 
+from lib.perftest import (FIELDS, PROBE, Sample, Suite, expect, parse_script,
+                          run)
+from lib.tap import ALL, TOP, Skip, note
+
+__all__ = ["ALL", "BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
+           "Sample", "Skip", "Suite", "Word", "conda", "counted_suite",
+           "expect", "note", "parse_script", "run", "score"]
+
+# A word of a command line.
+Word = str | Path | float
+
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "perf"))
-
-from perftest import (FIELDS, PROBE, TOP, Skip, Suite,  # noqa: E402
-                      expect, note, parse_script, run)
-
-__all__ = ["BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
-           "Skip", "Suite", "counted_suite", "expect", "note", "parse_script",
-           "run", "score"]
-
 BUILT = TOP / "build/tests/runtimes"
 VUNWIND = TOP / "build/bin/vunwind"
 JAVA = Path("/usr/lib/jvm/java-17-openjdk-amd64/bin")
+
+
+def conda(package: str) -> Path:
+    """The prefix of an environment that has this package of conda-forge's."""
+    done = subprocess.run([TOP / "scripts/conda-env", package],
+                          stdout=subprocess.PIPE, text=True)
+    if done.returncode == 77:
+        raise Skip(f"{package} needs micromamba")
+    assert done.returncode == 0, f"no {package}"
+    return Path(done.stdout.strip())
 
 
 def counted_suite(name):
