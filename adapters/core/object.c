@@ -219,11 +219,12 @@ uint64_t object_variable(const struct object *object, const char *name)
 bool object_redirect(const struct object *object, const char *name, void *function)
 {
 	const Elf64_Rela *relocation = find_slot(object, name);
+	const Elf64_Sym *symbols = symbols_of(object).table;
 	uint64_t slot, page;
 	bool read_only;
 
 	/* If its own PLT entry is the function's address for everyone, @function would loop. */
-	if (!relocation || symbols_of(object).table[ELF64_R_SYM(relocation->r_info)].st_value)
+	if (!relocation || !symbols || symbols[ELF64_R_SYM(relocation->r_info)].st_value)
 		return false;
 	slot = object->base + relocation->r_offset;
 	page = slot & -PAGE;

@@ -97,10 +97,12 @@ static PyObject *ext_lend_state(PyObject *module, PyObject *callable)
 	void *result = NULL;
 	pthread_t thread;
 
-	Py_BEGIN_ALLOW_THREADS
-	if (!pthread_create(&thread, NULL, borrow, &loan))
+	if (!pthread_create(&thread, NULL, borrow, &loan)) {
+		PyThreadState *own = PyEval_SaveThread();
+
 		pthread_join(thread, &result);
-	Py_END_ALLOW_THREADS
+		PyEval_RestoreThread(own);
+	}
 	return result;
 }
 

@@ -18,6 +18,8 @@ extern char PyCode_Type[];
 char *volatile copied;
 #endif
 
+typedef void step_fn(void);
+
 static void *need(void *found)
 {
 	if (!found)
@@ -28,8 +30,8 @@ static void *need(void *found)
 static __attribute__((noipa)) void run_script(void *library)
 {
 	int (*run)(const char *text) = need(dlsym(library, "PyRun_SimpleString"));
-	void (*initialize)(void) = need(dlsym(library, "Py_Initialize"));
-	void (*finalize)(void) = need(dlsym(library, "Py_Finalize"));
+	step_fn *initialize = need(dlsym(library, "Py_Initialize"));
+	step_fn *finalize = need(dlsym(library, "Py_Finalize"));
 
 	*(int *)need(dlsym(library, "Py_NoSiteFlag")) = 1;
 	initialize();
@@ -58,8 +60,8 @@ int main(int argc, char **argv)
 		dlclose(library);
 		getpgid(0);
 		/* So that the next one has another address. */
-		mmap((void *)((long)code & -4096L), 4096, PROT_NONE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+		(void)mmap((void *)((long)code & -4096L), 4096, PROT_NONE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	}
 	return 0;
 }
