@@ -6,6 +6,7 @@ prints its true stack, outermost first, with ... for a marker.
 import _signal
 import _thread
 import posix
+import sys
 from _collections_abc import AsyncGenerator, Generator
 
 import extension
@@ -90,6 +91,8 @@ async def awaited(truth: str) -> None:
     try:
         await Pause()
     except KeyError:
+        for up, name in enumerate(reversed(truth.split()), 1):
+            assert sys._getframe(up).f_code.co_name == name
         ask(f"{truth} awaited")
     await Pause()
 
@@ -99,7 +102,9 @@ async def awaiting() -> None:
 
 
 async def stream() -> AsyncGenerator[None, None]:
-    await awaited("<module> cancel consume stream")
+    # Until 3.14, CPython itself does not link a frame that awaits a C object.
+    consumer = " consume" if sys.version_info >= (3, 14) else ""
+    await awaited(f"<module> cancel{consumer} stream")
     yield
 
 
