@@ -8,7 +8,7 @@ HOST_SUITES += $(addprefix tests/runtimes/,interface outcome library python \
 RUNTIME_TESTS := build/tests/runtimes
 RUNTIME_TEST_CFLAGS := -O2 -g -Wall -Werror -fPIC -fno-optimize-sibling-calls
 TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,extension.abi3.so libknown.so Known.class \
-	inlined.jar python_host python_host-linked libneeds-python.so) \
+	inlined.jar python_host python_host-linked libneeds-python.so sampler.so) \
 	build/musl/lib/libvunwind.so build/musl/lib/libvunwind.a
 
 $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
@@ -16,6 +16,11 @@ $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -isystem /usr/include/python3.11 \
 		-shared -Wl,-z,now -o $@ $(filter-out %.h,$^)
+
+$(RUNTIME_TESTS)/sampler.so: tests/runtimes/sampler.c \
+		$(filter-out %/agent.o,$(patsubst %.c,build/obj/glibc/%.o,$(wildcard adapters/*/*.c)))
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -Wl,-z,now -o $@ $^
 
 $(RUNTIME_TESTS)/libknown.so: tests/runtimes/known.c
 	@mkdir -p $(@D)

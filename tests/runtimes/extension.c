@@ -4,7 +4,6 @@
 #include <Python.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/prctl.h>
 
 #include "../../examples/tinyvm/vm.h"
 
@@ -26,7 +25,7 @@ static PyObject *ext_call(PyObject *module, PyObject *callable)
 
 static PyObject *ext_rename(PyObject *module, PyObject *name)
 {
-	prctl(PR_SET_NAME, PyUnicode_AsUTF8AndSize(name, NULL));
+	pthread_setname_np(pthread_self(), PyUnicode_AsUTF8AndSize(name, NULL));
 	Py_RETURN_NONE;
 }
 

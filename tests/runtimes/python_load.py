@@ -157,10 +157,14 @@ def measured(seconds):
 
 def trace(frame, event, arg):
     if event.startswith("c_") and arg.__self__ is extension:
-        calling[frame] = f"ext_{arg.__name__}" if event == "c_call" else None
+        # A frame that stayed here would put off its callers' finalizers.
+        if event == "c_call":
+            calling[frame] = f"ext_{arg.__name__}"
+        else:
+            del calling[frame]
     stack = []
     for outer, _ in traceback.walk_stack(frame):
-        if calling.get(outer):
+        if outer in calling:
             stack.append(calling[outer])
         code = outer.f_code
         stack.append(f"py::{code.co_qualname}:{code.co_filename}")

@@ -31,7 +31,8 @@ def skip(why: Skip) -> None:
 
 
 def each_version(suite: Suite, what: str,
-                 command: Callable[[str], str]) -> Callable[[Check], None]:
+                 command: Callable[[str], str] | None = None
+                 ) -> Callable[[Check], None]:
     """Decorates check(command's name, interpreter), for each of VERSIONS."""
     def register(check: Check) -> None:
         for version in VERSIONS:
@@ -44,7 +45,7 @@ def each_version(suite: Suite, what: str,
             except Skip as why:
                 suite.test(title)(functools.partial(skip, why))
             else:
-                suite.test(title, **{name: command(path)})(
+                suite.test(title, **{name: command(path)} if command else {})(
                     functools.partial(check, name, path))
     return register
 

@@ -2,16 +2,19 @@
 """What the suites for managed runtimes add to perftest."""
 
 import collections
+import os
 import subprocess
+import sys
 from pathlib import Path
 
-from lib.perftest import (FIELDS, PROBE, Sample, Suite, expect, parse_script,
-                          run)
+from lib.perftest import (FIELDS, PROBE, Frame, Sample, Suite, expect,
+                          parse_script, run)
 from lib.tap import ALL, TOP, Skip, note
 
 __all__ = ["ALL", "BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
            "Sample", "Skip", "Suite", "Word", "conda", "counted_suite",
-           "expect", "note", "parse_script", "run", "score"]
+           "during", "expect", "note", "parse_script", "run", "score",
+           "signalled"]
 
 # A word of a command line.
 Word = str | Path | float
@@ -39,6 +42,30 @@ def counted_suite(name):
     The clock leaps whenever the guest waits, so commands get no time limit.
     """
     return Suite(name, seconds=0, vm=["--icount"])
+
+
+def signalled(*argv: Word) -> list[Sample]:
+    """Samples a command on the host, with sampler.c: managed frames only."""
+    run("env", f"LD_LIBRARY_PATH={BUILT}", "LD_PRELOAD=sampler.so",
+        f"PYTHONPATH={BUILT}", *argv)
+    samples = []
+    with open("samples", errors="replace") as lines:
+        for line in lines:
+            status, pc, *names = line.rstrip("\n").split("\t")
+            samples.append(Sample(f"at {pc}", 0, "signal", status))
+            for name in names:
+                samples[-1].add(Frame(sys.intern(name), "", "", False))
+    os.unlink("samples")
+    return samples
+
+
+def during(samples: list[Sample], pattern: str) -> list[Sample]:
+    """From the first sample that matches to the last: a thread's start and
+    end have stacks that no test lists.
+    """
+    hits = [n for n, sample in enumerate(samples) if sample.matches(pattern)]
+    assert hits, f"never seen: {pattern}"
+    return samples[hits[0]:hits[-1] + 1]
 
 
 def score(samples, fault, percent, least):
