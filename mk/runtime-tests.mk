@@ -8,8 +8,8 @@ HOST_SUITES += $(addprefix tests/runtimes/,interface outcome library python \
 RUNTIME_TESTS := build/tests/runtimes
 RUNTIME_TEST_CFLAGS := -O2 -g -Wall -Werror -fPIC -fno-optimize-sibling-calls
 TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,extension.abi3.so libknown.so Known.class \
-	inlined.jar python_host python_host-linked libneeds-python.so sampler.so) \
-	build/musl/lib/libvunwind.so build/musl/lib/libvunwind.a
+	Thrown.class inlined.jar python_host python_host-linked libneeds-python.so \
+	sampler.so) build/musl/lib/libvunwind.so build/musl/lib/libvunwind.a
 
 $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
 		$(filter-out %/main.c,$(wildcard examples/tinyvm/*.[ch])) build/lib/libvunwind.a
@@ -26,7 +26,7 @@ $(RUNTIME_TESTS)/libknown.so: tests/runtimes/known.c
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) $(JNI_CFLAGS) -shared -o $@ $<
 
-$(RUNTIME_TESTS)/Known.class: tests/runtimes/Known.java
+$(RUNTIME_TESTS)/%.class: tests/runtimes/%.java
 	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
 
 # A class archive takes classes only from a jar.

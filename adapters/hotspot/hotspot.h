@@ -174,9 +174,12 @@ void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, uint6
 
 /* An interpreted frame's slots, from rbp. */
 #define SLOT_SENDER_SP		(-1 * WORD)
+#define SLOT_LAST_SP		(-2 * WORD)
 #define SLOT_METHOD		(-3 * WORD)
 
 bool step_interpreted(struct unwind_upcall_context *ctx, struct frame *frame);
+/* The same for one with no Java callee. *@method becomes its method, or 0 if it has left. */
+bool step_running(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t *method);
 /* A frame of which only @size bytes exist. It has saved rbp if @bp_saved. */
 bool step_sized(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t size,
 		bool bp_saved);

@@ -88,8 +88,7 @@ bool step_interrupted_interpreter(struct unwind_upcall_context *ctx, struct fram
 		*method = REG(ctx, BX);
 		return step_entering(ctx, entry, frame);
 	}
-	*method = peek(ctx, frame->bp + SLOT_METHOD);
-	return step_interpreted(ctx, frame);
+	return step_running(ctx, frame, method);
 }
 
 /*
@@ -123,6 +122,10 @@ static uint64_t epilogue_size(const struct blob *blob, uint64_t pc)
 	if (CODE_IS(code, pc, "\xc3") || CODE_IS(code, pc, "\x49\x3b\xa7") ||
 	    CODE_IS(code, pc, "\x49\x3b\x67") ||
 	    (CODE_IS(code, pc, "\x0f\x87") && CODE_IS(code, pc + 6, "\xc3")))
+		return WORD;
+	/* An exception leaves by a jump after the pop. */
+	if (CODE_IS(code, pc - 1, "\x5d\xe9") &&
+	    (CODE_IS(code, pc - 5, "\x48\x83\xc4") || CODE_IS(code, pc - 8, "\x48\x81\xc4")))
 		return WORD;
 	/* A native method's wrapper: leave; cmp [r15 + exception], 0; jne; ret. */
 	if (CODE_IS(code, pc - 1, "\xc9\x49\x81\x7f") || CODE_IS(code, pc - 9, "\xc9\x49\x81\x7f"))

@@ -35,6 +35,42 @@ bool step_interpreted(struct unwind_upcall_context *ctx, struct frame *frame)
 	return true;
 }
 
+/*
+ * While the interpreter asks for the caller's handler, the return address and the
+ * exception are on top of the stack, perhaps under a word of padding.
+ */
+static bool step_unwinding(struct unwind_upcall_context *ctx, struct frame *frame)
+{
+	for (uint64_t slot = frame->sp; slot <= frame->sp + WORD; slot += WORD) {
+		struct frame caller = { peek(ctx, slot), slot + 2 * WORD, frame->bp };
+
+		if (plausible(ctx, caller)) {
+			*frame = caller;
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * The interpreter runs some code with no frame, as when an exception leaves a
+ * method. rbp is then that of a frame that is in a call, perhaps beyond compiled
+ * ones. Such a frame has saved its sp, where one that is running has 0.
+ */
+bool step_running(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t *method)
+{
+	uint64_t last_sp = peek(ctx, frame->bp + SLOT_LAST_SP);
+
+	*method = 0;
+	if (last_sp && last_sp - frame->sp > WORD) {
+		mark_guessed(ctx);
+		if (step_unwinding(ctx, frame))
+			return true;
+	}
+	*method = peek(ctx, frame->bp + SLOT_METHOD);
+	return step_interpreted(ctx, frame);
+}
+
 bool step_sized(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t size,
 		bool bp_saved)
 {

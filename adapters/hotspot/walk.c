@@ -48,6 +48,12 @@ static int leave_java(struct unwind_upcall_context *ctx, struct frame *frame)
 	return stepped_to(ctx, frame, kept);
 }
 
+/* Whether the frame called one that we stepped, and not native code. */
+static bool below_ours(const struct unwind_upcall_context *ctx, const struct frame *frame)
+{
+	return frame->sp == ctx->scratch[LAST_SP];
+}
+
 static bool visit_interpreted(struct unwind_upcall_context *ctx, struct frame *frame)
 {
 	uint64_t method = 0;
@@ -55,6 +61,8 @@ static bool visit_interpreted(struct unwind_upcall_context *ctx, struct frame *f
 
 	if (is_interrupted(ctx)) {
 		stepped = step_interrupted_interpreter(ctx, frame, &method) && plausible(ctx, *frame);
+	} else if (!below_ours(ctx, frame)) {
+		stepped = step_running(ctx, frame, &method) && within(vm.code_cache, frame->pc);
 	} else {
 		method = peek(ctx, frame->bp + SLOT_METHOD);
 		stepped = step_interpreted(ctx, frame) && within(vm.code_cache, frame->pc);
@@ -69,7 +77,7 @@ static bool accept_or_search(struct unwind_upcall_context *ctx, struct frame *fr
 			     const struct frame *caller)
 {
 	/* Below a frame of ours, a caller's sp is exact. Native code may have been padded. */
-	bool exact = frame->sp == ctx->scratch[LAST_SP];
+	bool exact = below_ours(ctx, frame);
 
 	if (caller && (exact ? within(vm.code_cache, caller->pc) : plausible(ctx, *caller))) {
 		*frame = *caller;
@@ -117,6 +125,12 @@ static bool visit_compiled(struct unwind_upcall_context *ctx, const struct blob 
 	return accept_or_search(ctx, frame, stepped ? &caller : NULL);
 }
 
+/* Such a stub pushes blank interpreted frames, and then has the JVM fill them in. */
+static bool deoptimizes(struct unwind_upcall_context *ctx, const struct blob *blob)
+{
+	return blob_is(ctx, blob, "Deoptimization") || blob_is(ctx, blob, "UncommonTrap");
+}
+
 static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blob,
 		       struct frame *frame)
 {
@@ -129,8 +143,8 @@ static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blo
 		stepped = step_sized(ctx, &caller, WORD, false);
 	} else if (!blob->compiled && (!exact || blob->frame_size)) {
 		stepped = step_blob(ctx, blob, &caller);
-		/* Nothing says how much of its frame exists. */
-		if (exact)
+		/* Nothing says how much of its frame exists, or that rbp is its own. */
+		if (exact || !blob->frame_size || deoptimizes(ctx, blob))
 			mark_guessed(ctx);
 	}
 

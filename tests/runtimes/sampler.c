@@ -3,8 +3,8 @@
  * Takes the place of libvunwind and of the kernel, so that an adapter can be tried
  * at many more instructions than a guest has time for. Linked with the adapters,
  * and preloaded. A timer's signal interrupts the thread that names itself
- * "measured", and the handler calls the callback as a walk would. It steps no
- * native frame, so a JIT's stack ends at the first one.
+ * "measured", and the handler calls the callback as a walk would. libgcc steps
+ * from native code into a JIT's, and the stack ends where it leaves that again.
  *
  * Each sample is a line in the file "samples": its status, its pc, and its frames,
  * innermost first, with tabs between them.
@@ -22,6 +22,7 @@
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <vunwind.h>
 
@@ -109,6 +110,18 @@ static bool in_code(const struct unwind_upcall_context *ctx)
 	return ctx->regs[UNWIND_UPCALL_X86_IP] - code.start < code.end - code.start;
 }
 
+static _Unwind_Reason_Code stop_in_code(struct _Unwind_Context *frame, void *arg)
+{
+	struct unwind_upcall_context *ctx = arg;
+
+	ctx->regs[UNWIND_UPCALL_X86_IP] = _Unwind_GetIP(frame);
+	if (!in_code(ctx))
+		return _URC_NO_REASON;
+	ctx->regs[UNWIND_UPCALL_X86_SP] = _Unwind_GetCFA(frame);
+	ctx->regs[UNWIND_UPCALL_X86_BP] = _Unwind_GetGR(frame, UNWIND_UPCALL_X86_BP);
+	return _URC_END_OF_STACK;
+}
+
 static void walk(struct unwind_upcall_context *ctx)
 {
 	uint32_t flags = UNWIND_UPCALL_FRAME_EXACT_PC;
@@ -116,6 +129,10 @@ static void walk(struct unwind_upcall_context *ctx)
 	call(ctx, UNWIND_UPCALL_EVENT_BEGIN, 0);
 	for (; !cut && ctx->anchor; flags = 0)
 		call(ctx, UNWIND_UPCALL_EVENT_ANCHOR, flags);
+	if (code.end && !in_code(ctx)) {
+		_Unwind_Backtrace(stop_in_code, ctx);
+		flags = 0;
+	}
 	for (; !cut && in_code(ctx); flags = 0)
 		call(ctx, UNWIND_UPCALL_EVENT_CODE, flags);
 }
