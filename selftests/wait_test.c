@@ -11,6 +11,10 @@
 #include "fuse.h"
 #include "harness.h"
 
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#endif
+
 #define LIMIT_MS	50
 #define TRIES		20
 
