@@ -165,9 +165,8 @@ TEST(areas_go_when_memory_is_short)
 #define WORKER_BYTES	(64 << 10)
 
 static struct crowd {
-	int ready, done, whole;
-	bool go;
-	__u64 most;
+	int ready, done;
+	__u64 most, stacks[UNWIND_UPCALL_MAX_REASONS];
 } *crowd;
 
 static void work(void *unused)
@@ -177,10 +176,10 @@ static void work(void *unused)
 	for (int round = 0;; round++) {
 		memset(memory, 1, WORKER_BYTES);
 		raw_syscall(SYS_madvise, memory, WORKER_BYTES, MADV_DONTNEED);
-		if (round == 2)
+		if (!round)
 			increment(crowd->ready);
-		/* Longer on a slow kernel, which would otherwise never be idle. */
-		sleep_ms(2000 / load_upcalls());
+		/* Long enough that an emulated machine has time left for the test itself. */
+		sleep_ms(30000 / load_upcalls());
 	}
 }
 
@@ -241,7 +240,7 @@ TEST(a_group_near_its_limit_pays_nothing)
 	EXPECT_TRUE(await(!rmdir(cgroup)));
 }
 
-static int gate[2];
+static int gates[2][2];
 
 static void be_sampled(void *unused)
 {
@@ -249,16 +248,14 @@ static void be_sampled(void *unused)
 	char byte;
 
 	for (int round = 0; round < 2; round++) {
-		CHECK(raw_syscall(SYS_read, gate[0], &byte, 1) == 1);
+		CHECK(raw_syscall(SYS_read, gates[round][0], &byte, 1) == 1);
 		at_depth(10, call_getppid, NULL);
 		info = upcall_info();
 		if (info.pool_resident > load(crowd->most))
 			store(crowd->most, info.pool_resident);
-		if (round)
-			__atomic_add_fetch(&crowd->whole, info.stacks[UNWIND_UPCALL_ROOT], __ATOMIC_SEQ_CST);
+		for (int i = 0; round && i < UNWIND_UPCALL_MAX_REASONS; i++)
+			__atomic_add_fetch(&crowd->stacks[i], info.stacks[i], __ATOMIC_SEQ_CST);
 		increment(crowd->done);
-		while (!round && !load(crowd->go))
-			sleep_ms(500);
 	}
 	pause();
 }
@@ -272,7 +269,7 @@ TEST(two_thousand_processes_share_the_budget)
 	struct sampler s;
 
 	crowd = map_shared(sizeof(*crowd));
-	ASSERT_EQ(0, pipe(gate));
+	ASSERT_EQ(0, pipe(gates[0]) || pipe(gates[1]));
 	ASSERT_EQ(0, write_number(SYSCTL_MAX_KB, budget_kb));
 	for (int i = 0; i < nr; i++)
 		spawn(be_sampled, NULL);
@@ -281,16 +278,18 @@ TEST(two_thousand_processes_share_the_budget)
 	sampler_enable(&s);
 
 	for (int round = 1; round <= 2; round++) {
-		ASSERT_EQ(nr, write(gate[1], bytes, nr));
+		ASSERT_EQ(nr, write(gates[round - 1][1], bytes, nr));
 		for (int seen = -1; seen < load(crowd->done) && load(crowd->done) < round * nr;) {
 			seen = load(crowd->done);
 			await(load(crowd->done) == round * nr);
 		}
-		store(crowd->go, true);
 	}
-	TH_LOG("%d of %ld stacks whole, in at most %llu of %ld KiB", crowd->whole, 2 * nr,
-	       crowd->most >> 10, budget_kb);
-	EXPECT_EQ(2 * nr, crowd->whole);
+	TH_LOG("%llu of %ld stacks whole, in at most %llu of %ld KiB",
+	       crowd->stacks[UNWIND_UPCALL_ROOT], 2 * nr, crowd->most >> 10, budget_kb);
+	for (int reason = UNWIND_UPCALL_ROOT + 1; reason < UNWIND_UPCALL_MAX_REASONS; reason++)
+		if (crowd->stacks[reason])
+			TH_LOG("%llu cut: %s", crowd->stacks[reason], reason_name(reason));
+	EXPECT_EQ(2 * nr, crowd->stacks[UNWIND_UPCALL_ROOT]);
 	EXPECT_GE(budget_kb << 10, crowd->most);
 	EXPECT_LT(budget_kb << 9, crowd->most);
 

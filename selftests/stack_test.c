@@ -209,13 +209,15 @@ static int guess(struct unwind_upcall_context *ctx)
 TEST_F(stack, a_callback_can_say_that_it_guessed)
 {
 	int result = UNWIND_UPCALL_DECLINED;
+	int id = add_callback(guess, &result);
 
-	ASSERT_LT(0, add_callback(guess, &result));
+	ASSERT_LT(0, id);
 	EXPECT_WHOLE(sample_call(&self->s, 3, trigger, NULL), 3);
 	EXPECT_EQ(0, upcall_info().guessed);
 	result = UNWIND_UPCALL_ADDED;
 	EXPECT_TRUE(sample_call(&self->s, 3, trigger, NULL)->misc & UNWIND_UPCALL_MISC_GUESSED);
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, sampler_last(&self->s)->reason);
+	ASSERT_EQ(0, upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, id));
 }
 
 #define CONSTANTS (32UL << 20)

@@ -25,6 +25,9 @@ enum upcall_mode {
 /* The least that kernel.perf_event_upcall_max_kb can be. */
 #define UPCALL_POOL_MIN_KB	2048
 
+/* From the area's fault handler, and only to an upcall: the pool is full. */
+#define UPCALL_FAULT_NO_ROOM	VM_FAULT_SIGBUS
+
 /* How many frames fit in the first page of a struct vunwind_slot. */
 #define UPCALL_FIRST_FRAMES \
 	((u32)((PAGE_SIZE - offsetof(struct vunwind_slot, frames)) / sizeof(u64)))
@@ -355,7 +358,6 @@ unsigned int upcall_fault_in_slot(struct upcall_flight *flight, u32 index);
 /* upcall_job.c */
 int upcall_job_read(struct upcall_flight *flight, struct file *file, pgoff_t index);
 int upcall_job_fault(struct upcall_flight *flight, unsigned long address, unsigned int flags);
-int upcall_job_make_room(struct upcall_flight *flight, unsigned long nr_pages);
 void upcall_job_put(struct upcall_job *job);
 bool upcall_in_job(void);
 
@@ -424,12 +426,11 @@ extern unsigned long sysctl_perf_event_upcall_max_kb;
 bool upcall_recording(void);
 unsigned long upcall_pool_pages(void);
 unsigned long upcall_pool_overhead(const struct upcall_layout *layout);
-bool upcall_pool_has_room(unsigned long nr_pages);
+int upcall_pool_await_room(unsigned long nr_pages);
 bool upcall_pool_charge(unsigned long nr_pages);
 void upcall_pool_uncharge(unsigned long nr_pages);
 struct upcall_area *upcall_pool_map(const struct upcall_layout *layout);
 void upcall_pool_unmapped(struct upcall_area *area);
-void upcall_pool_trim(void);
 
 /* upcall_record.c */
 void upcall_record_slot(const struct upcall_slot *slot, u32 nr, u64 cookie,
@@ -449,6 +450,7 @@ void upcall_runtime_strike(struct upcall_mm *um, u32 index);
 unsigned int upcall_read_lock(struct upcall_flight *flight);
 unsigned int upcall_write_lock(struct upcall_flight *flight);
 bool upcall_wait_for(struct upcall_flight *flight, struct completion *done);
+bool upcall_wait_for_room(struct upcall_flight *flight, unsigned long nr_pages);
 bool upcall_worker_lock(struct mm_struct *mm, u64 ns);
 
 #endif /* _KERNEL_EVENTS_UPCALL_H */

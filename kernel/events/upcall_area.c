@@ -180,9 +180,11 @@ static vm_fault_t area_fault(struct vm_fault *vmf)
 		return area_map_blank(area, vmf);
 
 	slot = upcall_slot_get(area, vmf->pgoff / nr, gfp);
-	page = slot ? upcall_slot_page(area, slot, vmf->pgoff % nr, gfp) : NULL;
-	if (!page)
+	if (!slot)
 		return VM_FAULT_OOM;
+	page = upcall_slot_page(area, slot, vmf->pgoff % nr, gfp);
+	if (IS_ERR(page))
+		return PTR_ERR(page) == -ENOSPC ? UPCALL_FAULT_NO_ROOM : VM_FAULT_OOM;
 
 	if (READ_ONCE(area->blank))
 		zap_special_vma_range(vmf->vma, vmf->address, PAGE_SIZE);

@@ -116,11 +116,11 @@ static int upcall_fault(struct upcall_flight *flight, struct vm_area_struct *vma
 					    FAULT_FLAG_RETRY_NOWAIT);
 	if (!(fault & VM_FAULT_COMPLETED))
 		mmap_read_unlock(current->mm);
+	if (pooled && (fault & UPCALL_FAULT_NO_ROOM))
+		return upcall_wait_for_room(flight, 1) ? 0 : -ENOMEM;
 	if (!(fault & (VM_FAULT_RETRY | VM_FAULT_OOM)))
 		return vm_fault_to_errno(fault, 0);
 
-	if (pooled && !upcall_pool_has_room(1))
-		return upcall_job_make_room(flight, 1) ? -ENOMEM : 0;
 	err = upcall_job_fault(flight, address, flags);
 	return err == -ETIME && (fault & VM_FAULT_OOM) ? -ENOMEM : err;
 }

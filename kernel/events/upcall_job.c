@@ -168,12 +168,17 @@ static int upcall_fault_page(const struct upcall_job *job)
 
 	for (int i = 0; i < UPCALL_FAULT_TRIES && (fault & VM_FAULT_RETRY); i++) {
 		struct vm_area_struct *vma;
+		bool pooled;
 
 		mmap_read_lock(job->mm);
 		vma = upcall_fault_vma(job->mm, job->where, flags);
+		pooled = vma && upcall_vma_is_pooled(vma);
 		fault = vma ? upcall_handle_fault(vma, job->where, flags) : VM_FAULT_SIGSEGV;
 		if (!(fault & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
 			mmap_read_unlock(job->mm);
+		/* The thread faults again, and waits for room itself. */
+		if (pooled && (fault & UPCALL_FAULT_NO_ROOM))
+			return 0;
 	}
 	return vm_fault_to_errno(fault, 0);
 }
@@ -186,20 +191,6 @@ int upcall_job_fault(struct upcall_flight *flight, unsigned long address, unsign
 	};
 
 	return upcall_job_run(flight, &job);
-}
-
-static int upcall_trim(const struct upcall_job *job)
-{
-	upcall_pool_trim();
-	return 0;
-}
-
-/* Has room made in the pool, if it is short of @nr_pages. */
-int upcall_job_make_room(struct upcall_flight *flight, unsigned long nr_pages)
-{
-	struct upcall_job job = { .run = upcall_trim };
-
-	return upcall_pool_has_room(nr_pages) ? 0 : upcall_job_run(flight, &job);
 }
 
 static int __init upcall_job_init(void)

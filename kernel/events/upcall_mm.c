@@ -97,7 +97,18 @@ static void upcall_mm_set_area(struct mm_struct *mm, struct upcall_area *area)
 	}
 }
 
-/* Returns 0 if the process now has a vDSO and an area, or else the reason. */
+/* Gives the process an area of the pool's. Returns 0, -ENOMEM, or -ENOSPC for now. */
+static int upcall_mm_borrow_area(struct mm_struct *mm)
+{
+	struct upcall_area *area = upcall_pool_map(&mm->upcall->layout);
+
+	if (IS_ERR(area))
+		return PTR_ERR(area);
+	upcall_mm_set_area(mm, area);
+	return 0;
+}
+
+/* Returns why the process can have no vDSO or no area, or 0. */
 static unsigned int upcall_mm_equip(struct mm_struct *mm, struct upcall_mm *um)
 {
 	if (!um->vdso)
@@ -105,9 +116,7 @@ static unsigned int upcall_mm_equip(struct mm_struct *mm, struct upcall_mm *um)
 	if (!um->vdso)
 		return UNWIND_UPCALL_NO_VDSO;
 
-	if (!um->area)
-		upcall_mm_set_area(mm, upcall_pool_map(&um->layout));
-	return um->area ? 0 : UNWIND_UPCALL_NO_MEMORY;
+	return !um->area && upcall_mm_borrow_area(mm) == -ENOMEM ? UNWIND_UPCALL_NO_MEMORY : 0;
 }
 
 /* Gives @flight the area that its process uses now. Returns false if none. */
@@ -129,7 +138,7 @@ static bool upcall_flight_get_area(struct upcall_flight *flight)
 	return area;
 }
 
-/* Gives @flight a vDSO and an area. Returns 0 or a reason. */
+/* Gives @flight a vDSO and an area. Returns a reason, or 0 to try the redirect again. */
 unsigned int upcall_mm_prepare(struct upcall_flight *flight)
 {
 	unsigned long retry = READ_ONCE(flight->um->retry);
@@ -144,7 +153,7 @@ unsigned int upcall_mm_prepare(struct upcall_flight *flight)
 		return UNWIND_UPCALL_DISABLED;
 	if (retry && time_in_range(jiffies, retry - UPCALL_RETRY_DELAY, retry))
 		return READ_ONCE(um->retry_reason) ?: UNWIND_UPCALL_NO_MEMORY;
-	if (!flight->area && upcall_job_make_room(flight, upcall_pool_overhead(&um->layout)))
+	if (!flight->area && !upcall_wait_for_room(flight, upcall_pool_overhead(&um->layout)))
 		return UNWIND_UPCALL_NO_MEMORY;
 
 	reason = upcall_write_lock(flight);
@@ -187,7 +196,7 @@ bool perf_upcall_revive(unsigned long address)
 	struct mm_struct *mm = current->mm;
 	struct upcall_mm *um = mm ? READ_ONCE(mm->upcall) : NULL;
 	struct vm_area_struct *vma;
-	bool revived = false;
+	bool revived;
 
 	/* A JIT's faults are many, and must not stop its other threads. */
 	if (!um || !in_range(address, READ_ONCE(um->gone.start), READ_ONCE(um->gone.size)) ||
@@ -196,11 +205,8 @@ bool perf_upcall_revive(unsigned long address)
 	if (mmap_write_lock_killable(mm))
 		return true;
 
-	if (!um->area) {
-		upcall_mm_set_area(mm, upcall_pool_map(&um->layout));
-		/* The pool is making room, and the program can only wait. */
-		revived = !um->area && !upcall_pool_has_room(upcall_pool_overhead(&um->layout));
-	}
+	/* While the pool makes room, the program can only try again. */
+	revived = !um->area && upcall_mm_borrow_area(mm) == -ENOSPC;
 	vma = vma_lookup(mm, address);
 	revived |= vma && perf_upcall_is_area(vma);
 	mmap_write_unlock(mm);

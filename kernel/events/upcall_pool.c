@@ -11,7 +11,7 @@
  * - whole areas, the idle ones first, when the budget or the machine runs short;
  * - every area, when the last recording has ended.
  *
- * Lock order: upcall_pool_mutex, an mmap lock, upcall_pool_lock.
+ * There is one such worker. An mmap lock comes before upcall_pool_lock.
  */
 #include <linux/kthread.h>
 #include <linux/memcontrol.h>
@@ -19,6 +19,7 @@
 #include <linux/sched/mm.h>
 #include <linux/shrinker.h>
 #include <linux/sizes.h>
+#include <linux/wait.h>
 #include <linux/workqueue.h>
 
 #include "upcall.h"
@@ -33,7 +34,7 @@
 
 unsigned long sysctl_perf_event_upcall_max_kb __read_mostly = UPCALL_POOL_MIN_KB;
 
-static DEFINE_MUTEX(upcall_pool_mutex);
+static DECLARE_WAIT_QUEUE_HEAD(upcall_pool_waiters);
 static DEFINE_SPINLOCK(upcall_pool_lock);
 /* Each area on the list has a reference from it. Reaping goes round it. */
 static LIST_HEAD(upcall_pool_list);
@@ -90,23 +91,39 @@ static unsigned long upcall_pool_mark(unsigned int eighths)
 	return (READ_ONCE(sysctl_perf_event_upcall_max_kb) >> (PAGE_SHIFT - 10)) * eighths / 8;
 }
 
-bool upcall_pool_has_room(unsigned long nr_pages)
+static bool upcall_pool_has_room(unsigned long nr_pages)
 {
 	return upcall_pool_pages() + nr_pages <= upcall_pool_mark(8);
+}
+
+/* The worker keeps no more than an eighth free. */
+static bool upcall_pool_could_hold(unsigned long nr_pages)
+{
+	return upcall_pool_wq && nr_pages <= upcall_pool_mark(1);
+}
+
+/* Returns 0 once a charge is worth trying, or an error if it is interrupted. */
+int upcall_pool_await_room(unsigned long nr_pages)
+{
+	if (upcall_pool_has_room(nr_pages) || !upcall_pool_could_hold(nr_pages))
+		return 0;
+
+	upcall_reap_in(0);
+	return wait_event_interruptible(upcall_pool_waiters, upcall_pool_has_room(nr_pages));
 }
 
 bool upcall_pool_charge(unsigned long nr_pages)
 {
 	long used = upcall_pool_pages();
 
+	/* Early, so that upcalls seldom have to wait for room. */
+	if (used + nr_pages > upcall_pool_mark(7))
+		upcall_reap_in(0);
+
 	do {
 		if (used + nr_pages > upcall_pool_mark(8))
 			return false;
 	} while (!atomic_long_try_cmpxchg(&upcall_pool_used, &used, used + nr_pages));
-
-	/* Early, so that upcalls seldom have to wait for room. */
-	if (used + nr_pages > upcall_pool_mark(7))
-		upcall_reap_in(0);
 	return true;
 }
 
@@ -121,21 +138,23 @@ unsigned long upcall_pool_overhead(const struct upcall_layout *layout)
 	return 4 + DIV_ROUND_UP(upcall_area_size(layout), PMD_SIZE);
 }
 
-/* As upcall_area_map(), at the pool's cost. */
+/* As upcall_area_map(), at the pool's cost. Fails with -ENOMEM, or -ENOSPC if it is full. */
 struct upcall_area *upcall_pool_map(const struct upcall_layout *layout)
 {
 	struct mem_cgroup *old_memcg;
 	struct upcall_area *area;
 
-	if (!upcall_pool_wq || !upcall_pool_charge(upcall_pool_overhead(layout)))
-		return NULL;
+	if (!upcall_pool_could_hold(upcall_pool_overhead(layout)))
+		return ERR_PTR(-ENOMEM);
+	if (!upcall_pool_charge(upcall_pool_overhead(layout)))
+		return ERR_PTR(-ENOSPC);
 
 	old_memcg = set_active_memcg(root_mem_cgroup);
 	area = upcall_area_map(layout, false);
 	set_active_memcg(old_memcg);
 	if (!area) {
 		upcall_pool_uncharge(upcall_pool_overhead(layout));
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	}
 
 	refcount_inc(&area->users);
@@ -200,10 +219,11 @@ static bool upcall_area_is_ripe(struct upcall_area *area, const struct upcall_re
 	for (u32 i = 0; i < area->layout.nr_slots; i++) {
 		struct upcall_slot *slot = READ_ONCE(area->slots[i]);
 
-		if (upcall_slot_is_idle(slot, how->age))
-			some_idle = true;
-		else if (slot && READ_ONCE(slot->filled))
-			all_idle = false;
+		if (!slot || !READ_ONCE(slot->filled))
+			continue;
+		some_idle |= upcall_slot_is_idle(slot, how->age);
+		/* An unfinished walk may be waiting for the very room that we make. */
+		all_idle &= upcall_slot_is_idle(slot, how->age) && !READ_ONCE(slot->lent);
 	}
 	return how->unmap && !area->sealed ? all_idle || !how->age : some_idle;
 }
@@ -276,8 +296,6 @@ static bool upcall_reap_round(const struct upcall_reaping *how)
 	unsigned long left;
 	bool done = true;
 
-	lockdep_assert_held(&upcall_pool_mutex);
-
 	scoped_guard(spinlock, &upcall_pool_lock)
 		left = upcall_pool_length;
 
@@ -300,15 +318,6 @@ static void upcall_shrink_to(unsigned long target)
 	}
 }
 
-/* Makes room if the pool is nearly full. For a worker that holds no lock. */
-void upcall_pool_trim(void)
-{
-	guard(mutex)(&upcall_pool_mutex);
-
-	if (upcall_pool_pages() > upcall_pool_mark(7))
-		upcall_shrink_to(upcall_pool_mark(6));
-}
-
 static void upcall_reap(struct work_struct *work)
 {
 	struct upcall_reaping how = { .unmap = !upcall_recording() };
@@ -316,12 +325,16 @@ static void upcall_reap(struct work_struct *work)
 	static unsigned long last_round;
 	bool done = true;
 
-	upcall_pool_trim();
-
-	guard(mutex)(&upcall_pool_mutex);
-
+	if (upcall_pool_pages() > upcall_pool_mark(7))
+		upcall_shrink_to(upcall_pool_mark(6));
 	if (owed)
 		upcall_shrink_to(upcall_pool_pages() - min(owed, upcall_pool_pages()));
+
+	if (wq_has_sleeper(&upcall_pool_waiters)) {
+		wake_up_all(&upcall_pool_waiters);
+		/* Some may find the room taken again. */
+		queue_delayed_work(upcall_pool_wq, &upcall_reaper, 1);
+	}
 
 	if (how.unmap || jiffies - last_round >= UPCALL_REAP_PERIOD) {
 		last_round = jiffies;

@@ -41,13 +41,14 @@ static struct page *upcall_page_alloc(gfp_t gfp)
 	struct page *page;
 
 	if (pooled && !upcall_pool_charge(1))
-		return NULL;
+		return ERR_PTR(-ENOSPC);
 
 	page = alloc_page(gfp | __GFP_ZERO);
-	if (page)
-		set_page_private(page, pooled);
-	else if (pooled)
-		upcall_pool_uncharge(1);
+	if (!page) {
+		upcall_pool_uncharge(pooled);
+		return ERR_PTR(-ENOMEM);
+	}
+	set_page_private(page, pooled);
 	return page;
 }
 
@@ -59,8 +60,9 @@ static void upcall_page_free(struct page *page)
 }
 
 /*
- * Returns page @index of @slot, new if need be, or NULL. It comes from the pool
- * unless @gfp charges it to the process. The mmap lock is held.
+ * Returns page @index of @slot, new if need be. It comes from the pool unless @gfp
+ * charges it to the process. Fails with -ENOMEM, or -ENOSPC if the pool is full.
+ * The mmap lock is held.
  */
 struct page *upcall_slot_page(struct upcall_area *area, struct upcall_slot *slot,
 			      u32 index, gfp_t gfp)
@@ -70,8 +72,8 @@ struct page *upcall_slot_page(struct upcall_area *area, struct upcall_slot *slot
 
 	if (!page) {
 		page = upcall_page_alloc(gfp);
-		if (!page)
-			return NULL;
+		if (IS_ERR(page))
+			return page;
 		if (cmpxchg(where, NULL, page))
 			upcall_page_free(page);
 		else

@@ -99,6 +99,11 @@ static int wait_done(void *done)
 	return wait_for_completion_interruptible(done);
 }
 
+static int wait_room(void *nr_pages)
+{
+	return upcall_pool_await_room(*(unsigned long *)nr_pages);
+}
+
 static int wait_read_lock(void *mm)
 {
 	return mmap_read_lock_interruptible(mm);
@@ -113,6 +118,12 @@ static int wait_write_lock(void *mm)
 bool upcall_wait_for(struct upcall_flight *flight, struct completion *done)
 {
 	return !upcall_wait(flight, wait_done, done, true);
+}
+
+/* The same for room in the pool. Another thread may yet be first to take it. */
+bool upcall_wait_for_room(struct upcall_flight *flight, unsigned long nr_pages)
+{
+	return !upcall_wait(flight, wait_room, &nr_pages, true);
 }
 
 /* Sample after sample would wait out a long hold, and the thread hardly run. */
