@@ -125,7 +125,8 @@ class Kernel(Product):
 
     def recipe(self) -> str:
         paths = [TOP / "configs" / name for name in self.fragments]
-        paths += TOP.glob(f"configs/{self.source.version}.config")
+        for suffix in sorted({"", self.suffix}):
+            paths += TOP.glob(f"configs/{self.source.version}{suffix}.config")
         wanted = settings("".join(path.read_text() for path in paths))
         return "".join(f"{name}={value}\n" for name, value in wanted.items())
 
