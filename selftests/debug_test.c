@@ -209,15 +209,20 @@ static void first_upcall_with_callback(void *unused)
 	first_upcall(NULL);
 }
 
-/* Two structures, the area's three, and the pages that a walk touches. */
+/*
+ * The thread's structure, the area's, its VMA, and the process's or the FPU's. A
+ * worker tries again for each page that the walk touches, so those refuse nothing.
+ */
 TEST_F(failing, first_upcall)
 {
-	EXPECT_LE(8, sweep(first_upcall));
+	EXPECT_LE(4, sweep(first_upcall));
+	EXPECT_LE(16, trial->nth);
 }
 
 TEST_F(failing, first_upcall_with_callback)
 {
-	EXPECT_LE(8, sweep(first_upcall_with_callback));
+	EXPECT_LE(4, sweep(first_upcall_with_callback));
+	EXPECT_LE(16, trial->nth);
 }
 
 static long results[3];

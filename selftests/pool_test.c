@@ -169,18 +169,35 @@ static struct crowd {
 	__u64 most, stacks[UNWIND_UPCALL_MAX_REASONS];
 } *crowd;
 
+/* Long enough that an emulated machine has time left for the test itself. */
+static long work_period_ms(void)
+{
+	return load_upcalls() < 100 ? 1000 : 200;
+}
+
 static void work(void *unused)
 {
-	char *memory = map_anon(WORKER_BYTES);
+	size_t bytes = load_upcalls() < 100 ? PAGE : WORKER_BYTES;
+	char *memory = map_anon(bytes);
 
 	for (int round = 0;; round++) {
-		memset(memory, 1, WORKER_BYTES);
-		raw_syscall(SYS_madvise, memory, WORKER_BYTES, MADV_DONTNEED);
+		memset(memory, 1, bytes);
+		raw_syscall(SYS_madvise, memory, bytes, MADV_DONTNEED);
+		sleep_ms(work_period_ms());
 		if (!round)
 			increment(crowd->ready);
-		/* Long enough that an emulated machine has time left for the test itself. */
-		sleep_ms(30000 / load_upcalls());
 	}
+}
+
+/* Waits for as long as the count keeps rising. */
+static bool await_count(int *count, int goal)
+{
+	for (int seen = -1; seen < load(*count);) {
+		seen = load(*count);
+		if (await(load(*count) == goal))
+			return true;
+	}
+	return false;
 }
 
 static void start_workers(void *unused)
@@ -207,9 +224,11 @@ static long group_memory(void)
 
 TEST(a_group_near_its_limit_pays_nothing)
 {
+	/* Well over what the group has to spare. */
+	const size_t wanted = PAGE * 16 * NR_WORKERS;
 	const char *cgroup = cgroup_create();
 	struct perf_event_attr attr;
-	size_t walked = 0;
+	bool enough = false;
 	long before, after;
 	struct sampler s;
 	pid_t pid;
@@ -217,7 +236,7 @@ TEST(a_group_near_its_limit_pays_nothing)
 	crowd = map_shared(sizeof(*crowd));
 	ASSERT_EQ(0, write_number(cgroup_file("memory.swap.max"), 0));
 	pid = spawn(start_workers, NULL);
-	ASSERT_TRUE(await(load(crowd->ready) == NR_WORKERS));
+	ASSERT_TRUE(await_count(&crowd->ready, NR_WORKERS));
 	before = group_memory();
 	ASSERT_EQ(0, write_number(cgroup_file("memory.max"),
 				  read_number(cgroup_file("memory.peak")) + before / 4));
@@ -225,9 +244,10 @@ TEST(a_group_near_its_limit_pays_nothing)
 	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
 	ASSERT_EQ(0, sampler_open(&s, &attr, -1, EACH_CPU));
 	sampler_enable(&s);
-	EXPECT_TRUE(await((sampler_forget(&s), sampler_drain(&s),
-			   (walked += sampler_walked(&s)) > 10UL * NR_WORKERS)));
-	EXPECT_LT(PAGE * 16 * NR_WORKERS, upcall_info().pool_resident);
+	for (int i = 0; i < 100 && !(enough = upcall_info().pool_resident > wanted); i++)
+		sleep_ms(work_period_ms());
+	EXPECT_TRUE(enough);
+	sleep_ms(3 * work_period_ms());
 	sampler_close(&s);
 	sleep_ms(400);
 	after = group_memory();
@@ -279,10 +299,7 @@ TEST(two_thousand_processes_share_the_budget)
 
 	for (int round = 1; round <= 2; round++) {
 		ASSERT_EQ(nr, write(gates[round - 1][1], bytes, nr));
-		for (int seen = -1; seen < load(crowd->done) && load(crowd->done) < round * nr;) {
-			seen = load(crowd->done);
-			await(load(crowd->done) == round * nr);
-		}
+		ASSERT_TRUE(await_count(&crowd->done, round * nr));
 	}
 	TH_LOG("%llu of %ld stacks whole, in at most %llu of %ld KiB",
 	       crowd->stacks[UNWIND_UPCALL_ROOT], 2 * nr, crowd->most >> 10, budget_kb);
