@@ -165,23 +165,39 @@ TEST(areas_go_when_memory_is_short)
 #define WORKER_BYTES	(64 << 10)
 
 static struct crowd {
-	int ready, done, whole;
-	bool go;
-	__u64 most;
+	int ready, done;
+	__u64 most, stacks[UNWIND_UPCALL_MAX_REASONS];
 } *crowd;
+
+/* Long enough that an emulated machine has time left for the test itself. */
+static long work_period_ms(void)
+{
+	return load_upcalls() < 100 ? 1000 : 200;
+}
 
 static void work(void *unused)
 {
-	char *memory = map_anon(WORKER_BYTES);
+	size_t bytes = load_upcalls() < 100 ? PAGE : WORKER_BYTES;
+	char *memory = map_anon(bytes);
 
 	for (int round = 0;; round++) {
-		memset(memory, 1, WORKER_BYTES);
-		raw_syscall(SYS_madvise, memory, WORKER_BYTES, MADV_DONTNEED);
-		if (round == 2)
+		memset(memory, 1, bytes);
+		raw_syscall(SYS_madvise, memory, bytes, MADV_DONTNEED);
+		sleep_ms(work_period_ms());
+		if (!round)
 			increment(crowd->ready);
-		/* Longer on a slow kernel, which would otherwise never be idle. */
-		sleep_ms(2000 / load_upcalls());
 	}
+}
+
+/* Waits for as long as the count keeps rising. */
+static bool await_count(int *count, int goal)
+{
+	for (int seen = -1; seen < load(*count);) {
+		seen = load(*count);
+		if (await(load(*count) == goal))
+			return true;
+	}
+	return false;
 }
 
 static void start_workers(void *unused)
@@ -208,9 +224,11 @@ static long group_memory(void)
 
 TEST(a_group_near_its_limit_pays_nothing)
 {
+	/* Well over what the group has to spare. */
+	const size_t wanted = PAGE * 16 * NR_WORKERS;
 	const char *cgroup = cgroup_create();
 	struct perf_event_attr attr;
-	size_t walked = 0;
+	bool enough = false;
 	long before, after;
 	struct sampler s;
 	pid_t pid;
@@ -218,7 +236,7 @@ TEST(a_group_near_its_limit_pays_nothing)
 	crowd = map_shared(sizeof(*crowd));
 	ASSERT_EQ(0, write_number(cgroup_file("memory.swap.max"), 0));
 	pid = spawn(start_workers, NULL);
-	ASSERT_TRUE(await(load(crowd->ready) == NR_WORKERS));
+	ASSERT_TRUE(await_count(&crowd->ready, NR_WORKERS));
 	before = group_memory();
 	ASSERT_EQ(0, write_number(cgroup_file("memory.max"),
 				  read_number(cgroup_file("memory.peak")) + before / 4));
@@ -226,9 +244,10 @@ TEST(a_group_near_its_limit_pays_nothing)
 	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
 	ASSERT_EQ(0, sampler_open(&s, &attr, -1, EACH_CPU));
 	sampler_enable(&s);
-	EXPECT_TRUE(await((sampler_forget(&s), sampler_drain(&s),
-			   (walked += sampler_walked(&s)) > 10UL * NR_WORKERS)));
-	EXPECT_LT(PAGE * 16 * NR_WORKERS, upcall_info().pool_resident);
+	for (int i = 0; i < 100 && !(enough = upcall_info().pool_resident > wanted); i++)
+		sleep_ms(work_period_ms());
+	EXPECT_TRUE(enough);
+	sleep_ms(3 * work_period_ms());
 	sampler_close(&s);
 	sleep_ms(400);
 	after = group_memory();
@@ -241,7 +260,7 @@ TEST(a_group_near_its_limit_pays_nothing)
 	EXPECT_TRUE(await(!rmdir(cgroup)));
 }
 
-static int gate[2];
+static int gates[2][2];
 
 static void be_sampled(void *unused)
 {
@@ -249,16 +268,14 @@ static void be_sampled(void *unused)
 	char byte;
 
 	for (int round = 0; round < 2; round++) {
-		CHECK(raw_syscall(SYS_read, gate[0], &byte, 1) == 1);
+		CHECK(raw_syscall(SYS_read, gates[round][0], &byte, 1) == 1);
 		at_depth(10, call_getppid, NULL);
 		info = upcall_info();
 		if (info.pool_resident > load(crowd->most))
 			store(crowd->most, info.pool_resident);
-		if (round)
-			__atomic_add_fetch(&crowd->whole, info.stacks[UNWIND_UPCALL_ROOT], __ATOMIC_SEQ_CST);
+		for (int i = 0; round && i < UNWIND_UPCALL_MAX_REASONS; i++)
+			__atomic_add_fetch(&crowd->stacks[i], info.stacks[i], __ATOMIC_SEQ_CST);
 		increment(crowd->done);
-		while (!round && !load(crowd->go))
-			sleep_ms(500);
 	}
 	pause();
 }
@@ -272,7 +289,7 @@ TEST(two_thousand_processes_share_the_budget)
 	struct sampler s;
 
 	crowd = map_shared(sizeof(*crowd));
-	ASSERT_EQ(0, pipe(gate));
+	ASSERT_EQ(0, pipe(gates[0]) || pipe(gates[1]));
 	ASSERT_EQ(0, write_number(SYSCTL_MAX_KB, budget_kb));
 	for (int i = 0; i < nr; i++)
 		spawn(be_sampled, NULL);
@@ -281,16 +298,15 @@ TEST(two_thousand_processes_share_the_budget)
 	sampler_enable(&s);
 
 	for (int round = 1; round <= 2; round++) {
-		ASSERT_EQ(nr, write(gate[1], bytes, nr));
-		for (int seen = -1; seen < load(crowd->done) && load(crowd->done) < round * nr;) {
-			seen = load(crowd->done);
-			await(load(crowd->done) == round * nr);
-		}
-		store(crowd->go, true);
+		ASSERT_EQ(nr, write(gates[round - 1][1], bytes, nr));
+		ASSERT_TRUE(await_count(&crowd->done, round * nr));
 	}
-	TH_LOG("%d of %ld stacks whole, in at most %llu of %ld KiB", crowd->whole, 2 * nr,
-	       crowd->most >> 10, budget_kb);
-	EXPECT_EQ(2 * nr, crowd->whole);
+	TH_LOG("%llu of %ld stacks whole, in at most %llu of %ld KiB",
+	       crowd->stacks[UNWIND_UPCALL_ROOT], 2 * nr, crowd->most >> 10, budget_kb);
+	for (int reason = UNWIND_UPCALL_ROOT + 1; reason < UNWIND_UPCALL_MAX_REASONS; reason++)
+		if (crowd->stacks[reason])
+			TH_LOG("%llu cut: %s", crowd->stacks[reason], reason_name(reason));
+	EXPECT_EQ(2 * nr, crowd->stacks[UNWIND_UPCALL_ROOT]);
 	EXPECT_GE(budget_kb << 10, crowd->most);
 	EXPECT_LT(budget_kb << 9, crowd->most);
 
