@@ -51,6 +51,10 @@ build/host/test-walk: build/host/%: build/host/plain/%.o build/host/plain/proces
 		build/host/plain/shapes.o $(WALKER_plain)
 	gcc -o $@ $^
 
+build/host/test-objects: build/host/%: build/host/plain/%.o build/host/plain/process.o \
+		build/host/plain/object.o $(WALKER_plain)
+	gcc -o $@ $^
+
 # The benchmark's chain of calls, with each way to unwind it.
 CHAINS := $(addprefix build/host/chain-,eh.so sframe.so fp.so)
 CHAIN_CFLAGS_sframe := -Wa,--gsframe
@@ -88,5 +92,5 @@ fuzz: $(FUZZERS) ## Fuzz the decoders, for FUZZ_SECONDS=1800 of CPU time each
 PROGRAMS += $(CHECK)
 TEST_PROGRAMS += $(FUZZERS) build/bench/host \
 	$(addprefix build/host/,stepper.so print-rows vunwind-check)
-HOST_SUITES += build/host/test-decoders build/host/test-walk
-HOST_SUITES += $(addprefix tests/host/,rows steps fuzz check-command)
+HOST_SUITES += $(addprefix build/host/test-,decoders objects walk)
+HOST_SUITES += $(addprefix tests/host/,rows steps fuzz check-command) tests/kinds/headerless

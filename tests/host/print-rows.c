@@ -82,17 +82,18 @@ static void print_row(const struct vunwind_row *row)
 			print_rule(names[reg], row->regs[reg]);
 }
 
-static void check_span(const struct vunwind_code *code, u64 pc, const struct vunwind_row *row)
+static void check_span(struct vunwind_walk *walk, struct vunwind_code *code, u64 pc,
+		       const struct vunwind_row *row)
 {
 	struct vunwind_span quick, whole = vunwind_span_of(row);
 
-	if (vunwind_object_span(code, pc, &quick))
+	if (vunwind_object_span(walk, code, pc, &quick))
 		printf(memcmp(&quick, &whole, sizeof(quick)) ? " disagrees" : " quick");
 }
 
 int main(int argc, char **argv)
 {
-	struct vunwind_walk walk = { .cache_size = VUNWIND_DEFAULT_CACHE };
+	struct vunwind_walk walk = { .cache_size = VUNWIND_DEFAULT_CACHE, .budget = VUNWIND_NO_BUDGET };
 	char line[32];
 	u64 bias;
 
@@ -111,6 +112,7 @@ int main(int argc, char **argv)
 		if (!code)
 			errx(1, "%llx is not code", pc - bias);
 		vunwind_object_open(&walk, code);
+		code->sframe_first = false;
 		if (!strcmp(argv[1], "eh"))
 			code->sframe = 0;
 		else
@@ -123,7 +125,7 @@ int main(int argc, char **argv)
 		}
 		printf("%llx %llx", row.start - bias, row.end - bias);
 		print_row(&row);
-		check_span(code, pc, &row);
+		check_span(&walk, code, pc, &row);
 		putchar('\n');
 	}
 	return 0;

@@ -25,7 +25,7 @@ struct mapping {
 };
 
 const char vunwind_markers[UNWIND_UPCALL_MAX_REASONS * VUNWIND_MARKER_SIZE];
-unsigned long process_lookups, process_faults;
+unsigned long process_lookups, process_watches, process_faults;
 
 static struct mapping mappings[MAX_MAPPINGS];
 static unsigned int nr_mappings;
@@ -117,9 +117,11 @@ long vunwind_service(unsigned long service, u64 operand)
 	if (service == VUNWIND_SERVICE_SAVE_FPU || service == VUNWIND_SERVICE_URETPROBE)
 		return 0;
 	process_lookups++;
+	process_watches += service == VUNWIND_SERVICE_WATCH;
 	while (i < nr_mappings && mappings[i].map.end <= operand)
 		i++;
-	if (i == nr_mappings || (service != VUNWIND_SERVICE_ABOVE && mappings[i].map.start > operand))
+	if (i == nr_mappings ||
+	    (service != VUNWIND_SERVICE_ABOVE && mappings[i].map.start > operand))
 		return -ENOENT;
 	if (service == VUNWIND_SERVICE_BELOW && !i--)
 		return -ENOENT;

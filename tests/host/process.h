@@ -16,8 +16,8 @@ struct vunwind_slot *process_slot(u32 cache_size);
 /* Reads the mappings again. Returns the generation. Safe in a signal handler. */
 u64 process_refresh(void);
 
-/* How many lookups the walker has asked for, and how often it has faulted. */
-extern unsigned long process_lookups, process_faults;
+/* How many lookups and watches the walker has asked for, and how often it has faulted. */
+extern unsigned long process_lookups, process_watches, process_faults;
 
 void process_set_regs(struct vunwind_slot *slot, const ucontext_t *context);
 

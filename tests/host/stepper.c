@@ -56,7 +56,7 @@ static struct place {
 /* The truth has its outermost call first; libgcc's stack its innermost. */
 static struct stack truth, libgcc;
 static struct vunwind_slot *warm, *cold;
-static unsigned long steps, limit, cold_period, counts[NR_VERDICTS];
+static unsigned long steps, limit, cold_period, counts[NR_VERDICTS], sframe_lookups;
 static u64 last_pc, last_sp, last_ax;
 static const char *report;
 static volatile sig_atomic_t stopping;
@@ -156,6 +156,7 @@ static void check(const ucontext_t *context)
 		process_set_regs(cold, context);
 		cold->generation++;
 		verdict = vunwind_max(verdict, judge(cold, process_walk(cold)));
+		sframe_lookups += cold->sframe_lookups;
 	}
 	tally(verdict);
 }
@@ -286,6 +287,7 @@ static __attribute__((destructor)) void stop(void)
 		print_place(out, &places[i]);
 	for (i = 0; i < NR_VERDICTS; i++)
 		fprintf(out, "count %s %lu\n", verdict_names[i], counts[i]);
+	fprintf(out, "lookups sframe %lu\n", sframe_lookups);
 	if (fclose(out))
 		err(2, "%s", report);
 }

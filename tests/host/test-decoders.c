@@ -144,6 +144,71 @@ static void sframe_corrects_plt_got(void)
 	CHECK_CFA(VUNWIND_SP, 8);
 }
 
+/*
+ * What ld 2.40 writes under -z ibtplt for one imported function: the two FDEs of
+ * .plt, the first again for .plt.sec, and one of 32 bytes that lies in .text.
+ * A function of @size bytes starts there too, and sorts @first or second.
+ */
+static void make_ibt_plt(u32 size, bool first)
+{
+	const struct {
+		u32 start, size, fres, nr_fres, info;
+	} function = { 0, size, 15, 1, 0 }, surplus = { 0, 32, 12, 1, PCMASK }, fdes[] = {
+		{ -48, 16, 0, 2, 0 }, { -32, 16, 6, 2, PCMASK }, { -16, 16, 0, 2, 0 },
+		first ? function : surplus, first ? surplus : function, { 16, 32, 18, 1, 0 },
+	};
+	struct bytes fres = BYTES(0, SP_ROW, 16, 6, SP_ROW, 24, 0, SP_ROW, 8, 11, SP_ROW, 16,
+				  0, SP_ROW, 8, 0, SP_ROW, 40, 0, SP_ROW, 56);
+	unsigned int i;
+
+	len = 0;
+	put_bytes(BYTES(0xe2, 0xde, 1, SORTED, 3, 0, 0xf8, 0));
+	put(ARRAY_SIZE(fdes), 8);
+	put(fres.size, 8);
+	put(ARRAY_SIZE(fdes) * 17, 4);
+	for (i = 0; i < ARRAY_SIZE(fdes); i++) {
+		put(CODE + fdes[i].start, 4);
+		put_bytes((struct bytes){ (const u8 *)&fdes[i].size, 13 });
+	}
+	put_bytes(fres);
+}
+
+static void sframe_corrects_plt_sec(void)
+{
+	unsigned int first;
+
+	for (first = 0; first < 2; first++) {
+		make_ibt_plt(10, first);
+		CHECK_EQ(find_sframe(-48 + 6), 0);
+		CHECK_CFA(VUNWIND_SP, 24);
+		CHECK_EQ(find_sframe(-16), 0);
+		CHECK_CFA(VUNWIND_SP, 8);
+		CHECK_EQ(find_sframe(-16 + 6), 0);
+		CHECK_CFA(VUNWIND_SP, 8);
+
+		CHECK_EQ(find_sframe(9), 0);
+		CHECK_CFA(VUNWIND_SP, 40);
+		CHECK_EQ(find_sframe(10), NO_TABLE);
+		CHECK_EQ(find_sframe(16), 0);
+		CHECK_CFA(VUNWIND_SP, 56);
+	}
+
+	/* With no function at its start, the surplus FDE ends at the next. */
+	make_ibt_plt(0, true);
+	CHECK_EQ(find_sframe(15), 0);
+	CHECK(row.cfa.offset == 8 && row.end == 16);
+}
+
+static void sframe_may_be_empty(void)
+{
+	make_sframe(3, SORTED, 0, 1, BYTES(0, SP_ROW, 8));
+	memset(table + 8, 0, len - 8);
+	CHECK_EQ(find_sframe(0), NO_TABLE);
+	memset(table, 0, len);
+	len = 28;
+	CHECK_EQ(find_sframe(0), NO_TABLE);
+}
+
 static void sframe_flexible_rules(void)
 {
 	make_sframe(3, SORTED, FLEXIBLE, 1, BYTES(0, 6 << 1, 51, 0xf8, 41, 0, 2, 0xe0));
@@ -312,6 +377,46 @@ static void eh_scales_addresses(void)
 	CHECK_CFA(VUNWIND_SP, 32);
 }
 
+#define FACTORS		1, 0x78, 16
+#define INITIAL		0x0c, 7, 8, 0x90, 1
+
+static void eh_reads_version_4(void)
+{
+	make_eh(BYTES(4, 'z', 'R', 0, 8, 0, FACTORS, 1, 0x1b, INITIAL), BYTES(0x0e, 32));
+	CHECK_EQ(find_eh(0), 0);
+	CHECK_CFA(VUNWIND_SP, 32);
+
+	/* Addresses of four bytes, and a segment selector. */
+	make_eh(BYTES(4, 'z', 'R', 0, 4, 0, FACTORS, 1, 0x1b, INITIAL), BYTES(0));
+	CHECK_EQ(find_eh(0), BAD_TABLE);
+	make_eh(BYTES(4, 'z', 'R', 0, 8, 2, FACTORS, 1, 0x1b, INITIAL), BYTES(0));
+	CHECK_EQ(find_eh(0), BAD_TABLE);
+}
+
+static void eh_skips_an_unknown_augmentation(void)
+{
+	const struct bytes cies[] = {
+		BYTES(1, 'z', 'R', 'X', 0, FACTORS, 1, 0x1b, INITIAL),
+		BYTES(1, 'z', 'R', 'X', 0, FACTORS, 3, 0x1b, 0xff, 0xff, INITIAL),
+		BYTES(1, 'z', 'X', 'R', 0, FACTORS, 3, 0xff, 0xff, 0x1b, INITIAL),
+		BYTES(1, 'z', 'R', 'X', 'S', 0, FACTORS, 2, 0x1b, 0xff, INITIAL),
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cies); i++) {
+		make_eh(cies[i], BYTES(0x0e, 32));
+		CHECK_EQ(find_eh(0), 0);
+		CHECK_CFA(VUNWIND_SP, 32);
+		CHECK_EQ(row.signal, i == 3);
+	}
+
+	/* Without "z" nothing can be skipped; here nothing says where the encoding is. */
+	make_eh(BYTES(1, 'X', 0, FACTORS, INITIAL), BYTES(0));
+	CHECK_EQ(find_eh(0), BAD_TABLE);
+	make_eh(BYTES(1, 'z', 'X', 'R', 'Y', 0, FACTORS, 3, 0x1b, 0x1b, 0x1b, INITIAL), BYTES(0));
+	CHECK_EQ(find_eh(0), BAD_TABLE);
+}
+
 static void eh_refuses_bad_records(void)
 {
 	make_eh(CIE(2, 1, 16), BYTES(0));
@@ -416,6 +521,8 @@ int main(void)
 		TEST(sframe_rows_and_holes_in_every_layout),
 		TEST(sframe_repeats_rows_in_a_plt),
 		TEST(sframe_corrects_plt_got),
+		TEST(sframe_corrects_plt_sec),
+		TEST(sframe_may_be_empty),
 		TEST(sframe_flexible_rules),
 		TEST(sframe_root_needs_a_row),
 		TEST(sframe_refuses_bad_headers),
@@ -423,6 +530,8 @@ int main(void)
 		TEST(the_quick_decoder_answers_or_declines),
 		TEST(the_quick_decoder_takes_pushes_and_epilogues_whole),
 		TEST(eh_scales_addresses),
+		TEST(eh_reads_version_4),
+		TEST(eh_skips_an_unknown_augmentation),
 		TEST(eh_refuses_bad_records),
 		TEST(eh_refuses_bad_instructions),
 		TEST(expressions_compute),

@@ -233,6 +233,112 @@ static void a_stack_that_has_gone_faults_once(void)
 	CHECK_EQ(process_faults, faults + 1);
 }
 
+/*
+ * Code that is looked at and never run. Nothing at no_table tells what its frame
+ * is. Each after_ label follows a call, in a function that calls itself outermost.
+ */
+__asm__(".text\n"
+	"returns:	.cfi_startproc; ret; .cfi_endproc\n"
+	"jumps:		.cfi_startproc; nop; jmp no_table; .cfi_endproc\n"
+	"dispatches:	.cfi_startproc; nop; jmp *%rax; .cfi_endproc\n"
+	"no_table:	hlt; hlt\n"
+	"at_return:	ret\n"
+	"	.cfi_startproc; .cfi_undefined %rip\n"
+	"	call no_table;	 after_direct:\n"
+	"	call jumps;	 after_tail_call:\n"
+	"	call dispatches; after_dispatch:\n"
+	"	call returns;	 after_other:\n"
+	"	call *%rax;	 after_indirect:\n"
+	"	.cfi_endproc\n"
+	"	.fill 16, 1, 0xf4\n"
+	"after_no_call:	.fill 16, 1, 0xf4\n"
+	"	.cfi_startproc; .cfi_undefined %rip\n"
+	"	call thunk;	 after_thunk:\n"
+	"	.cfi_endproc\n"
+	"thunk:		{disp32} jmp returns\n");
+
+#pragma GCC visibility push(hidden)
+extern const char no_table[], at_return[], after_direct[], after_tail_call[], after_dispatch[];
+extern const char after_other[], after_indirect[], after_no_call[], after_thunk[];
+#pragma GCC visibility pop
+
+/* Sets the slot to code without a table, and to a stack that is aligned as on entry. */
+static u64 *enter_without_table(const char *pc, const char *top)
+{
+	u64 *sp = enter_on_new_stack() + 1;
+
+	slot->regs[VUNWIND_PC] = (u64)pc;
+	slot->regs[VUNWIND_SP] = (u64)sp;
+	*sp = (u64)top;
+	return sp;
+}
+
+static void check_guess(u32 frames, const char *outermost)
+{
+	check_cut(UNWIND_UPCALL_ROOT, frames);
+	CHECK(slot->status & UNWIND_UPCALL_MISC_GUESSED);
+	CHECK_EQ(slot->frames[frames - 1], (u64)outermost - 1);
+}
+
+static void the_top_of_the_stack_counts_if_its_call_can_lead_here(void)
+{
+	const char *const good[] = { after_direct, after_tail_call, after_dispatch, after_indirect };
+	const char *const stale[] = { after_other, after_thunk };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(good); i++) {
+		enter_without_table(no_table + 1, good[i]);
+		check_guess(2, good[i]);
+	}
+	for (i = 0; i < ARRAY_SIZE(stale); i++) {
+		enter_without_table(no_table + 1, stale[i]);
+		check_cut(UNWIND_UPCALL_NO_TABLE, 1);
+	}
+}
+
+/* Makes @count frames at @bp whose return address is @ret, and then the outermost. */
+static void make_chain(u64 *bp, unsigned int count, const char *ret)
+{
+	slot->regs[VUNWIND_BP] = (u64)bp;
+	for (; count--; bp += 4) {
+		bp[0] = (u64)(bp + 4);
+		bp[1] = (u64)ret;
+	}
+	bp[0] = 0;
+	bp[1] = (u64)after_other;
+}
+
+static void a_chain_of_frame_pointers_needs_no_calls(void)
+{
+	u64 *sp = enter_without_table(no_table, NULL);
+
+	make_chain(sp + 1, 3, after_no_call);
+	check_guess(5, after_other);
+
+	/* From a return into such a frame. */
+	*sp = (u64)after_no_call;
+	slot->regs[VUNWIND_PC] = (u64)at_return;
+	check_guess(6, after_other);
+
+	/* One link is no chain. */
+	sp[1] = 0;
+	slot->regs[VUNWIND_PC] = (u64)no_table;
+	check_cut(UNWIND_UPCALL_NO_TABLE, 1);
+}
+
+static void a_chain_may_lead_to_another_stack_but_not_below_sp(void)
+{
+	static u64 other[8];
+	u64 *sp = enter_without_table(no_table, NULL);
+
+	make_chain(other, 1, after_indirect);
+	check_guess(2, after_indirect);
+	make_chain(other, 0, NULL);
+	check_cut(UNWIND_UPCALL_NO_TABLE, 1);
+	make_chain(sp - 31, 1, after_indirect);
+	check_cut(UNWIND_UPCALL_NO_TABLE, 1);
+}
+
 static u64 random_word(void)
 {
 	static u64 state = 1;
@@ -295,6 +401,9 @@ int main(void)
 		TEST(a_cached_row_does_not_hide_a_coroutines_root),
 		TEST(bad_addresses_end_the_walk_without_a_fault),
 		TEST(a_stack_that_has_gone_faults_once),
+		TEST(the_top_of_the_stack_counts_if_its_call_can_lead_here),
+		TEST(a_chain_of_frame_pointers_needs_no_calls),
+		TEST(a_chain_may_lead_to_another_stack_but_not_below_sp),
 		TEST(garbage_in_the_cache_is_survived),
 	};
 

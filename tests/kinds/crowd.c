@@ -7,4 +7,10 @@ static FRAME void crowd(void)
 	f0();
 }
 
-const struct kind kinds[] = { KIND(crowd), {} };
+static FRAME void again(void)
+{
+	for (int i = 0; i < 100; i++)
+		crowd();
+}
+
+const struct kind kinds[] = { KIND(crowd), KIND(again), {} };

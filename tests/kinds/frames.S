@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Frames that no compiler writes. Each function calls its first argument. */
+#include <asm/unistd.h>
+
 #include "macros.inc"
 
 cfi_function cfa_in_rbx
@@ -155,3 +157,27 @@ function bare_without_fp
 	pop	%rbp
 	ret
 end bare_without_fp
+
+/* As call_on_stack. */
+function bare_on_stack
+	push	%rbp
+	mov	%rsp, %rbp
+	mov	%rsi, %rsp
+	call	*%rdi
+	leave
+	ret
+end bare_on_stack
+
+/* Takes a sample with an unwritten word on top, where an earlier call has left its address. */
+function bare_with_room
+	push	%rbp
+	sub	$8, %rsp
+	mov	JUNK, %ebp
+	mov	$__NR_getpgid, %eax
+	xor	%edi, %edi
+	syscall
+	imul	%ebp, %ebp
+	add	$8, %rsp
+	pop	%rbp
+	ret
+end bare_with_room

@@ -275,6 +275,22 @@ static FRAME void bare_implausible(void)
 	bare_without_fp(probe, frame);
 }
 
+static FRAME void earlier(void)
+{
+	leaf();
+}
+
+static FRAME void stale_slot(void)
+{
+	earlier();
+	bare_with_room();
+}
+
+static FRAME void bare_switch(void)
+{
+	bare_on_stack(probe, map(0) + STACK_SIZE);
+}
+
 static FRAME void jit_fp(void)
 {
 	typeof(&bare_with_fp) code = memcpy(map(PROT_EXEC), bare_with_fp, 12);
@@ -296,7 +312,8 @@ const struct kind kinds[] = {
 	KIND(under_uretprobe), KIND(first_instruction), KIND(nested_signals),
 	KIND(altstack_below), KIND(altstack_above), KIND(own_restorer), KIND(switch_down),
 	KIND(switch_up), KIND(step_longjmp), KIND(bare_fp), KIND(bare_junk),
-	KIND(bare_implausible), KIND(jit_fp), KIND(jit_junk),
+	KIND(bare_implausible), KIND(jit_fp), KIND(jit_junk), KIND(stale_slot),
+	KIND(bare_switch),
 #ifdef __GLIBC__
 	KIND(coroutine),
 #endif

@@ -14,5 +14,7 @@ void ends_in_call(void (*fn)(void));
 void bare_restorer(void);
 void bare_with_fp(void (*fn)(void));
 void bare_without_fp(void (*fn)(void), const void *rbp);
+void bare_on_stack(void (*fn)(void), void *top);
+void bare_with_room(void);
 
 #endif /* FRAMES_H */

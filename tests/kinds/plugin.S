@@ -21,3 +21,8 @@ cfi_function through
 	restore	%rbp
 	ret
 cfi_end through
+
+#ifdef DATA
+	.section .rodata
+	.skip	DATA
+#endif

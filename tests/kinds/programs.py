@@ -16,6 +16,12 @@ CFLAGS = ("-O2", "-Wall", "-Werror", "-D_GNU_SOURCE", "-fomit-frame-pointer",
           f"-I{HERE}")
 IBT = ("-fcf-protection", "-Wl,-z,ibtplt")
 COLLECTED = ("-Wa,--gsframe", "-ffunction-sections", "-Wl,--gc-sections")
+KEEP_FP = ("-fno-omit-frame-pointer",)
+NO_TABLES = ("-fno-asynchronous-unwind-tables",)
+BARE = "-Wl,--no-eh-frame-hdr"
+PAGE = 4096
+SEGMENT = struct.Struct("<2I6Q")
+PT_LOAD, PT_PHDR = 1, 6
 
 once = functools.lru_cache(maxsize=None)
 serial = itertools.count()
@@ -49,8 +55,8 @@ def link(name, sources, *flags, compiler="gcc", generation=None):
 
 
 @once
-def frames(generation=None):
-    return link("frames", ["frames.c", "frames.S"], "-Wl,-z,now",
+def frames(generation=None, flags=()):
+    return link("frames", ["frames.c", "frames.S"], "-Wl,-z,now", *flags,
                 generation=generation)
 
 
@@ -64,9 +70,10 @@ def calls(*flags, generation=None):
 
 
 @once
-def musl(name, static):
+def musl(name, static, *flags):
     sources = ["frames.c", "frames.S"] if name == "frames" else ["calls.c"]
-    output = link(name, sources, *["-static"] * static, compiler="musl-gcc")
+    output = link(name, sources, *["-static"] * static, *flags,
+                  compiler="musl-gcc")
     assert not section(output, ".eh_frame_hdr")
     return output
 
@@ -87,17 +94,63 @@ def sectionless(flag):
     return output
 
 
-def crowd():
-    """Four of 300,000 functions call each other. Neighbours' frames differ."""
+def crowd(count=300_000, *flags):
+    """Four of the functions call each other. Neighbours' frames differ."""
     callees = {0: "f100000", 100000: "f200000", 200000: "f299999",
                299999: "probe"}
     Path("crowd.s").write_text("".join(
         f".type f{n},@function\nf{n}: .cfi_startproc\n"
         f"sub ${8 + n % 7 * 16},%rsp\n.cfi_def_cfa_offset {16 + n % 7 * 16}\n"
         f"call {callees.get(n, 'leaf')}\nadd ${8 + n % 7 * 16},%rsp\nret\n"
-        f".cfi_endproc\n.size f{n},.-f{n}\n" for n in range(300000)) +
+        f".cfi_endproc\n.size f{n},.-f{n}\n" for n in range(count)) +
         '.globl f0\n.section .note.GNU-stack,""\n')
-    return link("crowd", ["crowd.c"], "crowd.s")
+    return link("crowd", ["crowd.c"], "crowd.s", *flags)
+
+
+def segments(data):
+    """Type, flags, offset, address, the same, two sizes and alignment."""
+    table, count = struct.unpack_from("<Q16xH", data, 0x20)
+    return [SEGMENT.unpack_from(data, table + SEGMENT.size * n)
+            for n in range(count)]
+
+
+def headers_at_end(build, *arguments):
+    """Moves the program headers to a new last segment, as editors do."""
+    output = Path(shutil.copy(build(*arguments), fresh("edited")))
+    data = bytearray(output.read_bytes())
+    table = segments(data)
+    loads = [entry for entry in table if entry[0] == PT_LOAD]
+    base = loads[0][3] - loads[0][2]
+    offset = (max(len(data), loads[-1][3] + loads[-1][6] - base) // PAGE +
+              2) * PAGE
+    size = SEGMENT.size * (len(table) + 1)
+    place = (4, offset, base + offset, base + offset, size, size, PAGE)
+    table = [(PT_PHDR, *place) if entry[0] == PT_PHDR else entry
+             for entry in table] + [(PT_LOAD, *place)]
+
+    old, = struct.unpack_from("<Q", data, 0x20)
+    data[old:old + size - SEGMENT.size] = bytes(size - SEGMENT.size)
+    struct.pack_into("<Q", data, 0x20, offset)
+    struct.pack_into("<H", data, 0x38, len(table))
+    output.write_bytes(data.ljust(offset, b"\0") +
+                       b"".join(SEGMENT.pack(*entry) for entry in table))
+    return f"./{output}"
+
+
+@once
+def layouts(linker):
+    return link("layouts", ["layouts.c"], f"-fuse-ld={linker}",
+                "-Wl,-z,now,--section-start=far_text=0x40ff0")
+
+
+def two_in_a_page():
+    """lld leaves no gap in the file between the two segments of code."""
+    output = layouts("lld")
+    first, second = (entry for entry in segments(Path(output).read_bytes())
+                     if entry[0] == PT_LOAD and entry[1] & 1)
+    assert (first[2] + first[5] - 1) // PAGE == second[2] // PAGE
+    assert first[3] - first[2] != second[3] - second[2]
+    return output
 
 
 def compat():
@@ -118,6 +171,22 @@ def plugin(frame, *flags):
     run("gcc", "-shared", "-nostdlib", f"-DFRAME={frame}", *flags, "-o",
         output, HERE / "plugin.S")
     return output
+
+
+def tableless(*flags):
+    output = fresh("plugin") + ".so"
+    run("objcopy", "-R", ".eh_frame", plugin(256, BARE, *flags), output)
+    return output
+
+
+def wrong_eh_frame(generation):
+    """Its .eh_frame says that the function is outermost. SFrame is right."""
+    flags = (*binutils(generation), SFRAME)
+    data = Path(plugin(256, *flags)).read_bytes()
+    start, size = section(plugin(256, *flags), ".eh_frame")
+    # From "offset rbp, 2" to "undefined rip".
+    return damaged(flags, (".eh_frame", data.index(
+        b"\x86\x02", start, start + size) - start, b"\x07\x10"))
 
 
 def damaged(flags, *changes):
@@ -150,8 +219,8 @@ DAMAGE = {
 
 
 @once
-def cxx(compiler):
-    return link("cxx", ["program.cc"], compiler=compiler)
+def cxx(compiler, *flags):
+    return link("cxx", ["program.cc"], *flags, compiler=compiler)
 
 
 def rust():
@@ -160,12 +229,25 @@ def rust():
     return "rust"
 
 
+@once
 def go():
     here = Path.cwd()
     run("/usr/bin/go", "build", "-o", "go", HERE / "program.go",
         env={**os.environ, "GOCACHE": str(here / "go-cache"),
              "GOPATH": str(here / "go-path"), "GOPROXY": "off"})
     return "go"
+
+
+def java():
+    run("javac", "-d", ".", HERE / "Chain.java")
+    return shutil.which("java")
+
+
+def native_method():
+    output = Path(fresh("native") + ".so").resolve()
+    run("gcc", *CFLAGS, "-O0", *KEEP_FP, "-shared", "-fPIC", "-o", output,
+        "-Dprobe=Java_Chain_probe", HERE / "probe.c")
+    return str(output)
 
 
 def ocaml():

@@ -45,13 +45,20 @@ long vunwind_service(unsigned long service, u64 operand)
 {
 	size_t i;
 
-	for (i = 0; service == VUNWIND_SERVICE_LOOKUP && i < loaded->nr_segments; i++) {
-		const Elf64_Phdr *seg = &loaded->segments[i];
+	/* A file's code has not been moved, so nothing below it is of use. */
+	if (service != VUNWIND_SERVICE_LOOKUP && service != VUNWIND_SERVICE_ABOVE)
+		return -ENOENT;
 
-		if (is_loaded(seg) && operand - loaded->bias - seg->p_vaddr < seg->p_filesz) {
-			describe(loaded, seg, &loaded->walk.slot->map);
-			return 0;
-		}
+	for (i = 0; i < loaded->nr_segments; i++) {
+		const Elf64_Phdr *seg = &loaded->segments[i];
+		u64 start = loaded->bias + seg->p_vaddr;
+
+		if (!is_loaded(seg) || operand >= start + seg->p_filesz)
+			continue;
+		if (operand < start && service == VUNWIND_SERVICE_LOOKUP)
+			break;
+		describe(loaded, seg, &loaded->walk.slot->map);
+		return 0;
 	}
 	return -ENOENT;
 }
@@ -172,6 +179,7 @@ const char *image_open(struct image *image, int fd)
 	if (!image->walk.slot)
 		return strerror(ENOMEM);
 	vunwind_cache_open(&image->walk, VUNWIND_DEFAULT_CACHE);
+	image->walk.budget = VUNWIND_NO_BUDGET;
 	return load(image, fd, st.st_size);
 }
 

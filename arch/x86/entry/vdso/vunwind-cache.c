@@ -93,10 +93,14 @@ static __always_inline void add_call(struct vunwind_walk *walk, u64 ret, union v
 	const struct vunwind_entry *old = vunwind_call_at(walk->cache, mask, ret);
 	u64 key = READ_ONCE(old->key);
 
-	if (key && !vunwind_call_at(walk->cache, mask, vunwind_second(ret))->key)
-		place = vunwind_second(ret) & mask;
-	else if (key && (key & mask) == place)
-		put_call(walk, vunwind_second(key) & mask, key, old->brief.word);
+	if (key && key != ret) {
+		u64 second = vunwind_call_at(walk->cache, mask, vunwind_second(ret))->key;
+
+		if (!second || second == ret)
+			place = vunwind_second(ret) & mask;
+		else if ((key & mask) == place)
+			put_call(walk, vunwind_second(key) & mask, key, old->brief.word);
+	}
 	put_call(walk, place, ret, brief.word);
 }
 

@@ -52,12 +52,16 @@ struct vunwind_run {
  * @owner: the start of the mapping that it is for, or 0
  * @scanned: how many bytes of records it takes in so far
  * @complete: it takes in all of them
+ * @paused_pc: the address whose lookup ran out of budget last, or 0
+ * @paused_at: the offset of the record that it was to read next
  * @buckets: for each equal part of the mapping, two runs that have all its FDEs
  */
 struct vunwind_index {
 	u64 owner;
 	u32 scanned;
 	u32 complete;
+	u64 paused_pc;
+	u64 paused_at;
 	struct vunwind_run buckets[VUNWIND_NR_BUCKETS][2];
 };
 

@@ -200,6 +200,7 @@ u64 vunwind_thunk_target(struct vunwind_walk *walk, const struct vunwind_code *c
 	return 0;
 }
 
+/* Short conditional jumps are left out: too many operands read as one. */
 bool vunwind_may_jump(const struct vunwind_code *code, struct vunwind_range from,
 		      struct vunwind_range to)
 {
@@ -215,11 +216,12 @@ bool vunwind_may_jump(const struct vunwind_code *code, struct vunwind_range from
 			target = addr + 5 + (s32)(bytes >> 8);
 		else if ((bytes & 0xf0ff) == JCC32)
 			target = addr + 6 + (s32)(bytes >> 16);
-		else if (op == OP_JMP8 || (op & 0xf0) == OP_JCC8)
+		else if (op == OP_JMP8)
 			target = addr + 2 + (s8)(bytes >> 8);
 		else
 			continue;
-		if (target >= to.start && target < to.end && (target < from.start || target >= from.end))
+		if (target >= to.start && target < to.end &&
+		    (target < from.start || target >= from.end))
 			return true;
 	}
 	return false;

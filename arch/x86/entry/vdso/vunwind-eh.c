@@ -296,7 +296,7 @@ int vunwind_eh_row(const struct vunwind_eh *eh, u64 addr, u64 pc, struct vunwind
 	return vunwind_cfi_run(fde.cie, fde.insns, pc, row);
 }
 
-int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan)
+static noinline int next_of_any(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan)
 {
 	struct vunwind_cursor c;
 	struct vunwind_cie cie;
@@ -314,15 +314,36 @@ int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan)
 		back = cursor_uint(&c, 4);
 	} while (!back && cursor_ok(&c));
 
-	if (!scan->cie || scan->cie != c.pos - 4 - back) {
-		if (!back || !read_cie(eh, c.pos - 4 - back, &cie))
-			return UNWIND_UPCALL_BAD_TABLE;
-		scan->cie = c.pos - 4 - back;
-		scan->encoding = cie.encoding;
-	}
-	if (!read_extent(&c, scan->encoding, &scan->start, &scan->end))
+	scan->cie = c.pos - 4 - back;
+	if (!back || !read_cie(eh, scan->cie, &cie) ||
+	    !read_extent(&c, cie.encoding, &scan->start, &scan->end))
 		return UNWIND_UPCALL_BAD_TABLE;
+	if (cie.encoding == USUAL_ENCODING) {
+		scan->usual[1] = scan->usual[0];
+		scan->usual[0] = scan->cie;
+	}
 	return 0;
+}
+
+/* C++ keeps changing between two CIEs, and reading one costs as much as ten FDEs. */
+int vunwind_eh_next(const struct vunwind_eh *eh, struct vunwind_eh_scan *scan)
+{
+	u64 addr = scan->next, len, cie;
+
+	if (!vunwind_within(addr, USUAL_FDE_HEAD, eh->start, eh->end))
+		return next_of_any(eh, scan);
+	len = vunwind_u32(addr) + 4ULL;
+	cie = addr + 4 - vunwind_u32(addr + 4);
+	if (!cie || (cie != scan->usual[0] && cie != scan->usual[1]) || len < USUAL_FDE_HEAD ||
+	    len > eh->end - addr || len > LENGTH_64)
+		return next_of_any(eh, scan);
+
+	scan->fde = addr;
+	scan->next = addr + len;
+	scan->cie = cie;
+	scan->start = addr + 8 + (s32)vunwind_u32(addr + 8);
+	scan->end = scan->start + vunwind_u32(addr + 12);
+	return scan->start <= scan->end ? 0 : UNWIND_UPCALL_BAD_TABLE;
 }
 
 bool vunwind_eh_header(struct vunwind_eh *eh, u64 hdr, u64 size)

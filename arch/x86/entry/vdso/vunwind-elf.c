@@ -30,6 +30,13 @@ struct elf_header {
 	u16 phnum;
 } __packed;
 
+static u64 read_phoff(u64 header, u64 end)
+{
+	if (!vunwind_within(header, sizeof(struct elf_header), header, end))
+		return 0;
+	return vunwind_u64(header + offsetof(struct elf_header, phoff));
+}
+
 /*
  * Where @size bytes at @offset of a file are, or 0, given that its first mapping
  * ends at @addr. Binary editors put program headers that have grown in a new
@@ -45,7 +52,7 @@ static u64 find_in_file(struct vunwind_walk *walk, u64 header, u64 addr, u64 off
 		if (!map)
 			break;
 		/* A small file's first page is mapped again for each segment. */
-		if (map->header == map->start)
+		if (map->header == map->start && read_phoff(map->start, map->end) == offset)
 			header = map->start;
 		if ((map->flags & READABLE_OBJECT) == READABLE_OBJECT && map->header == header &&
 		    vunwind_within(offset, size, map->offset, map->offset + map->end - map->start))
@@ -66,7 +73,7 @@ static bool read_header(struct vunwind_elf *elf, u64 start, u64 end)
 	    header->machine != EM_X86_64 || header->phentsize != sizeof(struct vunwind_segment))
 		return false;
 
-	offset = vunwind_u64(start + offsetof(struct elf_header, phoff));
+	offset = read_phoff(start, end);
 	elf->nr_segments = vunwind_u16(start + offsetof(struct elf_header, phnum));
 	size = elf->nr_segments * sizeof(struct vunwind_segment);
 	if (elf->nr_segments > MAX_SEGMENTS)
@@ -142,31 +149,42 @@ static bool bias_by_header(struct vunwind_elf *elf, u64 header, const struct vun
 	return false;
 }
 
+static bool is_private_data(const struct vunwind_map *map)
+{
+	return (map->flags & (VUNWIND_MAP_WRITE | VUNWIND_MAP_EXEC | VUNWIND_MAP_OBJECT)) ==
+	       VUNWIND_MAP_WRITE;
+}
+
 /*
  * A loader that wants huge pages copies code to other memory, and maps that in
- * its place. The header is then in the copy, or in one of the mappings below.
- * An object's writable data ends the search, so a JIT's code costs little.
+ * its place. The header is then in the copy, or in one of the mappings below. If
+ * the file's first page is mapped more than once, the lowest one counts. Only
+ * one piece of other data, the bss, may intervene: so a JIT's code costs little.
  */
 static bool open_moved(struct vunwind_elf *elf, const struct vunwind_map *code)
 {
-	struct vunwind_map map = *code;
-	const struct vunwind_map *below;
+	struct vunwind_elf trial = *elf;
+	const struct vunwind_map *map = code;
+	bool found = false, past_data = false;
 	unsigned int i;
 
-	for (i = 0; i < MAX_BEFORE_CODE; i++) {
-		u64 header = map.header ?: map.start;
+	for (i = 0; map && i < MAX_BEFORE_CODE; i++) {
+		u64 header = map->header ?: map->start, start = map->start;
+		u64 end = map->header ? map->header_end : map->end;
+		bool is_data = is_private_data(map);
 
-		if ((map.header || (map.flags & VUNWIND_MAP_READ)) &&
-		    read_header(elf, header, map.header ? map.header_end : map.end) &&
-		    bias_by_header(elf, header, code))
-			return true;
-
-		below = vunwind_ask(elf->walk, VUNWIND_SERVICE_BELOW, map.start);
-		if (!below || (below->flags & VUNWIND_MAP_WRITE))
+		if (!is_data && (map->header || (map->flags & VUNWIND_MAP_READ)) &&
+		    read_header(&trial, header, end) && bias_by_header(&trial, header, code)) {
+			*elf = trial;
+			found = true;
+			start = header;
+		} else if (found || (is_data && past_data)) {
 			break;
-		map = *below;
+		}
+		past_data |= is_data;
+		map = vunwind_ask(elf->walk, VUNWIND_SERVICE_BELOW, start);
 	}
-	return false;
+	return found;
 }
 
 bool vunwind_elf_open(struct vunwind_elf *elf, struct vunwind_walk *walk,

@@ -70,8 +70,11 @@ static inline u64 vunwind_elf_locate(const struct vunwind_elf *elf,
 	return vunwind_min(vunwind_elf_readable_end(elf, *addr) - *addr, seg->memsz);
 }
 
-/* Looks for an .eh_frame that no header points to, and gives it to @code. */
-void vunwind_search_eh_frame(const struct vunwind_elf *elf, struct vunwind_code *code);
+/*
+ * Looks for an .eh_frame that no header points to, and gives it to @code.
+ * Returns false if the walk's budget ran out first.
+ */
+bool vunwind_search_eh_frame(const struct vunwind_elf *elf, struct vunwind_code *code);
 
 #pragma GCC visibility pop
 

@@ -88,21 +88,25 @@ static bool is_root(struct vunwind_walk *walk, u64 pc, u64 sp)
 
 /* Returns UNDECIDED if the instructions ahead do not tell. */
 static int by_trace(struct vunwind_walk *walk, struct vunwind_frame *frame,
-		    const struct vunwind_code *code, int reason)
+		    const struct vunwind_code *code)
 {
 	struct vunwind_row row;
 	enum vunwind_trace end = vunwind_trace(code, frame, &row);
-	u64 ret, target, cfa;
+	u64 ret = 0, target, cfa;
+	bool called;
+	int reason;
 
 	if (end == VUNWIND_TRACE_LOST)
 		return UNDECIDED;
 	if (end == VUNWIND_TRACE_CHILD)
 		return UNWIND_UPCALL_ROOT;
-	if (!holds_return(walk, frame->regs[VUNWIND_SP] + row.cfa.offset - 8, &ret, &target))
-		return end == VUNWIND_TRACE_EXIT ? reason : UNDECIDED;
+	/* Compiled code may return to an interpreter, which made no call. */
+	called = holds_return(walk, frame->regs[VUNWIND_SP] + row.cfa.offset - 8, &ret, &target);
+	if (!called && !vunwind_code_at(walk, ret))
+		return UNDECIDED;
 
 	reason = vunwind_apply(walk, frame, &row, &cfa);
-	if (end == VUNWIND_TRACE_PROLOGUE)
+	if (end == VUNWIND_TRACE_PROLOGUE || !called)
 		frame->guessed = 1;
 	return reason;
 }
@@ -182,32 +186,39 @@ static u64 return_slot(struct vunwind_walk *walk, u64 sp, u64 bp, u64 ret)
 	return bp + 8;
 }
 
-/*
- * An interpreter pushes a return address and jumps, so no call precedes it. Such
- * a link counts if its address is code, and it is one of a chain.
- */
-static bool continues_chain(struct vunwind_walk *walk, const struct vunwind_frame *frame, u64 bp)
+/* Whether the frame at @bp has a caller's frame above it, as far as a glance tells. */
+static bool is_linked(struct vunwind_walk *walk, u64 bp)
 {
 	u64 next = vunwind_u64(bp), ret;
 
-	if (!vunwind_code_at(walk, vunwind_u64(bp + 8)) || next <= bp || next % 8)
-		return false;
-	return frame->guessed || (vunwind_load(walk, next + 8, &ret) && vunwind_code_at(walk, ret));
+	return next > bp && !(next % 8) && vunwind_load(walk, next + 8, &ret) &&
+	       vunwind_code_at(walk, ret);
 }
 
+/*
+ * One sign that bp is a frame pointer is a call before the return address, and
+ * one that it lies further up this stack. A chain makes up for the lack of either:
+ * an interpreter pushes a return address and jumps, and Go switches stacks.
+ */
 static bool by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	u64 sp = frame->regs[VUNWIND_SP], bp = frame->regs[VUNWIND_BP], ret = 0, target;
+	bool nearby, called;
 
 	if (!(frame->valid & VUNWIND_REG(VUNWIND_BP)) || !bp || bp % 8 ||
 	    !vunwind_readable(walk, bp, 16))
 		return false;
-	/* Only an unbroken chain may lead to another stack, as Go's does. */
-	if (!frame->guessed && (bp < sp || (sp < walk->data_start &&
-					    !vunwind_readable(walk, sp, bp - sp))))
+	/* What lies below sp on the same stack is left over from calls that have returned. */
+	if (!frame->guessed && bp < sp && sp < walk->data_end)
 		return false;
-	if (!holds_return(walk, bp + 8, &ret, &target) && !continues_chain(walk, frame, bp))
+	nearby = frame->guessed ||
+		 (bp >= sp && (sp >= walk->data_start || vunwind_readable(walk, sp, bp - sp)));
+	called = holds_return(walk, bp + 8, &ret, &target);
+	if (!called && (!nearby || !vunwind_code_at(walk, ret)))
 		return false;
+	if (!(nearby && called) && frame->guessed < 2 && !is_linked(walk, bp))
+		return false;
+
 	frame->regs[VUNWIND_BP] = vunwind_u64(bp);
 	return !guessed(frame, return_slot(walk, sp, bp, ret), ret, VUNWIND_REG(VUNWIND_BP));
 }
@@ -249,7 +260,7 @@ static int from_trampoline(struct vunwind_walk *walk, struct vunwind_frame *fram
 }
 
 /* Returns UNDECIDED unless the frame's being interrupted makes a difference. */
-static int from_interrupted(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
+static int from_interrupted(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	const struct vunwind_code *code = vunwind_code_at(walk, frame->regs[VUNWIND_PC]);
 	int ret = UNDECIDED;
@@ -257,19 +268,19 @@ static int from_interrupted(struct vunwind_walk *walk, struct vunwind_frame *fra
 	if (code && (code->map.flags & VUNWIND_MAP_UPROBES))
 		return from_trampoline(walk, frame, code->map.start);
 	if (code)
-		ret = by_trace(walk, frame, code, reason);
+		ret = by_trace(walk, frame, code);
 	return ret == UNDECIDED && by_top(walk, frame) ? 0 : ret;
 }
 
 /* Returns UNDECIDED unless the caller is a stub whose frame we know. */
-static int from_stub(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
+static int from_stub(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	const struct vunwind_code *code = vunwind_code_at(walk, frame->regs[VUNWIND_PC]);
 
 	if (!code || !(code->map.flags & VUNWIND_MAP_OBJECT) ||
 	    !vunwind_is_crt_tail(code, frame->regs[VUNWIND_PC]))
 		return UNDECIDED;
-	return by_trace(walk, frame, code, reason);
+	return by_trace(walk, frame, code);
 }
 
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason)
@@ -279,7 +290,7 @@ int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int re
 
 	if (is_root(walk, frame->regs[VUNWIND_PC], sp))
 		return UNWIND_UPCALL_ROOT;
-	ret = frame->exact ? from_interrupted(walk, frame, reason) : from_stub(walk, frame, reason);
+	ret = frame->exact ? from_interrupted(walk, frame) : from_stub(walk, frame);
 	if (ret != UNDECIDED)
 		return ret;
 

@@ -8,8 +8,9 @@
  * Cold code comes first, though, so the bucket where it ends has FDEs from both
  * ends of the table. Hence each bucket leaves out its widest gap.
  *
- * Building the index can outlast one upcall. Each step may be done twice, and
- * progress is stored after it, so the next walk carries on.
+ * Building the index, or even one lookup, can be more than one walk's budget
+ * allows. Each step may be done twice, and progress is stored after it, so the
+ * next walk carries on.
  */
 #include "vunwind-cache.h"
 
@@ -41,6 +42,7 @@ static struct vunwind_index *claim(struct vunwind_cache *cache, u64 owner)
 	barrier();
 	index->scanned = 0;
 	index->complete = false;
+	index->paused_pc = 0;
 	for (i = 0; i < VUNWIND_NR_BUCKETS; i++) {
 		index->buckets[i][0].end = 0;
 		index->buckets[i][1].end = 0;
@@ -81,17 +83,28 @@ static void add(struct vunwind_index *index, const struct span *span,
 		extend(index->buckets[i], scan->fde - base, scan->next - base);
 }
 
-static void build(struct vunwind_index *index, const struct span *span,
-		  const struct vunwind_eh *eh)
+static bool build(struct vunwind_walk *walk, struct vunwind_index *index,
+		  const struct span *span, const struct vunwind_eh *eh)
 {
 	struct vunwind_eh_scan scan = { .next = eh->start + index->scanned };
 
 	/* Without a terminator the records end where they stop making sense. */
 	while (!vunwind_eh_next(eh, &scan)) {
+		if (--walk->budget < 0)
+			return false;
 		add(index, span, &scan, eh->start);
 		WRITE_ONCE(index->scanned, scan.next - eh->start);
 	}
 	WRITE_ONCE(index->complete, true);
+	return true;
+}
+
+static int pause(struct vunwind_index *index, u64 pc, u64 offset)
+{
+	WRITE_ONCE(index->paused_pc, 0);
+	WRITE_ONCE(index->paused_at, offset);
+	WRITE_ONCE(index->paused_pc, pc);
+	return UNWIND_UPCALL_TIMEOUT;
 }
 
 int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *code,
@@ -102,20 +115,24 @@ int vunwind_index_find(struct vunwind_walk *walk, const struct vunwind_code *cod
 	struct vunwind_eh_scan scan = {};
 	struct vunwind_eh eh = code->eh;
 	const struct vunwind_run *run, *runs;
+	u32 skipped = index->paused_pc == pc ? index->paused_at : 0;
 
 	eh.end = vunwind_min(eh.end, eh.start + MAX_EH_SIZE);
 	span.bucket_size = (span.end - span.start) / VUNWIND_NR_BUCKETS + 1;
-	if (!index->complete)
-		build(index, &span, &eh);
+	if (walk->budget <= 0 || (!index->complete && !build(walk, index, &span, &eh)))
+		return UNWIND_UPCALL_TIMEOUT;
 
 	runs = index->buckets[bucket_of(&span, pc)];
 	for (run = runs; run < runs + 2; run++) {
 		u64 end = eh.start + run->end;
 
-		scan.next = eh.start + run->first;
-		while (scan.next < end && !vunwind_eh_next(&eh, &scan))
+		scan.next = eh.start + vunwind_max(run->first, skipped);
+		while (scan.next < end && !vunwind_eh_next(&eh, &scan)) {
 			if (pc >= scan.start && pc < scan.end)
 				return vunwind_eh_row(&eh, scan.fde, pc, row);
+			if (--walk->budget <= 0)
+				return pause(index, pc, scan.next - eh.start);
+		}
 	}
 	return UNWIND_UPCALL_NO_TABLE;
 }

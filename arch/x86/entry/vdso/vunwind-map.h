@@ -68,17 +68,25 @@ struct vunwind_code *vunwind_code_at(struct vunwind_walk *walk, u64 addr);
 /* Forgets the mappings that may have gone without a change of generation. */
 void vunwind_forget_hints(struct vunwind_walk *walk);
 
-/* Finds the tables of @code, if it is an object's or a copy of one's. May fault. */
-void vunwind_object_scan(struct vunwind_walk *walk, struct vunwind_code *code);
+/*
+ * Finds the tables of @code, if it is an object's or a copy of one's. Returns false
+ * if that will take another walk. May fault.
+ */
+bool vunwind_object_scan(struct vunwind_walk *walk, struct vunwind_code *code);
 
-static __always_inline void vunwind_object_open(struct vunwind_walk *walk,
+static __always_inline bool vunwind_object_open(struct vunwind_walk *walk,
 						struct vunwind_code *code)
 {
-	if (unlikely(!code->opened))
-		vunwind_object_scan(walk, code);
+	return likely(code->opened) || vunwind_object_scan(walk, code);
 }
 
-/* The same, but it recovers. Returns 0 or UNWIND_UPCALL_NOT_RESIDENT. */
+/* Whether a lookup that failed for @reason may succeed in a later walk. */
+static __always_inline bool vunwind_is_passing(int reason)
+{
+	return reason == UNWIND_UPCALL_NOT_RESIDENT || reason == UNWIND_UPCALL_TIMEOUT;
+}
+
+/* The same, but it recovers. Returns 0 or a passing reason. */
 int vunwind_object_try_open(struct vunwind_walk *walk, struct vunwind_code *code);
 
 /* Finds @pc in the .eh_frame of @code, which has no sorted table. May fault. */

@@ -28,7 +28,7 @@ static bool open_eh_header(const struct vunwind_elf *elf, const struct vunwind_s
 	return eh->start < end;
 }
 
-static void find_tables(const struct vunwind_elf *elf, struct vunwind_code *code)
+static bool find_tables(const struct vunwind_elf *elf, struct vunwind_code *code)
 {
 	const struct vunwind_segment *seg;
 	struct vunwind_eh eh;
@@ -46,16 +46,17 @@ static void find_tables(const struct vunwind_elf *elf, struct vunwind_code *code
 				code->corrupt = true;
 		}
 	}
-	if (!code->eh.end)
-		vunwind_search_eh_frame(elf, code);
+	if (!code->eh.end && !vunwind_search_eh_frame(elf, code))
+		return false;
 
 	code->sframe_first = code->sframe && code->eh.end &&
 			     vunwind_sframe_version(code->sframe, code->sframe_size) >= SFRAME_TRUSTED;
 	if (code->sframe_first)
 		elf->walk->cache->two_tables = true;
+	return true;
 }
 
-void vunwind_object_scan(struct vunwind_walk *walk, struct vunwind_code *code)
+bool vunwind_object_scan(struct vunwind_walk *walk, struct vunwind_code *code)
 {
 	struct vunwind_elf elf;
 
@@ -68,10 +69,12 @@ void vunwind_object_scan(struct vunwind_walk *walk, struct vunwind_code *code)
 		/* Its rules get cached, so the generation must change when it goes. */
 		if (elf.moved && !vunwind_service(VUNWIND_SERVICE_WATCH, code->map.start))
 			code->map.flags |= VUNWIND_MAP_OBJECT;
-		find_tables(&elf, code);
+		if (!find_tables(&elf, code))
+			return false;
 	}
 	barrier();
 	WRITE_ONCE(code->opened, true);
+	return true;
 }
 
 /* A lookup in one table, under vunwind_try(). */
@@ -87,8 +90,7 @@ static void scan(void *arg)
 {
 	struct query *q = arg;
 
-	vunwind_object_scan(q->walk, q->code);
-	q->reason = 0;
+	q->reason = vunwind_object_scan(q->walk, q->code) ? 0 : UNWIND_UPCALL_TIMEOUT;
 }
 
 static void find_in_eh_frame(void *arg)
@@ -127,10 +129,9 @@ static int ask(struct query *q, void (*fn)(void *))
 int vunwind_object_try_open(struct vunwind_walk *walk, struct vunwind_code *code)
 {
 	struct query q = { .walk = walk, .code = code };
+	int reason = code->opened ? 0 : ask(&q, scan);
 
-	if (code->opened || ask(&q, scan) != UNWIND_UPCALL_NOT_RESIDENT)
-		return 0;
-	return UNWIND_UPCALL_NOT_RESIDENT;
+	return vunwind_is_passing(reason) ? reason : 0;
 }
 
 int vunwind_object_find_eh(struct vunwind_walk *walk, struct vunwind_code *code,
@@ -145,7 +146,7 @@ int vunwind_object_find_eh(struct vunwind_walk *walk, struct vunwind_code *code,
 
 static bool is_final(int reason)
 {
-	return !reason || reason == UNWIND_UPCALL_NOT_RESIDENT;
+	return !reason || vunwind_is_passing(reason);
 }
 
 int vunwind_object_find(struct vunwind_walk *walk, struct vunwind_code *code,

@@ -18,19 +18,23 @@
 /* An FDE has a length, the distance back to its CIE, a start and a size. */
 #define MIN_RECORD		16
 #define MAX_RECORD		(64 << 10)
+/* Searching a page takes as long as indexing this many records. */
+#define PAGE_COST		128
 
 /**
  * struct search - one search, which can outlast an upcall
  * @elf: the object
- * @code: gets the result. The next upcall skips code->searched chunks.
+ * @code: gets the result. The next upcall skips code->searched pages.
  * @eh: the readable part of the segment that is being searched
- * @chunks: how many chunks have been searched, or skipped
+ * @pages: how many pages have been searched, or skipped
+ * @paused: the walk's budget has run out
  */
 struct search {
 	const struct vunwind_elf *elf;
 	struct vunwind_code *code;
 	struct vunwind_eh eh;
-	u64 chunks;
+	u64 pages;
+	bool paused;
 };
 
 /* Reads the FDE at @addr, if there is one. */
@@ -78,18 +82,23 @@ static u64 cie_before(const struct search *s, u64 cie)
 	return 0;
 }
 
-/* Searches the page at @page, if an earlier upcall has not. */
+/* Searches the page at @page, if an earlier upcall has not. Returns true to stop. */
 static bool search_page(struct search *s, u64 page)
 {
 	u64 addr = vunwind_max(page, s->eh.start), cie = 0, earlier;
 	u64 stop = vunwind_min(page + VUNWIND_PAGE_SIZE, s->eh.end - (MIN_RECORD - 1));
 
-	if (s->chunks++ < READ_ONCE(s->code->searched))
+	if (s->pages++ < READ_ONCE(s->code->searched))
 		return false;
+	s->elf->walk->budget -= PAGE_COST;
+	s->paused = s->elf->walk->budget < 0;
+	if (s->paused)
+		return true;
+
 	for (; addr < stop && !cie; addr += 4)
 		cie = cie_for_our_code(s, addr);
 	if (!cie) {
-		WRITE_ONCE(s->code->searched, s->chunks);
+		WRITE_ONCE(s->code->searched, s->pages);
 		return false;
 	}
 
@@ -141,21 +150,22 @@ static bool is_go(const struct vunwind_elf *elf)
  * The constants follow the code in its segment unless a later one is read-only.
  * mold and lld put them first.
  */
-void vunwind_search_eh_frame(const struct vunwind_elf *elf, struct vunwind_code *code)
+bool vunwind_search_eh_frame(const struct vunwind_elf *elf, struct vunwind_code *code)
 {
 	struct search s = { .elf = elf, .code = code };
 	unsigned int i = elf->nr_segments;
 	bool last = true;
 
 	if (is_go(elf))
-		return;
+		return true;
 	while (i--) {
 		const struct vunwind_segment *seg = &elf->segments[i];
 
 		if (seg->type != PT_LOAD || (seg->flags & PF_W))
 			continue;
 		if ((last || !(seg->flags & PF_X)) && search_segment(&s, seg))
-			return;
+			break;
 		last = false;
 	}
+	return !s.paused;
 }

@@ -193,6 +193,12 @@ static __always_inline int guess(struct vunwind_walk *walk, struct vunwind_frame
 	return reason;
 }
 
+/* While a table is being found or indexed, a frame pointer is better than nothing. */
+static int postpone(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason, u64 *cfa)
+{
+	return reason == UNWIND_UPCALL_TIMEOUT ? guess(walk, frame, reason, cfa) : reason;
+}
+
 /* Whether a step has led to something that can be a caller. */
 static bool arrived(struct vunwind_walk *walk, const struct vunwind_frame *frame)
 {
@@ -211,7 +217,7 @@ static noinline int apply_both(struct vunwind_walk *walk, struct vunwind_frame *
 {
 	struct vunwind_frame before = *frame, after;
 	struct vunwind_row eh;
-	int reason;
+	int reason, second;
 
 	if (vunwind_object_find_eh(walk, code, vunwind_frame_address(frame), &eh))
 		return vunwind_apply(walk, frame, row, cfa);
@@ -227,10 +233,12 @@ static noinline int apply_both(struct vunwind_walk *walk, struct vunwind_frame *
 	/* SFrame's answer stands unless the other is better. */
 	after = *frame;
 	*frame = before;
-	if (vunwind_row_is_root(&eh))
-		return UNWIND_UPCALL_ROOT;
-	if (!vunwind_apply(walk, frame, &eh, cfa) && arrived(walk, frame))
-		return 0;
+	second = vunwind_apply(walk, frame, &eh, cfa);
+	if (second == UNWIND_UPCALL_ROOT || (!second && arrived(walk, frame))) {
+		walk->slot->sframe_lookups--;
+		walk->slot->eh_frame_lookups++;
+		return second;
+	}
 	*frame = after;
 	*cfa = after.regs[VUNWIND_SP];
 	return reason;
@@ -258,7 +266,7 @@ static int apply_found(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	return vunwind_apply(walk, frame, row, cfa);
 }
 
-/* Steps by the tables. @known says that the cache has what it can hold already. */
+/* Steps by the tables. @known says that the cache has the rule, but for its saves. */
 static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			   bool known, bool track, u64 *cfa)
 {
@@ -274,7 +282,7 @@ static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *fram
 		return guess(walk, frame, UNWIND_UPCALL_BAD_PC, cfa);
 	reason = vunwind_object_try_open(walk, code);
 	if (reason)
-		return reason;
+		return postpone(walk, frame, reason, cfa);
 	if (!(code->map.flags & VUNWIND_MAP_OBJECT))
 		return guess(walk, frame, UNWIND_UPCALL_NO_TABLE, cfa);
 
@@ -282,8 +290,8 @@ static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *fram
 	bounds = (struct vunwind_range){ code->map.start, code->map.end };
 	walk->slot->misses++;
 	reason = vunwind_object_find(walk, code, addr, &row);
-	if (reason == UNWIND_UPCALL_NOT_RESIDENT)
-		return reason;
+	if (vunwind_is_passing(reason))
+		return postpone(walk, frame, reason, cfa);
 	if (reason) {
 		span.brief = vunwind_brief_of(reason == UNWIND_UPCALL_NO_TABLE ?
 					      VUNWIND_KIND_NO_TABLE : VUNWIND_KIND_BAD_TABLE);
@@ -291,7 +299,8 @@ static noinline int decode(struct vunwind_walk *walk, struct vunwind_frame *fram
 	} else {
 		reason = apply_found(walk, frame, code, &row, track, &span, cfa);
 	}
-	if (!known && span.brief.kind != VUNWIND_KIND_NONE)
+	if (span.brief.kind != VUNWIND_KIND_NONE &&
+	    (!known || span.brief.saves != VUNWIND_SAVES_IN_ROW))
 		vunwind_cache_keep(walk, bounds, pc, exact, &span);
 	return reason;
 }
@@ -374,8 +383,7 @@ static __always_inline struct vunwind_code *object_at(struct vunwind_walk *walk,
 static __always_inline bool learn(struct vunwind_walk *walk, struct vunwind_code *code,
 				  u64 pc, bool exact, struct vunwind_span *span)
 {
-	vunwind_object_open(walk, code);
-	if (!vunwind_object_span(walk, code, pc - !exact, span))
+	if (!vunwind_object_open(walk, code) || !vunwind_object_span(walk, code, pc - !exact, span))
 		return false;
 	walk->slot->misses++;
 	vunwind_cache_keep(walk, (struct vunwind_range){ code->map.start, code->map.end }, pc, exact,

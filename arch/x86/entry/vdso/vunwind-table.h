@@ -124,8 +124,8 @@ struct vunwind_eh {
  * @fde: the FDE that was read last
  * @start: the first address that it covers
  * @end: the address after the last
- * @cie: its CIE; zero at first
- * @encoding: how that CIE encodes addresses
+ * @cie: its CIE
+ * @usual: the last two CIEs that had the usual encoding; zero at first
  */
 struct vunwind_eh_scan {
 	u64 next;
@@ -133,7 +133,7 @@ struct vunwind_eh_scan {
 	u64 start;
 	u64 end;
 	u64 cie;
-	u8 encoding;
+	u64 usual[2];
 };
 
 /* Fills in all of @eh but its end from the .eh_frame_hdr at @hdr. */

@@ -168,6 +168,7 @@ static __always_inline void open_walk(struct vunwind_walk *walk, struct vunwind_
 	vunwind_cache_open(walk, cache_size_of(slot));
 	walk->max_frames = vunwind_max(max_frames_of(slot), 1);
 	walk->descents = 0;
+	walk->budget = VUNWIND_BUDGET;
 	if (walk->cache->generation != generation)
 		vunwind_cache_reset(walk, generation);
 	walk->data_start = walk->cache->stack.start;

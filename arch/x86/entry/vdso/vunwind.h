@@ -60,6 +60,11 @@ static inline u64 vunwind_frame_address(const struct vunwind_frame *frame)
 	return frame->regs[VUNWIND_PC] - !frame->exact;
 }
 
+/* Some five million instructions: a tenth of the default time limit at worst. */
+#define VUNWIND_BUDGET		(64 << 10)
+/* For a tool, which has no time limit. */
+#define VUNWIND_NO_BUDGET	(1LL << 62)
+
 struct vunwind_cache;
 
 /**
@@ -71,6 +76,7 @@ struct vunwind_cache;
  * @part_shift: the order of the bytes for which one dirty bit stands
  * @max_frames: how many frames are wanted, within its limits
  * @descents: steps so far that did not move up the stack
+ * @budget: how many more records it may scan where there is no sorted table
  * @data_start: the mapping that was read last
  * @data_end: where that ends
  */
@@ -82,6 +88,7 @@ struct vunwind_walk {
 	u32 part_shift;
 	u32 max_frames;
 	u32 descents;
+	s64 budget;
 	u64 data_start;
 	u64 data_end;
 };
