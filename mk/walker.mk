@@ -84,7 +84,7 @@ build/host/vunwind-check: $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_asan)
 
 .PHONY: steps fuzz
 steps: build/host/stepper.so ## Check the walker at each of 7 million instructions
-	tests/host/steps
+	ALL=1 tests/host/steps
 
 fuzz: $(FUZZERS) ## Fuzz the decoders, for FUZZ_SECONDS=1800 of CPU time each
 	tests/host/fuzz $(or $(FUZZ_SECONDS),1800)

@@ -257,7 +257,7 @@ def ocaml():
     return "ocaml"
 
 
-WHOLE = [("whole", root) for root in ("_* @libc _", "_* @ld-linux", "_")]
+WHOLE = [("whole", root) for root in ("_* @libc _", "_* @ld-linux")]
 
 # Within a try, OCaml 4's tables are 16 bytes off at its calls to the
 # collector: the stub at the function's end has the row of the code before it.
