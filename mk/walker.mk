@@ -3,10 +3,9 @@
 # The vDSO's unwinder as ordinary user code: its tests, oracles and fuzzers.
 
 VDSO := arch/x86/entry/vdso
-WALKER := vunwind $(addprefix vunwind-, step safe cache map elf object search \
-	index sframe eh cfi brief expr guess code)
+WALKER := $(basename $(notdir $(wildcard lib/vdso/unwind/*.c $(VDSO)/*.c)))
 WALKER_CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE \
-	-Iinclude -Itools/vunwind/include -I$(VDSO) -Itests/host
+	-Iinclude -Iarch/x86/include -Itools/vunwind/include -Ilib/vdso -Itests/walker
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 WALKER_CC_plain := gcc -fPIC -mgeneral-regs-only
@@ -14,21 +13,25 @@ WALKER_CC_asan := gcc $(SANITIZE)
 WALKER_CC_fuzz := clang $(SANITIZE) -fsanitize=fuzzer-no-link
 
 define walker_rules
-WALKER_$(1) := $(WALKER:%=build/host/$(1)/%.o)
+WALKER_$(1) := $(WALKER:%=build/host/$(1)/walker/%.o)
 
-build/host/$(1)/%.o: $(VDSO)/%.c
+build/host/$(1)/walker/%.o: lib/vdso/unwind/%.c
 	@mkdir -p $$(@D)
 	$(WALKER_CC_$(1)) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
 
-build/host/$(1)/%.o: tests/host/%.c
+build/host/$(1)/walker/%.o: $(VDSO)/%.c
+	@mkdir -p $$(@D)
+	$(WALKER_CC_$(1)) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
+
+build/host/$(1)/%.o: tests/walker/%.c
 	@mkdir -p $$(@D)
 	$(filter-out -mgeneral-regs-only,$(WALKER_CC_$(1))) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
 endef
 
 $(foreach build,plain asan fuzz,$(eval $(call walker_rules,$(build))))
--include $(wildcard build/host/*/*.d)
+-include $(wildcard build/host/*/*.d build/host/*/walker/*.d)
 
-FUZZERS := $(addprefix build/host/fuzz-,sframe eh object)
+FUZZERS := $(addprefix build/host/fuzz-,sframe eh object runtime)
 
 $(FUZZERS): build/host/%: build/host/fuzz/%.o build/host/fuzz/fuzz.o $(WALKER_fuzz)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
@@ -73,7 +76,8 @@ build/bench/host: bench/host.c build/host/plain/process.o $(WALKER_plain) $(CHAI
 # vunwind check, and a build of it for the tests.
 CHECK := build/libexec/vunwind/vunwind-check
 CHECK_SOURCES := $(wildcard tools/vunwind/check/*)
-CHECK_USES := $(foreach part,map elf object search index sframe eh cfi brief,%/vunwind-$(part).o)
+CHECK_USES := $(foreach part,map elf object eh-search eh-index eh-frame eh-pointer cfi sframe, \
+	%/$(part).o)
 
 $(CHECK): $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_plain)) $(HEADERS)
 	@mkdir -p $(@D)
@@ -84,13 +88,14 @@ build/host/vunwind-check: $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_asan)
 
 .PHONY: steps fuzz
 steps: build/host/stepper.so ## Check the walker at each of 7 million instructions
-	ALL=1 tests/host/steps
+	ALL=1 tests/walker/steps
 
-fuzz: $(FUZZERS) ## Fuzz the decoders, for FUZZ_SECONDS=1800 of CPU time each
-	tests/host/fuzz $(or $(FUZZ_SECONDS),1800)
+fuzz: $(FUZZERS) ## Fuzz the walker, for FUZZ_SECONDS=1800 of CPU time each
+	tests/walker/fuzz $(or $(FUZZ_SECONDS),1800)
 
 PROGRAMS += $(CHECK)
 TEST_PROGRAMS += $(FUZZERS) build/bench/host \
 	$(addprefix build/host/,stepper.so print-rows vunwind-check)
 HOST_SUITES += $(addprefix build/host/test-,decoders objects walk)
-HOST_SUITES += $(addprefix tests/host/,rows steps fuzz check-command) tests/kinds/headerless
+HOST_SUITES += $(addprefix tests/walker/,structure rows steps fuzz)
+HOST_SUITES += tests/tools/check-command tests/kinds/headerless

@@ -18,7 +18,7 @@ DEFAULT = ["-D_GNU_SOURCE", "-isystem", str(BUILD / "include"),
 
 
 def in_kernel(file: str) -> bool:
-    return file.startswith(("arch/", "include/", "kernel/"))
+    return file.startswith(("arch/", "include/", "kernel/", "lib/vdso/"))
 
 
 def portable(options: list[str]) -> list[str]:
@@ -50,6 +50,9 @@ class Compilers:
         # The checkout's headers may be newer than their grafted copies.
         newest = [f"-I{TOP}/{folder}" for folder in
                   ("arch/x86/include", "include", "include/uapi")]
+        # An architecture builds the walker as it builds its entry.
+        if file.startswith("lib/vdso/"):
+            file = "arch/x86/entry/vdso/vunwind.c"
         for product in "guest", "debug":
             obj = self.source.home / product / "obj"
             if options := saved(obj / file):

@@ -22,6 +22,7 @@ FOLDERS = {
     "arch": "arch",
     "include": "include",
     "kernel": "kernel",
+    "lib/vdso": "lib/vdso",
     "selftests": "tools/testing/selftests/unwind_upcall",
     "tools/perf": "tools/perf",
 }

@@ -8,7 +8,7 @@ import shutil
 import struct
 from pathlib import Path
 
-from perftest import binutils, run, section
+from lib.perftest import binutils, run, section
 
 HERE = Path(__file__).resolve().parent
 CFLAGS = ("-O2", "-Wall", "-Werror", "-D_GNU_SOURCE", "-fomit-frame-pointer",

@@ -6,8 +6,6 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include "vunwind-cursor.h"
-
 #include "check.h"
 #include "compare.h"
 #include "symbols.h"
@@ -85,7 +83,7 @@ static unsigned int rows_differ(const struct vunwind_row *eh, const struct vunwi
 
 	return rules_differ(simplify(eh, eh->cfa), sframe->cfa) << CFA |
 	       rules_differ(rule_for(eh, VUNWIND_PC), rule_for(sframe, VUNWIND_PC)) << RETURN_ADDRESS |
-	       rules_differ(rule_for(eh, VUNWIND_BP), rule_for(sframe, VUNWIND_BP)) << FRAME_POINTER |
+	       rules_differ(rule_for(eh, VUNWIND_FP), rule_for(sframe, VUNWIND_FP)) << FRAME_POINTER |
 	       rules_differ(rule_for(eh, VUNWIND_SP), rule_for(sframe, VUNWIND_SP)) << STACK_POINTER |
 	       (eh->signal != sframe->signal) << SIGNAL;
 }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "image.h"
+#include "unwind/cache.h"
 
 #define MAX_IMAGE	(1ULL << 40)
 

@@ -5,7 +5,7 @@
 
 #include <libelf.h>
 
-#include "vunwind-cache.h"
+#include "unwind/map.h"
 
 /**
  * struct image - a loaded file; one at a time
@@ -15,7 +15,7 @@
  * @memory: the copy of those
  * @size: its length
  * @bias: what to add to an address in the file
- * @walk: for the calls of vunwind-map.h
+ * @walk: for the calls of unwind/map.h
  */
 struct image {
 	Elf *elf;

@@ -10,6 +10,9 @@
 #include "check.h"
 #include "compare.h"
 #include "runtime.h"
+#include "unwind/eh-index.h"
+#include "unwind/object.h"
+#include "unwind/sframe.h"
 
 #define MAX_PADDING	64
 /* Every object has this much start-up code without CFI. */

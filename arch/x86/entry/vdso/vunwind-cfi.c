@@ -1,319 +1,229 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The interpreter of DWARF call frame instructions.
+ * A shortcut from the call frame instructions that x86-64 compilers write, straight to
+ * a packed rule. It gives up on anything else, and must otherwise agree with the
+ * interpreter in lib/vdso/unwind/cfi.c.
  *
- * It keeps no stack of rows. Between DW_CFA_remember_state and its matching
- * DW_CFA_restore_state, either the address is reached, and the old row is never
- * needed, or it is not, and nothing in there matters. So it looks ahead, and
- * then either enters the stretch for good or skips it. A compiler brackets
- * every early epilogue like this, which makes skipping the common case.
- *
- * See vunwind-table.h for what a decoder promises.
+ * @@PAYS@@
  */
-#include "vunwind-cfi.h"
-
-/* Each stretch that is entered has been read once more: this bounds the time. */
-#define MAX_ENTERED	32
+#include "../../../../lib/vdso/unwind/cfi.h"
+#include "../../../../lib/vdso/unwind/packed.h"
+#include "vunwind-saves.h"
 
 /**
- * struct cfi - the interpreter
- * @cie: the factors
- * @initial: the row after the CIE's instructions, or NULL while they run
- * @row: the row so far
- * @insns: the instructions, while a rare one is decoded
- * @loc: the address reached, likewise
- * @cfa_offset: the last offset given for the CFA, which outlives an expression
+ * struct layout - a row that may fit in a rule
+ * @places: for each register, 0, or N if it is saved at CFA - 8 - 8 * N
+ * @words: the same, to be tested at once
+ * @cfa_reg: the register to which the CFA is relative
+ * @cfa_offset: what to add to that
  */
-struct cfi {
-	const struct vunwind_cie *cie;
-	const struct vunwind_row *initial;
-	struct vunwind_row *row;
-	struct vunwind_cursor insns;
-	u64 loc;
-	s32 cfa_offset;
+struct layout {
+	union {
+		u8 places[VUNWIND_PC];
+		u64 words[VUNWIND_PC / 8];
+	};
+	u32 cfa_reg;
+	u32 cfa_offset;
 };
 
-static __always_inline s32 narrow(struct vunwind_cursor *c, u64 value)
+#define PLACE_BITS(reg)		(0xffULL << (reg) % 8 * 8)
+
+static __always_inline bool pack_layout(const struct layout *now, union vunwind_packed_rule *result)
 {
-	return (s32)((s64)value == (s32)value ? value : cursor_fail(c));
-}
-
-/* A register that we do not track gets a number that is never valid. */
-static __always_inline u16 read_reg(struct vunwind_cursor *c)
-{
-	return vunwind_min(cursor_uleb(c), VUNWIND_NR_REGS);
-}
-
-static noinline u64 uleb(struct cfi *cfi)
-{
-	return cursor_uleb(&cfi->insns);
-}
-
-static noinline u64 sleb(struct cfi *cfi)
-{
-	return cursor_sleb(&cfi->insns);
-}
-
-static s32 factored(struct cfi *cfi, u64 value)
-{
-	return narrow(&cfi->insns, value * cfi->cie->data_align);
-}
-
-/* Steps over an expression, and returns a rule that refers to it. */
-static struct vunwind_rule expression(struct cfi *cfi, u16 deref)
-{
-	s32 offset = narrow(&cfi->insns, cfi->insns.pos - cfi->row->base);
-
-	cursor_skip(&cfi->insns, uleb(cfi));
-	return vunwind_rule(VUNWIND_RULE_EXPR | deref, 0, offset);
-}
-
-static __always_inline void restore(struct cfi *cfi, unsigned int reg)
-{
-	if (reg >= VUNWIND_NR_REGS)
-		return;
-	if (cfi->initial && (cfi->initial->ruled & VUNWIND_REG(reg)))
-		vunwind_row_set(cfi->row, reg, cfi->initial->regs[reg]);
-	else
-		cfi->row->ruled &= ~VUNWIND_REG(reg);
-}
-
-/* The rule that @op gives a register. An unknown @op spoils the cursor. */
-static struct vunwind_rule read_rule(struct cfi *cfi, u8 op)
-{
-	switch (op) {
-	case DW_CFA_offset_extended:
-		return vunwind_rule(VUNWIND_RULE_SAVED, 0, factored(cfi, uleb(cfi)));
-	case DW_CFA_offset_extended_sf:
-		return vunwind_rule(VUNWIND_RULE_SAVED, 0, factored(cfi, sleb(cfi)));
-	case DW_CFA_GNU_negative_offset_extended:
-		return vunwind_rule(VUNWIND_RULE_SAVED, 0, factored(cfi, -uleb(cfi)));
-	case DW_CFA_val_offset:
-		return vunwind_rule(VUNWIND_RULE_CFA, 0, factored(cfi, uleb(cfi)));
-	case DW_CFA_val_offset_sf:
-		return vunwind_rule(VUNWIND_RULE_CFA, 0, factored(cfi, sleb(cfi)));
-	case DW_CFA_register:
-		return vunwind_rule(VUNWIND_RULE_REG, read_reg(&cfi->insns), 0);
-	case DW_CFA_expression:
-		return expression(cfi, VUNWIND_RULE_DEREF);
-	case DW_CFA_val_expression:
-		return expression(cfi, 0);
-	case DW_CFA_undefined:
-		break;
-	default:
-		cursor_fail(&cfi->insns);
-	}
-	return vunwind_rule(VUNWIND_RULE_UNDEFINED, 0, 0);
-}
-
-/* Runs an instruction whose first operand is a register. */
-static void run_on_register(struct cfi *cfi, u8 op)
-{
-	u16 reg = read_reg(&cfi->insns);
-	struct vunwind_row *row = cfi->row;
-	struct vunwind_rule rule;
-
-	switch (op) {
-	case DW_CFA_def_cfa:
-		cfi->cfa_offset = narrow(&cfi->insns, uleb(cfi));
-		break;
-	case DW_CFA_def_cfa_sf:
-		cfi->cfa_offset = factored(cfi, sleb(cfi));
-		break;
-	case DW_CFA_def_cfa_register:
-		break;
-	case DW_CFA_restore_extended:
-		restore(cfi, reg);
-		return;
-	case DW_CFA_same_value:
-		row->ruled &= ~VUNWIND_REG(reg);
-		return;
-	default:
-		rule = read_rule(cfi, op);
-		if (reg < VUNWIND_NR_REGS)
-			vunwind_row_set(row, reg, rule);
-		return;
-	}
-	row->cfa = vunwind_rule(VUNWIND_RULE_REG, reg, 0);
-}
-
-static noinline void run_rare(struct cfi *cfi, u8 op)
-{
-	u64 loc;
-
-	switch (op) {
-	case DW_CFA_set_loc:
-		loc = vunwind_eh_address(&cfi->insns, cfi->cie->encoding);
-		if (loc < cfi->loc)
-			cursor_fail(&cfi->insns);
-		cfi->loc = loc;
-		break;
-	case DW_CFA_advance_loc4:
-		cfi->loc += cursor_uint(&cfi->insns, 4) * cfi->cie->code_align;
-		break;
-	case DW_CFA_def_cfa_offset_sf:
-		cfi->cfa_offset = factored(cfi, sleb(cfi));
-		break;
-	case DW_CFA_def_cfa_expression:
-		cfi->row->cfa = expression(cfi, 0);
-		break;
-	case DW_CFA_GNU_args_size:
-		uleb(cfi);
-		break;
-	case DW_CFA_restore_state:
-		/* Every one that has a match is skipped. */
-		cursor_fail(&cfi->insns);
-		break;
-	default:
-		run_on_register(cfi, op);
-	}
-}
-
-/* The loops below keep the cursor and the address in registers, and lend them. */
-static __always_inline u64 lend(struct cfi *cfi, struct vunwind_cursor *c, u64 loc, u8 op)
-{
-	cfi->insns = *c;
-	cfi->loc = loc;
-	run_rare(cfi, op);
-	*c = cfi->insns;
-	return cfi->loc;
-}
-
-/*
- * Follows DW_CFA_remember_state. If the match takes effect at or below @pc,
- * moves the interpreter to just after that and returns true.
- */
-static noinline bool skip_remembered(struct cfi *cfi, u64 pc)
-{
-	u64 align = cfi->cie->code_align, loc = cfi->loc, depth = 1;
-	struct vunwind_cursor c = cfi->insns;
-
-	while (cursor_more(&c) && loc <= pc) {
-		u8 op = cursor_u8(&c);
-
-		if ((op & ~DW_CFA_OPERAND) == DW_CFA_advance_loc) {
-			loc += (op & DW_CFA_OPERAND) * align;
-		} else if (op == DW_CFA_def_cfa_offset || (op & ~DW_CFA_OPERAND) == DW_CFA_offset) {
-			cursor_uleb(&c);
-		} else if (op == DW_CFA_restore_state) {
-			if (--depth)
-				continue;
-			cfi->insns = c;
-			cfi->loc = loc;
-			return true;
-		} else if (op == DW_CFA_remember_state) {
-			depth++;
-		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
-			loc += cursor_uint(&c, op - DW_CFA_advance_loc1 + 1) * align;
-		} else if (op != DW_CFA_nop && op < DW_CFA_restore) {
-			struct vunwind_row unused;
-			struct cfi ahead = *cfi;
-
-			unused.base = cfi->row->base;
-			unused.ruled = 0;
-			ahead.row = &unused;
-			loc = lend(&ahead, &c, loc, op);
-		}
-	}
-	return false;
-}
-
-/* Runs @c from the row's start, and narrows the row to the one with @pc. */
-static bool run(struct cfi *cfi, struct vunwind_cursor c, u64 pc)
-{
-	struct vunwind_row *row = cfi->row;
-	u64 align = cfi->cie->code_align, loc = row->start, next;
-	unsigned int entered = 0;
-
-	while (cursor_more(&c)) {
-		u8 op = cursor_u8(&c), operand = op & DW_CFA_OPERAND;
-
-		if (op - operand == DW_CFA_advance_loc) {
-			next = loc + operand * align;
-		} else if (op == DW_CFA_def_cfa_offset) {
-			cfi->cfa_offset = narrow(&c, cursor_uleb(&c));
-			continue;
-		} else if (op - operand == DW_CFA_offset) {
-			s32 offset = narrow(&c, cursor_uleb(&c) * cfi->cie->data_align);
-
-			if (operand < VUNWIND_NR_REGS)
-				vunwind_row_set(row, operand,
-						vunwind_rule(VUNWIND_RULE_SAVED, 0, offset));
-			continue;
-		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
-			next = loc + cursor_uint(&c, op - DW_CFA_advance_loc1 + 1) * align;
-		} else if (op == DW_CFA_remember_state) {
-			cfi->insns = c;
-			cfi->loc = loc;
-			if (!skip_remembered(cfi, pc) && ++entered > MAX_ENTERED)
-				return false;
-			c = cfi->insns;
-			next = cfi->loc;
-		} else if (op >= DW_CFA_restore) {
-			restore(cfi, operand);
-			continue;
-		} else if (op == DW_CFA_nop) {
-			continue;
-		} else {
-			next = lend(cfi, &c, loc, op);
-		}
-
-		if (next > pc) {
-			row->end = vunwind_min(row->end, next);
-			break;
-		}
-		loc = next;
-	}
-	row->start = loc;
-	return cursor_ok(&c);
-}
-
-static noinline bool run_cie(struct cfi *cfi, struct vunwind_row *initial)
-{
-	struct vunwind_row *row = cfi->row;
+	union vunwind_packed_rule rule = vunwind_rule_of_kind(VUNWIND_KIND_FP);
+	u32 bp = now->places[VUNWIND_FP];
 	unsigned int reg;
 
-	row->ruled = 0;
-	row->cfa = vunwind_rule(VUNWIND_RULE_UNDEFINED, 0, 0);
-	cfi->cfa_offset = 0;
-	if (!run(cfi, cfi->cie->insns, row->start))
+	/* No rule has a place for a scratch register. */
+	if (now->words[0] & ~(PLACE_BITS(VUNWIND_X86_BX) | PLACE_BITS(VUNWIND_FP)) ||
+	    (u32)now->words[1])
 		return false;
 
-	initial->ruled = row->ruled;
-	for (reg = 0; reg < VUNWIND_NR_REGS; reg++)
-		if (row->ruled & VUNWIND_REG(reg))
-			initial->regs[reg] = row->regs[reg];
+	if (now->cfa_reg == VUNWIND_SP && now->cfa_offset >= 8) {
+		rule.kind = VUNWIND_KIND_SP;
+		rule.locals = now->cfa_offset - 8;
+	} else if (now->cfa_reg != VUNWIND_FP || now->cfa_offset != 16 || bp != 1) {
+		return false;
+	}
+
+	rule.fp = (s8)(bp ? ~bp : 0);
+	rule.saves = now->places[VUNWIND_X86_BX];
+#pragma GCC unroll 4
+	for (reg = VUNWIND_X86_R12; reg < VUNWIND_PC; reg++)
+		rule.saves |= now->places[reg] << save_shift(reg);
+	*result = rule;
 	return true;
 }
 
-int vunwind_cfi_run(const struct vunwind_cie *cie, struct vunwind_cursor insns,
-		    u64 pc, struct vunwind_row *row)
+/* Instructions, as they start a word. A short one has an operand below 128. */
+#define IS_ADVANCE(word)	((u8)((word) - DW_CFA_advance_loc) <= DW_CFA_OPERAND)
+#define IS_SAVE(word)		((u8)((word) - DW_CFA_offset) < VUNWIND_PC)
+#define IS_RESTORE(word)	((u8)((word) - DW_CFA_restore) < VUNWIND_PC)
+#define IS_SHORT(word, op)	(((word) & 0x80ff) == (op))
+#define IS_PUSH_OR_POP(word)	(((word) & 0x80ffc0) == \
+				 (DW_CFA_def_cfa_offset << 8 | DW_CFA_advance_loc))
+#define IS_EPILOGUE(word)	(((word) & 0x80ffff) == \
+				 (DW_CFA_def_cfa_offset << 8 | DW_CFA_remember_state))
+#define IS_EPILOGUE_END(word)	(((word) & 0xffc0) == \
+				 (DW_CFA_restore_state << 8 | DW_CFA_advance_loc))
+
+#define MAX_PUSHES		6
+#define PUSH_MASK		0xfff0ffffc0ULL
+#define PUSH(place)		((1ULL + (place)) << 32 | (u64)DW_CFA_offset << 24 | \
+				 (8 + 8 * (place)) << 16 | DW_CFA_def_cfa_offset << 8 | \
+				 DW_CFA_advance_loc)
+
+#define BYTE(word, nr)		((u8)((word) >> 8 * (nr)))
+
+/* Runs one of the less common instructions. Returns its length, or 0 if it is none. */
+static __always_inline unsigned int run_other(struct layout *now, u32 word)
 {
-	struct vunwind_row initial;
-	u64 end = row->end;
-	struct cfi cfi;
+	if (IS_RESTORE(word)) {
+		now->places[word & 0xf] = 0;
+		return 1;
+	}
+	if (IS_SHORT(word, DW_CFA_def_cfa_register)) {
+		now->cfa_reg = BYTE(word, 1);
+		return 2;
+	}
+	if ((word & 0x8080ff) == DW_CFA_def_cfa) {
+		now->cfa_reg = BYTE(word, 1);
+		now->cfa_offset = BYTE(word, 2);
+		return 3;
+	}
+	return IS_SHORT(word, DW_CFA_GNU_args_size) ? 2 : 0;
+}
 
-	cfi.cie = cie;
-	cfi.initial = NULL;
-	cfi.row = row;
-	cfi.cfa_offset = 8;
-	vunwind_row_init(row, VUNWIND_SP, 8);
-	initial.ruled = row->ruled;
-	initial.regs[VUNWIND_PC] = row->regs[VUNWIND_PC];
-	row->signal = cie->signal;
+/* Whether the bytes from @pos to @end are all DW_CFA_nop. */
+static __always_inline bool is_padding(u64 pos, u64 end)
+{
+	return end - pos <= 8 && !(vunwind_u64(pos) << (64 - 8 * (end - pos)));
+}
 
-	if (!cie->usual && (!run_cie(&cfi, &initial) || row->end != end))
-		return UNWIND_UPCALL_BAD_TABLE;
-	cfi.initial = &initial;
-	if (!run(&cfi, insns, pc))
-		return UNWIND_UPCALL_BAD_TABLE;
+/*
+ * Runs the pushes with which most functions start, as far as *@room allows. The
+ * Nth is an advance, a CFA offset of 8 + 8 * N, and a save in the word it adds.
+ */
+static __always_inline void run_pushes(struct layout *now, u64 *pos, u64 end, s64 *room)
+{
+	unsigned int place;
 
-	if (row->cfa.how == VUNWIND_RULE_REG)
-		row->cfa.offset = cfi.cfa_offset;
-	if (vunwind_row_is_root(row))
-		return 0;
-	/* After ".cfi_startproc simple" a table can cover code and say nothing. */
-	if (row->cfa.how == VUNWIND_RULE_UNDEFINED || !(row->ruled & VUNWIND_REG(VUNWIND_PC)))
-		return UNWIND_UPCALL_NO_TABLE;
-	return 0;
+#pragma GCC unroll 6
+	for (place = 1; place <= MAX_PUSHES; place++) {
+		u64 word = *pos < end ? vunwind_u64(*pos) : 0;
+
+		if ((word & PUSH_MASK) != PUSH(place) || *room < (s64)(word & DW_CFA_OPERAND))
+			break;
+		*room -= (s64)(word & DW_CFA_OPERAND);
+		now->places[BYTE(word, 3) & 0xf] = place;
+		now->cfa_offset = 8 + 8 * place;
+		*pos += 5;
+	}
+}
+
+/*
+ * An epilogue in mid-function is pops between remember_state and restore_state,
+ * so it leaves the layout as it was. Skips one whose first pop is at @at, if it
+ * is that simple and ends within *@room.
+ */
+static __always_inline bool skip_epilogue(u64 at, u64 *pos, u64 end, s64 *room)
+{
+	s64 left = *room;
+	u32 word;
+
+	for (;; at += 3) {
+		if (at >= end)
+			return false;
+		word = vunwind_u32(at);
+		left -= word & DW_CFA_OPERAND;
+		if (!IS_PUSH_OR_POP(word))
+			break;
+	}
+	if (!IS_EPILOGUE_END(word) || left < 0)
+		return false;
+	*room = left;
+	*pos = at + 2;
+	return true;
+}
+
+/* An instruction that straddles the end is run, and found out afterwards. */
+bool vunwind_pack_cfi(struct vunwind_cursor insns, u64 pc, struct vunwind_packed_row *packed)
+{
+	struct layout now = { .cfa_reg = VUNWIND_SP, .cfa_offset = 8 }, kept;
+	s64 room = (s64)(pc - packed->code.start), step = 0;
+	bool remembered = false;
+	u64 pos = insns.pos;
+
+	/* No code lies there, and the sums below could wrap. */
+	if ((s64)pc < 0)
+		return false;
+
+	run_pushes(&now, &pos, insns.end, &room);
+	while (pos < insns.end) {
+		u32 word = vunwind_u32(pos);
+		u8 op = word;
+
+		/* The commonest come first. */
+		if (likely(IS_PUSH_OR_POP(word))) {
+			step = word & DW_CFA_OPERAND;
+			room -= step;
+			if (room < 0)
+				break;
+			now.cfa_offset = BYTE(word, 2);
+			pos += 3;
+		} else if (IS_ADVANCE(word)) {
+			step = word & DW_CFA_OPERAND;
+			room -= step;
+			if (room < 0)
+				break;
+			pos++;
+		} else if (op == DW_CFA_def_cfa_offset) {
+			if (BYTE(word, 1) < 0x80) {
+				now.cfa_offset = BYTE(word, 1);
+				pos += 2;
+			} else if (BYTE(word, 2) < 0x80) {
+				now.cfa_offset = (BYTE(word, 1) & 0x7f) | BYTE(word, 2) << 7;
+				pos += 3;
+			} else {
+				return false;
+			}
+		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
+			step = op == DW_CFA_advance_loc1 ? BYTE(word, 1) : (u16)(word >> 8);
+			pos += op - DW_CFA_advance_loc1 + 2;
+			room -= step;
+			if (room < 0)
+				break;
+		} else if (op == DW_CFA_remember_state && !remembered) {
+			if (IS_EPILOGUE(word) && skip_epilogue(pos + 3, &pos, insns.end, &room))
+				continue;
+			kept = now;
+			remembered = true;
+			pos++;
+		} else if (IS_SAVE(word)) {
+			u8 place = BYTE(word, 1) - 1;
+
+			if (!place || place > VUNWIND_SAVE_MASK)
+				return false;
+			now.places[word & 0xf] = place;
+			pos += 2;
+		} else if (op == DW_CFA_restore_state && remembered) {
+			now = kept;
+			remembered = false;
+			pos++;
+		} else {
+			u64 len = is_padding(pos, insns.end) ? insns.end - pos :
+							       run_other(&now, word);
+
+			if (!len)
+				return false;
+			pos += len;
+		}
+	}
+
+	if (room < 0) {
+		packed->code.end = vunwind_min(packed->code.end, pc - room);
+		room += step;
+	}
+	packed->code.start = pc - room;
+	return pos <= insns.end && pack_layout(&now, &packed->rule);
 }

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The layout of a slot's cache of rules, from low addresses to high:
+ *
+ *	head, 16 KiB | calls, 32 or 64 KiB | sets, the rest
+ *
+ * The head starts with struct vunwind_cache. The rest of it is the walker's notes
+ * on mappings and tables, which nothing here depends on.
+ *
+ * The calls are a table from a return address to its rule, with two places for
+ * each; a hit also says that the address is ordinary code. The sets hold rules
+ * for ranges of code. They serve interrupted addresses, which seldom repeat
+ * exactly, and refill the calls. A range is filed under a block of code: under
+ * the wide one where it can be, since one entry then serves most of a function.
+ *
+ * A walk can be abandoned between any two stores, so an entry is voided first
+ * and published last. The program can also write anything here. That may spoil
+ * its stacks, but no value from the cache may be an unchecked index, the address
+ * of a store or the only bound on a loop.
+ */
+#ifndef __VDSO_UNWIND_CACHE_H
+#define __VDSO_UNWIND_CACHE_H
+
+#include <linux/compiler.h>
+#include <linux/stddef.h>
+#include <linux/types.h>
+
+#define VUNWIND_CACHE_HEAD	(16 << 10)
+#define VUNWIND_DIRTY_WORDS	64
+
+/**
+ * struct vunwind_cache - the start of the head
+ * @generation: for which all of the cache holds
+ * @stack_start: the start of the stack that was walked last, plus a red zone
+ * @stack_end: its end, or 0
+ * @dirty: a bit for each equal part of the calls and sets that is in use
+ */
+struct vunwind_cache {
+	u64 generation;
+	u64 stack_start;
+	u64 stack_end;
+	u64 dirty[VUNWIND_DIRTY_WORDS];
+};
+
+enum vunwind_kind {
+	VUNWIND_KIND_NONE,	/* not cached: it takes a whole row */
+	VUNWIND_KIND_SP,	/* CFA = sp + locals + 8 */
+	VUNWIND_KIND_FP,	/* CFA = fp + 16, with the caller's fp at CFA - 16 */
+	VUNWIND_KIND_ROOT,
+	VUNWIND_KIND_NO_TABLE,
+	VUNWIND_KIND_BAD_TABLE,
+};
+
+/* The locals of every kind but SP: too many for the fast loop's bound. */
+#define VUNWIND_NOT_SP		0xffffffffU
+
+#define VUNWIND_SAVES_IN_ROW	0x8000	/* they do not fit */
+#define VUNWIND_SAVES_LOST	0xffff	/* the table does not say */
+
+/**
+ * union vunwind_packed_rule - a common row in one word; the return address is at CFA - 8
+ * @locals: bytes between sp and the return address
+ * @fp: where the caller's fp is, in words from the CFA; 0 if it is unchanged
+ * @kind: an enum vunwind_kind
+ * @saves: where the other callee-saved registers are, in the architecture's own code
+ * @word: all of them
+ */
+union vunwind_packed_rule {
+	struct {
+		u32 locals;
+		s8 fp;
+		u8 kind;
+		u16 saves;
+	};
+	u64 word;
+};
+
+/* The key of a call is its return address; of a range, start << 16 | length. */
+struct vunwind_entry {
+	u64 key;
+	union vunwind_packed_rule rule;
+};
+
+#define VUNWIND_WAYS		4
+#define VUNWIND_LENGTH_BITS	16
+
+/* The orders of the blocks. An entry's range stays inside one. */
+#define VUNWIND_NARROW		7
+#define VUNWIND_WIDE		12
+
+struct vunwind_set {
+	struct vunwind_entry ways[VUNWIND_WAYS];
+};
+
+/*
+ * A call is at least two bytes long, so all but the lowest bit of its return
+ * address pick its first place. That takes one instruction and a scaled index.
+ */
+static __always_inline u64 vunwind_call_mask(u32 cache_size)
+{
+	return (cache_size >= (128 << 10) ? 64 << 10 : 32 << 10) / 8 - 2;
+}
+
+static __always_inline struct vunwind_entry *vunwind_call_at(struct vunwind_cache *cache,
+							     u64 mask, u64 ret)
+{
+	return (struct vunwind_entry *)((char *)cache + VUNWIND_CACHE_HEAD + (ret & mask) * 8);
+}
+
+#define VUNWIND_SECOND_FACTOR	0x61c88647
+#define VUNWIND_SECOND_SHIFT	18
+
+/* What to mask for the second place, where an entry goes if its first is taken. */
+static __always_inline u64 vunwind_second(u64 ret)
+{
+	return (u32)ret * VUNWIND_SECOND_FACTOR >> VUNWIND_SECOND_SHIFT;
+}
+
+/* The entry for @ret, or NULL. */
+static __always_inline const struct vunwind_entry *vunwind_find_call(struct vunwind_cache *cache,
+								     u64 mask, u64 ret)
+{
+	const struct vunwind_entry *call = vunwind_call_at(cache, mask, ret);
+
+	if (call->key != ret)
+		call = vunwind_call_at(cache, mask, vunwind_second(ret));
+	return call->key == ret ? call : NULL;
+}
+
+static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
+						       u32 cache_size, u32 mask, u64 block)
+{
+	u32 first = VUNWIND_CACHE_HEAD + (mask + 2) * 8;
+	u64 count = (cache_size - first) / sizeof(struct vunwind_set);
+	u32 hash = (u32)block * 0x9e3779b1U;
+
+	return (struct vunwind_set *)((char *)cache + first) + (hash * count >> 32);
+}
+
+/* The entry of @set whose range has @pc, or NULL. */
+static __always_inline const struct vunwind_entry *vunwind_range_at(const struct vunwind_set *set,
+								    u64 pc)
+{
+	const struct vunwind_entry *way = set->ways;
+	unsigned int i;
+
+#pragma GCC unroll 4
+	for (i = 0; i < VUNWIND_WAYS; i++)
+		if (pc - (way[i].key >> VUNWIND_LENGTH_BITS) < (u16)way[i].key)
+			return &way[i];
+	return NULL;
+}
+
+/* The entry whose range has the interrupted address @pc, or NULL. */
+static __always_inline const struct vunwind_entry *vunwind_find_range(struct vunwind_cache *cache,
+								      u32 size, u32 mask, u64 pc)
+{
+	return vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_WIDE), pc) ?:
+	       vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_NARROW), pc);
+}
+
+#endif /* __VDSO_UNWIND_CACHE_H */

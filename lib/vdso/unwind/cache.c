@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Filling and emptying the cache of rules. See <vdso/unwind_cache.h> for its layout. */
+#include "cache.h"
+
+_Static_assert(sizeof(struct vunwind_entry) == 16, "vunwind_call_at() scales by this");
+
+/* A key of zero is void, but not in the first call, where address zero belongs. */
+#define FIRST_VOID_KEY	(~0ULL)
+
+/*
+ * Every dlopen() empties the cache. The dirty bits make that cost as much as
+ * was put in, and leave alone the pages that were never needed.
+ */
+static __always_inline void mark_dirty(struct vunwind_walk *walk, const void *entry)
+{
+	u64 part = ((u64)entry - (u64)walk->cache) >> walk->part_shift;
+
+	walk->cache->dirty[part / 64] |= 1ULL << part % 64;
+	barrier();
+}
+
+/* Clears the parts for the set @bits of word @word. */
+static noinline void clear_parts(const struct vunwind_walk *walk, u64 word, u64 bits)
+{
+	u64 limit = walk->cache_size & -sizeof(struct vunwind_set), size = 1ULL << walk->part_shift;
+	char *base = (char *)walk->cache;
+
+	for (; bits; bits &= bits - 1) {
+		u64 offset = (word * 64 + __builtin_ctzll(bits)) * size;
+		u64 end = vunwind_min(offset + size, limit);
+
+		if (offset < VUNWIND_CACHE_HEAD)
+			continue;
+		for (; offset < end; offset += sizeof(struct vunwind_set)) {
+			struct vunwind_entry *way = (struct vunwind_entry *)(base + offset);
+			unsigned int i;
+
+#pragma GCC unroll 4
+			for (i = 0; i < VUNWIND_WAYS; i++)
+				WRITE_ONCE(way[i].key, 0);
+		}
+	}
+}
+
+void vunwind_cache_reset(struct vunwind_walk *walk)
+{
+	struct vunwind_cache *cache = walk->cache;
+	unsigned int i;
+
+	for (i = 0; i < VUNWIND_DIRTY_WORDS; i++) {
+		if (cache->dirty[i]) {
+			clear_parts(walk, i, cache->dirty[i]);
+			WRITE_ONCE(cache->dirty[i], 0);
+		}
+	}
+	vunwind_call_at(cache, 0, 0)->key = FIRST_VOID_KEY;
+}
+
+static __always_inline void publish(struct vunwind_entry *entry, u64 void_key, u64 key, u64 word)
+{
+	WRITE_ONCE(entry->key, void_key);
+	WRITE_ONCE(entry->rule.word, word);
+	WRITE_ONCE(entry->key, key);
+}
+
+static __always_inline void put_call(struct vunwind_walk *walk, u64 place, u64 ret, u64 word)
+{
+	struct vunwind_entry *entry = vunwind_call_at(walk->cache, ~0ULL, place);
+
+	mark_dirty(walk, entry);
+	publish(entry, place ? 0 : FIRST_VOID_KEY, ret, word);
+}
+
+/* The first to come are the outer frames of most stacks, so they stay while they can. */
+static __always_inline void add_call(struct vunwind_walk *walk, u64 ret,
+				     union vunwind_packed_rule rule)
+{
+	u64 mask = walk->call_mask, place = ret & mask;
+	const struct vunwind_entry *old = vunwind_call_at(walk->cache, mask, ret);
+	u64 key = READ_ONCE(old->key);
+
+	if (key && key != ret) {
+		u64 second = vunwind_call_at(walk->cache, mask, vunwind_second(ret))->key;
+
+		if (!second || second == ret)
+			place = vunwind_second(ret) & mask;
+		else if ((key & mask) == place)
+			put_call(walk, vunwind_second(key) & mask, key, old->rule.word);
+	}
+	put_call(walk, place, ret, rule.word);
+}
+
+static __always_inline struct vunwind_set *set_of(const struct vunwind_walk *walk, u64 block)
+{
+	return vunwind_set(walk->cache, walk->cache_size, walk->call_mask, block);
+}
+
+/* Files @packed in @set, which is that of the block of @order that has @addr. */
+static __always_inline void add_range(struct vunwind_walk *walk, struct vunwind_set *set, u64 addr,
+				      unsigned int order, const struct vunwind_packed_row *packed)
+{
+	struct vunwind_entry *way = set->ways;
+	u64 block = addr >> order << order;
+	u64 start = vunwind_max(packed->code.start, block);
+	u64 end = vunwind_min(packed->code.end, block + (1ULL << order));
+	unsigned int i;
+
+	/* Code lies this high only with five levels of page tables, and if it asks to. */
+	if (addr >> (64 - VUNWIND_LENGTH_BITS))
+		return;
+
+	mark_dirty(walk, way);
+	if (way->key) {
+#pragma GCC unroll 4
+		for (i = VUNWIND_WAYS - 1; i; i--)
+			publish(&way[i], 0, way[i - 1].key, way[i - 1].rule.word);
+	}
+	publish(way, 0, start << VUNWIND_LENGTH_BITS | (end - start), packed->rule.word);
+}
+
+union vunwind_packed_rule vunwind_cache_refill(struct vunwind_walk *walk, u64 ret)
+{
+	const struct vunwind_entry *entry;
+	union vunwind_packed_rule rule;
+
+	entry = vunwind_range_at(set_of(walk, (ret - 1) >> VUNWIND_WIDE), ret - 1);
+	if (!entry)
+		return vunwind_rule_of_kind(VUNWIND_KIND_NONE);
+	rule.word = READ_ONCE(entry->rule.word);
+	add_call(walk, ret, rule);
+	return rule;
+}
+
+void vunwind_cache_keep(struct vunwind_walk *walk, struct vunwind_range code,
+			u64 pc, bool exact, const struct vunwind_packed_row *packed)
+{
+	u64 addr = pc - !exact;
+	struct vunwind_set *wide = set_of(walk, addr >> VUNWIND_WIDE);
+	/* The next mapping may be another object's, whatever this table claims. */
+	struct vunwind_packed_row part = {
+		.code.start	= vunwind_max(packed->code.start, vunwind_min(code.start, addr)),
+		.code.end	= vunwind_min(packed->code.end, vunwind_max(code.end, addr + 1)),
+		.rule.word	= packed->rule.word,
+	};
+	bool is_short = !((part.code.start ^ (part.code.end - 1)) >> VUNWIND_NARROW);
+	bool is_full = wide->ways[VUNWIND_WAYS - 1].key;
+
+	/* A wide block can have more hot rows than ways: only a call's long row evicts there. */
+	if (exact && (is_short || is_full))
+		add_range(walk, set_of(walk, addr >> VUNWIND_NARROW), addr, VUNWIND_NARROW, &part);
+	else if (!is_short || !is_full)
+		add_range(walk, wide, addr, VUNWIND_WIDE, &part);
+	if (!exact)
+		add_call(walk, pc, part.rule);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The cache of rules, as one walk uses it. Its layout is in <vdso/unwind_cache.h>. */
+#ifndef _VDSO_UNWIND_CACHE_H
+#define _VDSO_UNWIND_CACHE_H
+
+#include "packed.h"
+#include "state.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Gives @walk the cache of its slot, which is @size bytes long. */
+static __always_inline void vunwind_cache_open(struct vunwind_walk *walk, u32 size)
+{
+	walk->cache = vunwind_cache_of(walk->slot);
+	walk->cache_size = size;
+	walk->call_mask = vunwind_call_mask(size);
+	/* A part is a whole number of sets. */
+	walk->part_shift = 32 - __builtin_clz((size - 1) / (VUNWIND_DIRTY_WORDS * 64) |
+					      (sizeof(struct vunwind_set) - 1));
+}
+
+/* Forgets every rule. */
+void vunwind_cache_reset(struct vunwind_walk *walk);
+
+/* Puts @ret, which is in ordinary code, among the calls if the sets have its rule. */
+union vunwind_packed_rule vunwind_cache_refill(struct vunwind_walk *walk, u64 ret);
+
+/* Keeps as much as fits of @packed, which the mapping @code has for the frame at @pc. */
+void vunwind_cache_keep(struct vunwind_walk *walk, struct vunwind_range code,
+			u64 pc, bool exact, const struct vunwind_packed_row *packed);
+
+static __always_inline const struct vunwind_entry *vunwind_cached_call(struct vunwind_walk *walk,
+								       u64 ret)
+{
+	return vunwind_find_call(walk->cache, walk->call_mask, ret);
+}
+
+static __always_inline const struct vunwind_entry *vunwind_cached_range(struct vunwind_walk *walk,
+									u64 pc)
+{
+	return vunwind_find_range(walk->cache, walk->cache_size, walk->call_mask, pc);
+}
+
+/* The rule for a frame at @pc, which is in ordinary code, or one of VUNWIND_KIND_NONE. */
+static __always_inline union vunwind_packed_rule vunwind_cached_rule(struct vunwind_walk *walk,
+								     u64 pc, bool exact)
+{
+	const struct vunwind_entry *entry;
+
+	entry = exact ? vunwind_cached_range(walk, pc) : vunwind_cached_call(walk, pc);
+	if (entry)
+		return (union vunwind_packed_rule){ .word = READ_ONCE(entry->rule.word) };
+	return exact ? vunwind_rule_of_kind(VUNWIND_KIND_NONE) : vunwind_cache_refill(walk, pc);
+}
+
+#pragma GCC visibility pop
+
+#endif /* _VDSO_UNWIND_CACHE_H */

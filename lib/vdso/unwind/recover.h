@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reads and steps that recover from their own faults, for a walk with runtimes, which
+ * must keep its place. Each returns a reason.
+ */
+#ifndef _VDSO_UNWIND_RECOVER_H
+#define _VDSO_UNWIND_RECOVER_H
+
+#include "frame.h"
+#include "state.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Copies @len bytes, if they are ordinary readable memory. */
+int vunwind_try_read(struct vunwind_walk *walk, void *dst, u64 addr, u64 len);
+
+/*
+ * Turns @frame into its caller, whose pc is then known to be in code. Without
+ * one, @frame is left as it was, and the reason is UNWIND_UPCALL_ROOT if that
+ * is as it should be. *@cfa becomes the CFA of the frame stepped from, or 0.
+ */
+int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa);
+
+/*
+ * The same by the SFrame section of @size bytes at @table, and with no cache.
+ * UNWIND_UPCALL_NO_TABLE means that it does not cover the frame.
+ */
+int vunwind_try_sframe(struct vunwind_walk *walk, struct vunwind_frame *frame,
+		       u64 table, u64 size, u64 *cfa);
+
+#pragma GCC visibility pop
+
+#endif /* _VDSO_UNWIND_RECOVER_H */

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The general walk, and how it shares the work with the fast loop.
+ *
+ * It takes one step at a time, by any means. At first it is hasty: after each step it
+ * lets the fast loop go as far as it can, it tracks only sp, fp and pc, and it expects
+ * no fault. If a rule needs another register, a load does fault, or SFrame may have led
+ * it astray, it starts again as a careful walk, which does none of that. With runtimes
+ * it is careful from the start.
+ */
+#include "cache.h"
+#include "cross-check.h"
+#include "eh-index.h"
+#include "map.h"
+#include "runtime.h"
+#include "step.h"
+#include "walk.h"
+
+_Static_assert(sizeof(struct vunwind_slot) <= VUNWIND_SLOT_SIZE, "the slot is too big");
+
+/* Emits @frame and turns it into its caller. */
+static int visit(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	int reason = vunwind_check_return(walk, frame);
+	u64 cfa;
+
+	if (reason)
+		return reason;
+	if (!walk->careful && !frame->exact && !frame->guessed &&
+	    vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC]))
+		return UNWIND_UPCALL_BAD_PC;
+	if (!vunwind_emit(walk, vunwind_frame_address(frame)))
+		return UNWIND_UPCALL_DEPTH;
+	return vunwind_step(walk, frame, &cfa);
+}
+
+/* Walks on from @frame, which is not yet emitted, and returns why it ended. */
+static int walk_on(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	while (walk->visits++ < VUNWIND_MAX_VISITS) {
+		int reason = walk->runtimes ? vunwind_runtimes_visit(walk->runtimes, frame) :
+					      visit(walk, frame);
+
+		if (reason)
+			return reason;
+		if (frame->guessed)
+			walk->slot->status |= UNWIND_UPCALL_MISC_GUESSED;
+		if (!walk->careful && vunwind_fast_resume(walk, frame))
+			return UNWIND_UPCALL_ROOT;
+	}
+	return UNWIND_UPCALL_DEPTH;
+}
+
+static noinline void start_generation(struct vunwind_walk *walk, u64 generation)
+{
+	WRITE_ONCE(walk->cache->generation, 0);
+	barrier();
+	vunwind_cache_reset(walk);
+	vunwind_maps_reset(walk);
+	vunwind_index_reset(walk);
+	barrier();
+	WRITE_ONCE(walk->cache->generation, generation);
+}
+
+static __always_inline void open_walk(struct vunwind_walk *walk, struct vunwind_slot *slot)
+{
+	u32 cache_size = vunwind_max(READ_ONCE(slot->cache_size), UNWIND_UPCALL_MIN_CACHE);
+	u64 generation = READ_ONCE(slot->generation);
+
+	walk->slot = slot;
+	vunwind_cache_open(walk, vunwind_min(cache_size, UNWIND_UPCALL_MAX_CACHE));
+	walk->runtimes = NULL;
+	walk->max_frames = vunwind_max(vunwind_max_frames(slot), 1);
+	walk->visits = 0;
+	walk->descents = 0;
+	walk->careful = false;
+	walk->budget = VUNWIND_BUDGET;
+	if (walk->cache->generation != generation)
+		start_generation(walk, generation);
+	walk->data_start = walk->cache->stack_start;
+	walk->data_end = walk->cache->stack_end;
+}
+
+/* Goes back to the interrupted frame, with nothing emitted. */
+static void rewind_walk(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	struct vunwind_slot *slot = walk->slot;
+	unsigned int reg;
+
+	WRITE_ONCE(slot->nr, 0);
+	slot->status = 0;
+	walk->visits = 0;
+	walk->descents = 0;
+#pragma GCC unroll 64
+	for (reg = 0; reg < VUNWIND_NR_REGS; reg++)
+		frame->regs[reg] = READ_ONCE(slot->regs[reg]);
+	frame->valid = VUNWIND_ALL_REGS;
+	frame->exact = true;
+	frame->guessed = 0;
+}
+
+static __always_inline void close_walk(struct vunwind_slot *slot, int reason)
+{
+	slot->status |= reason << UNWIND_UPCALL_MISC_REASON_SHIFT;
+}
+
+struct careful_walk {
+	struct vunwind_walk *walk;
+	int reason;
+};
+
+static void run_carefully(void *arg)
+{
+	struct careful_walk *careful = arg;
+	struct vunwind_frame frame;
+
+	rewind_walk(careful->walk, &frame);
+	careful->reason = walk_on(careful->walk, &frame);
+}
+
+static noinline int walk_carefully(struct vunwind_walk *walk)
+{
+	struct careful_walk careful = { .walk = walk };
+
+	walk->careful = true;
+	return vunwind_attempt(walk, run_carefully, &careful) ?: careful.reason;
+}
+
+static int walk_hastily(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	int reason = walk_on(walk, frame);
+
+	if (reason == UNWIND_UPCALL_NO_REGISTER || vunwind_may_be_misled(walk, reason))
+		return walk_carefully(walk);
+	return reason;
+}
+
+/* Callbacks go on after a step has faulted, so here each step recovers by itself. */
+static noinline int walk_with_runtimes(struct vunwind_walk *walk)
+{
+	struct vunwind_runtimes runtimes;
+	struct vunwind_frame frame;
+	int reason;
+
+	rewind_walk(walk, &frame);
+	walk->careful = true;
+	walk->runtimes = &runtimes;
+	vunwind_runtimes_begin(&runtimes, walk, &frame);
+	reason = vunwind_runtimes_end(&runtimes, walk_on(walk, &frame));
+	walk->runtimes = NULL;
+	return reason;
+}
+
+static __always_inline int walk_from_fast(struct vunwind_walk *walk, struct vunwind_fast *s,
+					  u64 end)
+{
+	struct vunwind_frame frame;
+
+	if (vunwind_fast_continue(walk, s, end, &frame))
+		return UNWIND_UPCALL_ROOT;
+	return walk_hastily(walk, &frame);
+}
+
+void vunwind_walk_from_start(struct vunwind_slot *slot, bool missed)
+{
+	struct vunwind_frame frame;
+	struct vunwind_walk walk;
+	struct vunwind_fast s;
+	u64 end;
+
+	open_walk(&walk, slot);
+	if (slot->nr_runtimes)
+		return close_walk(slot, walk_with_runtimes(&walk));
+	if (vunwind_fast_start(&walk, &s, &end, missed))
+		return close_walk(slot, walk_from_fast(&walk, &s, end));
+	rewind_walk(&walk, &frame);
+	close_walk(slot, walk_hastily(&walk, &frame));
+}
+
+void vunwind_walk_from(struct vunwind_slot *slot, u64 pc, u64 sp, u64 fp, u64 *out, u64 end)
+{
+	struct vunwind_fast s = { .pc = pc, .sp = sp, .fp = fp, .out = out };
+	struct vunwind_walk walk;
+
+	open_walk(&walk, slot);
+	/* The limit has been read again, and the program may have lowered it. */
+	if (out >= &slot->frames[walk.max_frames])
+		return vunwind_walk_from_start(slot, false);
+	close_walk(slot, walk_from_fast(&walk, &s, end));
+}
+
+void vunwind_restart(struct vunwind_slot *slot)
+{
+	struct vunwind_walk walk;
+
+	open_walk(&walk, slot);
+	vunwind_forget_hints(&walk);
+	close_walk(slot, walk_carefully(&walk));
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's part of an upcall, played by an ordinary process for itself. */
+#ifndef WALKER_PROCESS_H
+#define WALKER_PROCESS_H
+
+#include <ucontext.h>
+
+#include "unwind/walk.h"
+
+/* From glibc: the first stack pointer, or nearly. */
+extern void *__libc_stack_end;
+
+/* Returns a slot between guard pages, and starts to catch the walker's faults. */
+struct vunwind_slot *process_slot(u32 cache_size);
+
+/* Reads the mappings again. Returns the generation. Safe in a signal handler. */
+u64 process_refresh(void);
+
+/* How many lookups and watches the walker has asked for, and how often it has faulted. */
+extern unsigned long process_lookups, process_watches, process_faults;
+
+void process_set_regs(struct vunwind_slot *slot, const ucontext_t *context);
+
+/* Walks from slot->regs, in slot->generation, and returns the reason. */
+int process_walk(struct vunwind_slot *slot);
+
+/* The same as a careful walk, which tracks every register. */
+int process_walk_carefully(struct vunwind_slot *slot);
+
+/* Puts the registers of the caller, as they are at this point, in the slot. */
+static __always_inline void process_capture(struct vunwind_slot *slot)
+{
+	__asm__ __volatile__("mov %%rbx, 8*3(%0); mov %%rbp, 8*6(%0); mov %%rsp, 8*7(%0)\n\t"
+			     "mov %%r12, 8*12(%0); mov %%r13, 8*13(%0)\n\t"
+			     "mov %%r14, 8*14(%0); mov %%r15, 8*15(%0)\n\t"
+			     "lea 0(%%rip), %%rax; mov %%rax, 8*16(%0)"
+			     : : "D" (slot->regs) : "rax", "memory");
+}
+
+#endif /* WALKER_PROCESS_H */
