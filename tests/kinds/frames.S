@@ -168,16 +168,47 @@ function bare_on_stack
 	ret
 end bare_on_stack
 
-/* Takes a sample with an unwritten word on top, where an earlier call has left its address. */
-function bare_with_room
+/*
+ * Takes a sample with an unwritten word on top, where an earlier call has left its
+ * address. The walker can follow arithmetic to the return, but not a store.
+ */
+.macro with_room name, work:vararg
+function \name
 	push	%rbp
 	sub	$8, %rsp
 	mov	JUNK, %ebp
 	mov	$__NR_getpgid, %eax
 	xor	%edi, %edi
 	syscall
-	imul	%ebp, %ebp
+	mov	$9, %edi
+1:	\work
+	dec	%rdi
+	jnz	1b
 	add	$8, %rsp
 	pop	%rbp
 	ret
-end bare_with_room
+end \name
+.endm
+
+with_room bare_with_room, mov %ebp, -8(%rsp)
+with_room bare_computing, imul %rbp, %rbp
+
+/* Each calls its argument, and has CFI that forgets part of the frame. */
+.macro forgetful name, told
+cfi_function \name
+	push	%rbp
+.if \told
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+.endif
+	mov	%rsp, %rbp
+	push	JUNK
+	push	JUNK
+	call	*%rdi
+	leave
+	ret
+cfi_end \name
+.endm
+
+forgetful forgets_all, 0
+forgetful forgets_locals, 1

@@ -286,6 +286,18 @@ static FRAME void stale_slot(void)
 	bare_with_room();
 }
 
+static FRAME void stale_loop(void)
+{
+	earlier();
+	bare_computing();
+}
+
+static FRAME void wrong_cfi(void)
+{
+	forgets_all(probe);
+	forgets_locals(probe);
+}
+
 static FRAME void bare_switch(void)
 {
 	bare_on_stack(probe, map(0) + STACK_SIZE);
@@ -313,7 +325,7 @@ const struct kind kinds[] = {
 	KIND(altstack_below), KIND(altstack_above), KIND(own_restorer), KIND(switch_down),
 	KIND(switch_up), KIND(step_longjmp), KIND(bare_fp), KIND(bare_junk),
 	KIND(bare_implausible), KIND(jit_fp), KIND(jit_junk), KIND(stale_slot),
-	KIND(bare_switch),
+	KIND(stale_loop), KIND(wrong_cfi), KIND(bare_switch),
 #ifdef __GLIBC__
 	KIND(coroutine),
 #endif

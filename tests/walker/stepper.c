@@ -8,7 +8,8 @@
  * is above its return address. Where the walker calls a stack whole and it is
  * not the true one, libgcc is asked too: if it goes the same wrong way, the
  * tables say so, and the place is listed but not held against the walker.
- * Where the walker cuts a stack, it matters whether libgcc finds the true one.
+ * Where the walker cuts a stack or guesses wrong, it matters whether libgcc
+ * finds the true one.
  *
  * STEP_REPORT  the file to which the report is appended
  * STEP_LIMIT   how many instructions to check at most
@@ -125,7 +126,7 @@ static enum verdict judge(const struct vunwind_slot *slot, int reason)
 	if (right == slot->nr && right == truth.depth + 1)
 		return guessed ? GUESSED : WHOLE;
 	if (guessed)
-		return MISGUESSED;
+		return libgcc_is_right() ? CUT : MISGUESSED;
 	return same_as_libgcc(slot, right) ? AS_LIBGCC : WRONG;
 }
 

@@ -340,6 +340,57 @@ static void a_chain_may_lead_to_another_stack_but_not_below_sp(void)
 	check_cut(UNWIND_UPCALL_NO_TABLE, 1);
 }
 
+/* Some bytes of code without a table, and how many words they pop; -1 if that is not told. */
+struct ahead {
+	int pops;
+	u8 bytes[24];
+};
+
+static void the_instructions_ahead_tell_only_if_they_leave_the_stack_alone(void)
+{
+	static const struct ahead cases[] = {
+		/* imul %rbp,%rbp; dec %rdi; jnz back; add $8,%rsp; pop %rbp; ret */
+		{ 2, "\x48\x0f\xaf\xed\x48\xff\xcf\x75\xf7\x48\x83\xc4\x08\x5d\xc3" },
+		/* mov 0x100(%rsp,%rax,8),%r12; movabs $0xc3..,%r9; pop %r12; ret */
+		{ 1, "\x4c\x8b\xa4\xc4\0\1\0\0\x49\xb9\xc3\xc3\xc3\xc3\xc3\xc3\xc3\xc3\x41\x5c\xc3" },
+		/* cmpl $0xc3,8(%rsp); add $1,%ah; ret */
+		{ 0, "\x81\x7c\x24\x08\xc3\0\0\0\x80\xc4\x01\xc3" },
+		{ -1, "\x48\x89\x04\x24\xc3" },		/* mov %rax,(%rsp); ret */
+		{ -1, "\x48\x8d\x64\x24\x08\xc3" },	/* lea 8(%rsp),%rsp; ret */
+		{ -1, "\x48\x01\xc4\xc3" },		/* add %rax,%rsp; ret */
+		{ -1, "\x48\x8b\x2c\x24\xc3" },		/* mov (%rsp),%rbp; ret */
+		{ -1, "\xc6\xc7\x01\xc3" },		/* mov $1,%bh; ret */
+	};
+	char *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		u64 *sp = enter_without_table(memcpy(code, cases[i].bytes, sizeof(cases->bytes)),
+					      NULL);
+
+		/* No guess would take this caller, whose call leads elsewhere. */
+		sp[cases[i].pops < 0 ? 0 : cases[i].pops] = (u64)after_other;
+		if (cases[i].pops < 0)
+			check_cut(UNWIND_UPCALL_NO_TABLE, 1);
+		else
+			check_cut(UNWIND_UPCALL_ROOT, 2);
+		CHECK(!(slot->status & UNWIND_UPCALL_MISC_GUESSED));
+	}
+}
+
+static void a_chain_takes_over_from_a_table_that_leads_nowhere(void)
+{
+	u64 *sp = enter_on_new_stack();
+
+	*sp = 1;
+	make_chain(sp + 2, 2, after_no_call);
+	check_guess(4, after_other);
+
+	make_chain(sp + 2, 0, NULL);
+	check_cut(UNWIND_UPCALL_BAD_PC, 1);
+}
+
 static u64 random_word(void)
 {
 	static u64 state = 1;
@@ -405,6 +456,8 @@ int main(void)
 		TEST(the_top_of_the_stack_counts_if_its_call_can_lead_here),
 		TEST(a_chain_of_frame_pointers_needs_no_calls),
 		TEST(a_chain_may_lead_to_another_stack_but_not_below_sp),
+		TEST(the_instructions_ahead_tell_only_if_they_leave_the_stack_alone),
+		TEST(a_chain_takes_over_from_a_table_that_leads_nowhere),
 		TEST(garbage_in_the_cache_is_survived),
 	};
 

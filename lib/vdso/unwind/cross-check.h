@@ -17,13 +17,6 @@ static __always_inline bool vunwind_is_doubtful(struct vunwind_walk *walk, u64 r
 	       !vunwind_can_be_return(walk, ret, &target);
 }
 
-/* Whether a walk that is not careful may have ended for @reason because SFrame misled it. */
-static __always_inline bool vunwind_may_be_misled(struct vunwind_walk *walk, int reason)
-{
-	return (reason == UNWIND_UPCALL_BAD_PC || reason == UNWIND_UPCALL_BAD_STACK) &&
-	       vunwind_maps_of(walk)->two_tables;
-}
-
 /*
  * Gives @row, from SFrame, the other registers of @eh if they have the same CFA.
  * Returns whether the two agree on all that SFrame says.

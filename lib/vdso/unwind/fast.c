@@ -20,7 +20,8 @@ static __always_inline bool choose_stack(struct vunwind_walk *walk, u64 sp, u64 
 	return vunwind_fast_allowed(cache, sp, end);
 }
 
-static __always_inline void frame_from_fast(struct vunwind_frame *frame, const struct vunwind_fast *s)
+static __always_inline void frame_from_fast(struct vunwind_frame *frame,
+					    const struct vunwind_fast *s)
 {
 	frame->regs[VUNWIND_PC] = s->pc;
 	frame->regs[VUNWIND_SP] = s->sp;
@@ -40,7 +41,7 @@ static noinline bool run_and_learn(struct vunwind_walk *walk, struct vunwind_fas
 
 	for (;;) {
 		how = vunwind_fast_run(&s, walk->cache, walk->call_mask, last, end,
-			     vunwind_fast_limit(&s, last, end));
+				       vunwind_fast_limit(&s, last, end));
 		barrier();
 		WRITE_ONCE(slot->nr, s.out - slot->frames + (how == VUNWIND_FAST_ROOT));
 		if (how == VUNWIND_FAST_ROOT)

@@ -24,7 +24,8 @@ static __always_inline void vunwind_fast_init(struct vunwind_fast *s, struct vun
 }
 
 /* Whether the fast loop may start at @sp. If so, *@end is as far as it may go. */
-static __always_inline bool vunwind_fast_allowed(const struct vunwind_cache *cache, u64 sp, u64 *end)
+static __always_inline bool vunwind_fast_allowed(const struct vunwind_cache *cache, u64 sp,
+						 u64 *end)
 {
 	/* Bounds like these keep every sum in the fast loop from wrapping. */
 	*end = READ_ONCE(cache->stack_end) & (VUNWIND_USER_END - 1);
@@ -32,14 +33,15 @@ static __always_inline bool vunwind_fast_allowed(const struct vunwind_cache *cac
 }
 
 /* The highest sp that keeps s->out at or below @last. */
-static __always_inline u64 vunwind_fast_limit(const struct vunwind_fast *s, const u64 *last, u64 stack_end)
+static __always_inline u64 vunwind_fast_limit(const struct vunwind_fast *s, const u64 *last,
+					      u64 stack_end)
 {
 	return vunwind_min(stack_end, s->sp + ((u64)last - (u64)s->out));
 }
 
 /* Takes one step by @entry, if it is of a kind that allows that. */
-static __always_inline bool vunwind_fast_once(struct vunwind_fast *s, const struct vunwind_entry *entry,
-					u64 limit)
+static __always_inline bool vunwind_fast_once(struct vunwind_fast *s,
+					      const struct vunwind_entry *entry, u64 limit)
 {
 	u64 cfa = s->sp + READ_ONCE(entry->rule.locals) + 8;
 	s64 fp = READ_ONCE(entry->rule.fp);
@@ -62,7 +64,7 @@ static __always_inline bool vunwind_fast_once(struct vunwind_fast *s, const stru
  * Goes back to the last function that saved it, which is seldom far.
  */
 static __always_inline u64 vunwind_fast_find_fp(struct vunwind_cache *cache, u64 mask,
-					  const struct vunwind_fast *s, const u64 *known)
+						const struct vunwind_fast *s, const u64 *known)
 {
 	const u64 *out = s->out;
 	u64 sp = s->sp;
@@ -88,8 +90,9 @@ enum vunwind_fast_end {
 };
 
 /* Unless it reaches the root, all of @s is up to date afterwards. */
-static __always_inline enum vunwind_fast_end vunwind_fast_run(struct vunwind_fast *s, struct vunwind_cache *cache,
-					      u64 mask, const u64 *last, u64 stack_end, u64 limit)
+static __always_inline enum vunwind_fast_end
+vunwind_fast_run(struct vunwind_fast *s, struct vunwind_cache *cache, u64 mask, const u64 *last,
+		 u64 stack_end, u64 limit)
 {
 	const u64 *calls = &vunwind_call_at(cache, 0, 0)->key, *known = s->out;
 	enum vunwind_fast_end end = VUNWIND_FAST_MISSED;

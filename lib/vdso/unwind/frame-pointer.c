@@ -47,6 +47,11 @@ static bool is_linked(struct vunwind_walk *walk, u64 fp)
 	       vunwind_code_at(walk, ret);
 }
 
+bool vunwind_is_chain(struct vunwind_walk *walk, u64 fp)
+{
+	return fp && !(fp % 8) && vunwind_readable(walk, fp, 16) && is_linked(walk, fp);
+}
+
 /*
  * One sign that fp is a frame pointer is a call before the return address, and
  * one that it lies further up this stack. A chain makes up for the lack of either:

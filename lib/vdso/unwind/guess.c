@@ -60,7 +60,7 @@ static int by_trace(struct vunwind_walk *walk, struct vunwind_frame *frame,
 {
 	struct vunwind_row row;
 	enum vunwind_trace end = vunwind_trace(code, frame, &row);
-	u64 ret = 0, target, cfa;
+	u64 sp = frame->regs[VUNWIND_SP], ret = 0, target, cfa;
 	bool called;
 	int reason;
 
@@ -69,8 +69,7 @@ static int by_trace(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	if (end == VUNWIND_TRACE_CHILD)
 		return UNWIND_UPCALL_ROOT;
 	/* Compiled code may return to an interpreter, which made no call. */
-	called = vunwind_holds_return(walk, frame->regs[VUNWIND_SP] + row.cfa.offset - VUNWIND_RA_SIZE,
-				      &ret, &target);
+	called = vunwind_holds_return(walk, sp + row.cfa.offset - VUNWIND_RA_SIZE, &ret, &target);
 	if (!called && !vunwind_code_at(walk, ret))
 		return UNDECIDED;
 
@@ -130,7 +129,8 @@ static bool by_top(struct vunwind_walk *walk, struct vunwind_frame *frame)
 
 	if (!vunwind_holds_return(walk, sp, &ret, &target))
 		return false;
-	if ((sp + VUNWIND_RA_SIZE) % VUNWIND_STACK_ALIGN && (!target || pc - target >= MAX_LEAF_SIZE))
+	if ((sp + VUNWIND_RA_SIZE) % VUNWIND_STACK_ALIGN &&
+	    (!target || pc - target >= MAX_LEAF_SIZE))
 		return false;
 	if (target && !may_lead_to(walk, target, pc))
 		return false;

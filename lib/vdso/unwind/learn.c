@@ -58,8 +58,8 @@ static __always_inline bool learn(struct vunwind_walk *walk, struct vunwind_code
 	    !vunwind_find_packed(walk, code, pc - !exact, packed))
 		return false;
 	walk->slot->misses++;
-	vunwind_cache_keep(walk, (struct vunwind_range){ code->map.start, code->map.end }, pc, exact,
-			   packed);
+	vunwind_cache_keep(walk, (struct vunwind_range){ code->map.start, code->map.end },
+			   pc, exact, packed);
 	return true;
 }
 

@@ -52,7 +52,7 @@ static bool find_tables(const struct vunwind_elf *elf, struct vunwind_code *code
 		return false;
 
 	code->sframe_first = code->sframe && code->eh.end &&
-			     vunwind_sframe_version(code->sframe, code->sframe_size) >= SFRAME_TRUSTED;
+		vunwind_sframe_version(code->sframe, code->sframe_size) >= SFRAME_TRUSTED;
 	if (code->sframe_first)
 		vunwind_maps_of(elf->walk)->two_tables = true;
 	return true;

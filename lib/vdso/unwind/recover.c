@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* See recover.h. */
 #include "apply.h"
+#include "frame-pointer.h"
 #include "map.h"
 #include "recover.h"
 #include "sframe.h"
@@ -65,6 +66,18 @@ static void step_sframe(void *arg)
 		       vunwind_check_return(step->walk, &step->frame);
 }
 
+static void step_by_chain(void *arg)
+{
+	struct step *step = arg;
+	struct vunwind_frame *frame = &step->frame;
+
+	step->reason = UNWIND_UPCALL_NO_TABLE;
+	if (vunwind_frame_has(frame, VUNWIND_FP) &&
+	    vunwind_is_chain(step->walk, frame->regs[VUNWIND_FP]) &&
+	    vunwind_by_frame_pointer(step->walk, frame))
+		step->reason = vunwind_check_return(step->walk, frame);
+}
+
 static int step_copy(struct step *step, void (*fn)(void *), struct vunwind_frame *frame, u64 *cfa)
 {
 	int reason;
@@ -81,9 +94,15 @@ static int step_copy(struct step *step, void (*fn)(void *), struct vunwind_frame
 int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa)
 {
 	struct step step;
+	u64 unknown;
+	int reason;
 
 	step.walk = walk;
-	return step_copy(&step, step_native, frame, cfa);
+	reason = step_copy(&step, step_native, frame, cfa);
+	if (!vunwind_is_dead_end(reason) || step_copy(&step, step_by_chain, frame, &unknown))
+		return reason;
+	*cfa = frame->regs[VUNWIND_SP];
+	return 0;
 }
 
 int vunwind_try_sframe(struct vunwind_walk *walk, struct vunwind_frame *frame,

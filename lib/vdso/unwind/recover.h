@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reads and steps that recover from their own faults, for a walk with runtimes, which
+ * Reads and steps that recover from their own faults, for a careful walk, which
  * must keep its place. Each returns a reason.
  */
 #ifndef _VDSO_UNWIND_RECOVER_H
@@ -14,10 +14,18 @@
 /* Copies @len bytes, if they are ordinary readable memory. */
 int vunwind_try_read(struct vunwind_walk *walk, void *dst, u64 addr, u64 len);
 
+/* Whether a step that failed for @reason may have had a wrong rule, or a wrong frame. */
+static __always_inline bool vunwind_is_dead_end(int reason)
+{
+	return reason == UNWIND_UPCALL_BAD_PC || reason == UNWIND_UPCALL_BAD_STACK ||
+	       reason == UNWIND_UPCALL_NO_REGISTER;
+}
+
 /*
  * Turns @frame into its caller, whose pc is then known to be in code. Without
  * one, @frame is left as it was, and the reason is UNWIND_UPCALL_ROOT if that
  * is as it should be. *@cfa becomes the CFA of the frame stepped from, or 0.
+ * At a dead end it guesses by a chain of frame pointers, if there is one.
  */
 int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa);
 

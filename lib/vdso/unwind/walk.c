@@ -4,14 +4,16 @@
  *
  * It takes one step at a time, by any means. At first it is hasty: after each step it
  * lets the fast loop go as far as it can, it tracks only sp, fp and pc, and it expects
- * no fault. If a rule needs another register, a load does fault, or SFrame may have led
- * it astray, it starts again as a careful walk, which does none of that. With runtimes
- * it is careful from the start.
+ * no fault. If a load does fault, or it comes to a dead end, it starts again as a careful
+ * walk. That tracks every register, and keeps its place when a step fails, so it can ask
+ * the other table or the frame pointer. With runtimes it is careful from the start.
  */
 #include "cache.h"
 #include "cross-check.h"
 #include "eh-index.h"
+#include "frame-pointer.h"
 #include "map.h"
+#include "recover.h"
 #include "runtime.h"
 #include "step.h"
 #include "walk.h"
@@ -21,16 +23,21 @@ _Static_assert(sizeof(struct vunwind_slot) <= VUNWIND_SLOT_SIZE, "the slot is to
 /* Emits @frame and turns it into its caller. */
 static int visit(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
-	int reason = vunwind_check_return(walk, frame);
 	u64 cfa;
 
-	if (reason)
-		return reason;
-	if (!walk->careful && !frame->exact && !frame->guessed &&
-	    vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC]))
-		return UNWIND_UPCALL_BAD_PC;
+	if (!walk->careful) {
+		int reason = vunwind_check_return(walk, frame);
+
+		if (reason)
+			return reason;
+		if (!frame->exact && !frame->guessed &&
+		    vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC]))
+			return UNWIND_UPCALL_BAD_PC;
+	}
 	if (!vunwind_emit(walk, vunwind_frame_address(frame)))
 		return UNWIND_UPCALL_DEPTH;
+	if (walk->careful)
+		return vunwind_try_step(walk, frame, &cfa);
 	return vunwind_step(walk, frame, &cfa);
 }
 
@@ -104,38 +111,31 @@ static __always_inline void close_walk(struct vunwind_slot *slot, int reason)
 	slot->status |= reason << UNWIND_UPCALL_MISC_REASON_SHIFT;
 }
 
-struct careful_walk {
-	struct vunwind_walk *walk;
-	int reason;
-};
-
-static void run_carefully(void *arg)
-{
-	struct careful_walk *careful = arg;
-	struct vunwind_frame frame;
-
-	rewind_walk(careful->walk, &frame);
-	careful->reason = walk_on(careful->walk, &frame);
-}
-
 static noinline int walk_carefully(struct vunwind_walk *walk)
 {
-	struct careful_walk careful = { .walk = walk };
+	struct vunwind_frame frame;
 
+	rewind_walk(walk, &frame);
 	walk->careful = true;
-	return vunwind_attempt(walk, run_carefully, &careful) ?: careful.reason;
+	return walk_on(walk, &frame);
+}
+
+/* Whether a careful walk has anything that a hasty one lacked, at a dead end for @reason. */
+static bool may_do_better(struct vunwind_walk *walk, int reason)
+{
+	return reason == UNWIND_UPCALL_NO_REGISTER || vunwind_maps_of(walk)->two_tables ||
+	       vunwind_is_chain(walk, READ_ONCE(walk->slot->regs[VUNWIND_FP]));
 }
 
 static int walk_hastily(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	int reason = walk_on(walk, frame);
 
-	if (reason == UNWIND_UPCALL_NO_REGISTER || vunwind_may_be_misled(walk, reason))
+	if (vunwind_is_dead_end(reason) && may_do_better(walk, reason))
 		return walk_carefully(walk);
 	return reason;
 }
 
-/* Callbacks go on after a step has faulted, so here each step recovers by itself. */
 static noinline int walk_with_runtimes(struct vunwind_walk *walk)
 {
 	struct vunwind_runtimes runtimes;

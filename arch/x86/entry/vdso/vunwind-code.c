@@ -78,18 +78,9 @@ bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
 /* The length of "call *operand" without prefixes, or 0 for other @bytes. */
 static unsigned int indirect_call_length(u64 bytes)
 {
-	u8 modrm = bytes >> 8, sib = bytes >> 16, mod = modrm >> 6, rm = modrm & 7;
-	unsigned int len = rm == 4 ? 3 : 2;
-
-	if ((u8)bytes != OP_GROUP5 || (modrm >> 3 & 7) != 2)
+	if ((u8)bytes != OP_GROUP5 || (bytes >> 11 & 7) != 2)
 		return 0;
-	if (mod == 3)
-		return 2;
-	if (mod == 1)
-		return len + 1;
-	if (mod == 2 || rm == 5 || (rm == 4 && (sib & 7) == 5))
-		return len + 4;
-	return len;
+	return 1 + operand_length(bytes >> 8);
 }
 
 bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target)

@@ -32,7 +32,6 @@
 #define JCC32				BYTES2(0x0f, 0x80)
 
 #define OP_REX_B	0x41
-#define OP_REX_W	0x48
 #define OP_PUSH		0x50
 #define OP_PUSH_RBP	0x55
 #define OP_POP		0x58
@@ -68,6 +67,19 @@ static __always_inline u64 peek(const struct vunwind_code *code, u64 addr)
 static __always_inline bool starts(u64 bytes, u64 pattern, unsigned int len)
 {
 	return bytes << (64 - 8 * len) == pattern << (64 - 8 * len);
+}
+
+/* The length of the ModRM byte that starts @bytes, with its SIB byte and displacement. */
+static inline unsigned int operand_length(u64 bytes)
+{
+	u8 mod = bytes >> 6 & 3, rm = bytes & 7, base = bytes >> 8 & 7;
+	unsigned int len = rm == 4 ? 2 : 1;
+
+	if (mod == 3)
+		return 1;
+	if (mod == 1)
+		return len + 1;
+	return mod == 2 || rm == 5 || (rm == 4 && base == 5) ? len + 4 : len;
 }
 
 #pragma GCC visibility pop

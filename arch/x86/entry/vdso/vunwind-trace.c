@@ -6,8 +6,13 @@
 #include "../../../../lib/vdso/unwind/trace.h"
 #include "vunwind-insn.h"
 
-/* As an instruction numbers them: rax, rcx, rdx, rsi and rdi. */
-#define IS_SCRATCH(number)	(0xc7 >> (number) & 1)
+#define IS_REX(byte)	(((byte) & 0xf0) == 0x40)
+#define REX_B		1
+#define REX_R		4
+#define REX_W		8
+#define OP_ESCAPE	0x0f
+/* As an instruction numbers it. */
+#define NUMBER_RSP	4
 
 #define MAX_TRACE	24
 
@@ -40,7 +45,8 @@ u64 vunwind_thunk_target(struct vunwind_walk *walk, const struct vunwind_code *c
 	bytes = vunwind_peek(code, addr);
 	if ((u8)bytes == OP_JMP32)
 		return addr + 5 + (s32)(bytes >> 8);
-	if (starts(bytes, JMP_GOT, 2) && vunwind_read_word(walk, addr + 6 + (s32)(bytes >> 16), &target))
+	if (starts(bytes, JMP_GOT, 2) &&
+	    vunwind_read_word(walk, addr + 6 + (s32)(bytes >> 16), &target))
 		return target;
 	return 0;
 }
@@ -77,6 +83,7 @@ bool vunwind_may_jump(const struct vunwind_code *code, struct vunwind_range from
  * @code: where they are
  * @row: gets a rule for each register that is popped, relative to sp
  * @pc: the next instruction
+ * @changed: VUNWIND_REG() of the callee-saved registers that it has written, and not popped
  * @sp: the stack pointer there, less the real one
  * @child: clone() would have returned zero
  */
@@ -84,19 +91,30 @@ struct tracer {
 	const struct vunwind_code *code;
 	struct vunwind_row *row;
 	u64 pc;
+	u64 changed;
 	s32 sp;
 	bool child;
 };
 
+/* VUNWIND_REG() of the register that an instruction gives this @number, if callee-saved. */
+static u64 callee_saved(unsigned int number)
+{
+	/* Of the first eight, DWARF renumbers only scratch registers and rbp. */
+	if (number == 5)
+		return VUNWIND_REG(VUNWIND_FP);
+	return VUNWIND_REG(number) & VUNWIND_CALLEE_SAVED & ~VUNWIND_REG(VUNWIND_FP);
+}
+
 static void trace_pop(struct tracer *t, unsigned int number)
 {
-	/* Of the first eight, DWARF renumbers only scratch registers and these. */
-	unsigned int reg = number == 5 ? VUNWIND_FP : number;
+	u64 reg = callee_saved(number);
 
 	/* What the dry run itself pushed is still in the register. */
-	if (t->sp >= 0 && number != 6 && (VUNWIND_REG(reg) & VUNWIND_CALLEE_SAVED))
-		vunwind_row_set(t->row, reg, vunwind_rule(VUNWIND_RULE_REG | VUNWIND_RULE_DEREF,
-							  VUNWIND_SP, t->sp));
+	if (t->sp >= 0 && reg)
+		vunwind_row_set(t->row, __builtin_ctzll(reg),
+				vunwind_rule(VUNWIND_RULE_REG | VUNWIND_RULE_DEREF, VUNWIND_SP,
+					     t->sp));
+	t->changed &= ~reg;
 	t->sp += 8;
 }
 
@@ -120,46 +138,92 @@ static unsigned int trace_stack(struct tracer *t, u64 bytes)
 	return op == OP_PUSH_IMM32 ? 5 : op == OP_GROUP5 ? 6 : 1 + rex;
 }
 
-/* How many bytes follow the operands, in the few operations that we know, or -1. */
-static int immediate_size(u8 op)
+/* An operation with a ModRM byte: which operand it writes, and how long its immediate is. */
+#define WRITES_REG	0x10
+#define WRITES_RM	0x20
+#define WRITES_NONE	0x40
+#define ON_BYTES	0x80
+#define IMMEDIATE	0x0f
+
+/* Describes @op, whose ModRM byte has @reg in the middle, or returns 0. */
+static unsigned int describe(unsigned int op, unsigned int reg)
 {
+	unsigned int arithmetic = reg == 7 ? WRITES_NONE : WRITES_RM;
+
+	/* add, or, adc, sbb, and, sub, xor and cmp */
+	if (op < 0x40 && (op & 5) == 1)
+		return op > 0x38 ? WRITES_NONE : op & 2 ? WRITES_REG : WRITES_RM;
+
 	switch (op) {
-	case 0x01:	/* add */
-	case 0x29:	/* sub */
-	case 0x39:	/* cmp */
-	case 0x85:	/* test */
-	case 0x89:	/* mov */
-	case 0x8b:	/* mov */
-	case 0x8d:	/* lea */
-	case 0xd1:	/* shifts */
-		return 0;
-	case 0x80:	/* arithmetic */
+	case 0x85:		/* test */
+	case 0x0f1f:		/* nop */
+		return WRITES_NONE;
+	case 0x63:		/* movslq */
+	case 0x8b:		/* mov */
+	case 0x8d:		/* lea */
+	case 0x0f40 ... 0x0f4f:	/* cmov */
+	case 0x0faf:		/* imul */
+	case 0x0fb6 ... 0x0fb7:	/* movz */
+	case 0x0fbe ... 0x0fbf:	/* movs */
+		return WRITES_REG;
+	case 0x69:		/* imul */
+	case 0x6b:
+		return WRITES_REG | (op == 0x69 ? 4 : 1);
+	case 0x80:
+		return arithmetic | ON_BYTES | 1;
+	case 0x81:
 	case 0x83:
-	case 0xc1:	/* shifts */
-	case 0xc6:	/* mov */
-		return 1;
-	case 0x81:	/* arithmetic */
-		return 4;
+		return arithmetic | (op == 0x81 ? 4 : 1);
+	case 0x89:		/* mov */
+	case 0xd1:		/* shifts */
+	case 0xd3:
+		return WRITES_RM;
+	case 0xc1:		/* shifts */
+		return WRITES_RM | 1;
+	case 0xc6:		/* mov */
+		return reg ? 0 : WRITES_RM | ON_BYTES | 1;
+	case 0xc7:
+		return reg ? 0 : WRITES_RM | 4;
+	case 0xf7:		/* not, neg */
+		return reg == 2 || reg == 3 ? WRITES_RM : 0;
+	case OP_GROUP5:		/* inc, dec */
+		return reg < 2 ? WRITES_RM : 0;
 	}
-	return -1;
+	return 0;
 }
 
-/* Returns the length of an instruction that changes only a global or scratch, or 0. */
-static unsigned int trace_scratch(u64 bytes)
+/* Notes a write to the register of this @number, and returns @len unless that is rsp. */
+static unsigned int trace_write(struct tracer *t, unsigned int number, unsigned int len)
 {
-	unsigned int rex = (u8)bytes == OP_REX_W;
-	u8 op = bytes >> (8 * rex), modrm = bytes >> (8 * rex + 8);
-	int immediate = immediate_size(op);
+	t->changed |= callee_saved(number);
+	return number == NUMBER_RSP ? 0 : len;
+}
 
-	if ((op & ~7) == OP_MOV_IMM32 && !rex)
-		return IS_SCRATCH(op & 7) ? 5 : 0;
-	if (starts(bytes, MOV_IMM_R11D, 2) || starts(bytes, CMP_IMM32_RAX, 2))
+/* Returns the length of an instruction that changes only a global or a register, or 0. */
+static unsigned int trace_arithmetic(struct tracer *t, u64 bytes)
+{
+	unsigned int rex = IS_REX(bytes) ? (u8)bytes : 0, len = rex ? 2 : 1;
+	unsigned int op = (u8)(bytes >> (8 * len - 8)), form, modrm, rm;
+
+	if ((op & ~7) == OP_MOV_IMM32)
+		return trace_write(t, (op & 7) + 8 * (rex & REX_B), len + (rex & REX_W ? 8 : 4));
+	if (starts(bytes, CMP_IMM32_RAX, 2))
 		return 6;
-	if (immediate < 0 || ((op == 0x8b || op == 0x8d) && !IS_SCRATCH(modrm >> 3 & 7)))
-		return 0;
-	if ((modrm & 0xc7) == 5)	/* relative to rip */
-		return rex + 6 + immediate;
-	return modrm >= 0xc0 && IS_SCRATCH(modrm & 7) ? rex + 2 + immediate : 0;
+	if (op == OP_ESCAPE)
+		op = op << 8 | (u8)(bytes >> (8 * len++));
+
+	modrm = (u8)(bytes >> (8 * len));
+	form = describe(op, modrm >> 3 & 7);
+	len += operand_length(bytes >> (8 * len)) + (form & IMMEDIATE);
+	if (form & WRITES_REG)
+		return trace_write(t, (modrm >> 3 & 7) + 2 * (rex & REX_R), len);
+	if (!(form & WRITES_RM))
+		return form ? len : 0;
+	/* Any store but one relative to rip may be to the stack. */
+	if (modrm < 0xc0)
+		return (modrm & 0xc7) == 5 ? len : 0;
+	rm = (form & ON_BYTES) && !rex ? modrm & 3 : (modrm & 7) + 8 * (rex & REX_B);
+	return trace_write(t, rm, len);
 }
 
 /* Steps over one instruction. A conditional jump is not taken. */
@@ -172,8 +236,6 @@ static bool trace_one(struct tracer *t, u64 bytes)
 		len = 4;
 	else if (op == OP_NOP || op == OP_BND || starts(bytes, BYTES2(OP_REP, OP_RET), 2))
 		len = 1;
-	else if (starts(bytes, MOV_RSP_RBP, 3))
-		len = 3;
 	else if (op == OP_CALL)
 		len = vunwind_is_crt_tail(t->code, t->pc + 5) ? 5 : 0;
 	else if ((op & 0xf0) == OP_JCC8 || starts(bytes, SYSCALL, 2) || starts(bytes, CALL_RAX, 2))
@@ -183,7 +245,7 @@ static bool trace_one(struct tracer *t, u64 bytes)
 	else if (op == OP_JMP32)
 		len = 5LL + (s32)(bytes >> 8);
 	else
-		len = trace_stack(t, bytes) ?: trace_scratch(bytes);
+		len = trace_stack(t, bytes) ?: trace_arithmetic(t, bytes);
 
 	if (starts(bytes, SYSCALL, 2))
 		t->child = false;
@@ -263,7 +325,8 @@ enum vunwind_trace vunwind_trace(const struct vunwind_code *code,
 		end = trace_path(&t, &fork);
 	}
 	row->cfa.offset = t.sp + 8;
-	return t.sp < 0 ? VUNWIND_TRACE_LOST : end;
+	/* Code that reloads such a register by other means is left to its frame pointer. */
+	return t.sp < 0 || t.changed ? VUNWIND_TRACE_LOST : end;
 }
 
 /*
