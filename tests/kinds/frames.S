@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Frames that no compiler writes. Each function calls its first argument. */
-#include <asm/unistd.h>
+#include <sys/syscall.h>
 
 #include "macros.inc"
 
@@ -177,7 +177,7 @@ function \name
 	push	%rbp
 	sub	$8, %rsp
 	mov	JUNK, %ebp
-	mov	$__NR_getpgid, %eax
+	mov	$SYS_getpgid, %eax
 	xor	%edi, %edi
 	syscall
 	mov	$9, %edi

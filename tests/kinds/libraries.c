@@ -44,6 +44,12 @@ static FRAME void loaded(void)
 	through(probe);
 }
 
+static FRAME void opened(void)
+{
+	if (!dlopen(kind_args[0], RTLD_NOW))
+		errx(1, "%s", dlerror());
+}
+
 static FRAME void deleted(void)
 {
 	copy(kind_args[0]);
@@ -129,5 +135,5 @@ static FRAME void mapped_over(void)
 
 const struct kind kinds[] = {
 	KIND(loaded), KIND(deleted), KIND(replaced), KIND(truncated), KIND(from_memfd),
-	KIND(same_address), KIND(same_file), KIND(mapped_over), {}
+	KIND(same_address), KIND(same_file), KIND(mapped_over), KIND(opened), {}
 };

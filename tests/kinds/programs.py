@@ -139,8 +139,15 @@ def headers_at_end(build, *arguments):
 
 @once
 def layouts(linker):
+    """lld puts far_text first, so that the tables lie between the code.
+
+    ld would put it last, where perf gives its file offset to the bss.
+    """
+    Path("far.ld").write_text("SECTIONS { far_text : { *(far_text) } } "
+                              "INSERT AFTER .fini;")
     return link("layouts", ["layouts.c"], f"-fuse-ld={linker}",
-                "-Wl,-z,now,--section-start=far_text=0x40ff0")
+                "-Wl,-z,now,--section-start=far_text=0x40ff0",
+                *["-Wl,-T,far.ld"] * (linker == "bfd"))
 
 
 def two_in_a_page():

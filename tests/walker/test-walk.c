@@ -353,6 +353,8 @@ static void the_instructions_ahead_tell_only_if_they_leave_the_stack_alone(void)
 		{ 2, "\x48\x0f\xaf\xed\x48\xff\xcf\x75\xf7\x48\x83\xc4\x08\x5d\xc3" },
 		/* mov 0x100(%rsp,%rax,8),%r12; movabs $0xc3..,%r9; pop %r12; ret */
 		{ 1, "\x4c\x8b\xa4\xc4\0\1\0\0\x49\xb9\xc3\xc3\xc3\xc3\xc3\xc3\xc3\xc3\x41\x5c\xc3" },
+		/* pop %rbp; cmp 0x340(%r15),%rsp; ja far; ret */
+		{ 1, "\x5d\x49\x3b\xa7\x40\3\0\0\x0f\x87\0\1\0\0\xc3" },
 		/* cmpl $0xc3,8(%rsp); add $1,%ah; ret */
 		{ 0, "\x81\x7c\x24\x08\xc3\0\0\0\x80\xc4\x01\xc3" },
 		{ -1, "\x48\x89\x04\x24\xc3" },		/* mov %rax,(%rsp); ret */
@@ -379,6 +381,19 @@ static void the_instructions_ahead_tell_only_if_they_leave_the_stack_alone(void)
 	}
 }
 
+static void a_frame_pointer_that_is_half_set_up(void)
+{
+	/* mov %rsp,%rbp; add $16,%rbp; hlt */
+	static const u8 prologue[] = { 0x48, 0x8b, 0xec, 0x48, 0x83, 0xc5, 16, 0xf4 };
+	char *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	u64 *sp = enter_without_table((char *)memcpy(code, prologue, sizeof(prologue)) + 3, NULL);
+
+	make_chain(sp + 2, 2, after_no_call);
+	slot->regs[VUNWIND_FP] = (u64)sp;
+	check_guess(4, after_other);
+}
+
 static void a_chain_takes_over_from_a_table_that_leads_nowhere(void)
 {
 	u64 *sp = enter_on_new_stack();
@@ -389,6 +404,17 @@ static void a_chain_takes_over_from_a_table_that_leads_nowhere(void)
 
 	make_chain(sp + 2, 0, NULL);
 	check_cut(UNWIND_UPCALL_BAD_PC, 1);
+}
+
+static void recursion_does_not_pass_for_a_realigned_frame(void)
+{
+	u64 *sp = enter_without_table(no_table, NULL), *fp = sp + 5;
+
+	/* A spilled pointer to just above the next record, as if it were a saved CFA. */
+	CHECK_EQ((u64)(fp + 2) % 32, 0);
+	fp[-1] = (u64)(fp + 6);
+	make_chain(fp, 3, after_no_call);
+	check_guess(5, after_other);
 }
 
 static u64 random_word(void)
@@ -457,7 +483,9 @@ int main(void)
 		TEST(a_chain_of_frame_pointers_needs_no_calls),
 		TEST(a_chain_may_lead_to_another_stack_but_not_below_sp),
 		TEST(the_instructions_ahead_tell_only_if_they_leave_the_stack_alone),
+		TEST(a_frame_pointer_that_is_half_set_up),
 		TEST(a_chain_takes_over_from_a_table_that_leads_nowhere),
+		TEST(recursion_does_not_pass_for_a_realigned_frame),
 		TEST(garbage_in_the_cache_is_survived),
 	};
 

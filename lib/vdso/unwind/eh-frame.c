@@ -388,9 +388,24 @@ static __always_inline u64 search_pairs(const struct vunwind_eh *eh, u64 pc)
 	return pair;
 }
 
-int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row)
+/*
+ * lld sorts the pairs as unsigned numbers. With code on both sides of the header,
+ * the lower part then comes last. Returns 0 for any other table.
+ */
+static noinline u64 search_unsigned(const struct vunwind_eh *eh, u64 pc)
 {
-	u64 pair = search_pairs(eh, pc);
+	u64 count = eh->nr_pairs, pair = eh->pairs;
+
+	if (!count || (s32)vunwind_u32(pair) <= (s32)vunwind_u32(pair + (count - 1) * PAIR_SIZE))
+		return 0;
+	for (; count > 1; count -= count / 2)
+		if (vunwind_u32(pair + count / 2 * PAIR_SIZE) <= (u32)(pc - eh->hdr))
+			pair += count / 2 * PAIR_SIZE;
+	return pair;
+}
+
+static int find_at(const struct vunwind_eh *eh, u64 pair, u64 pc, struct vunwind_row *row)
+{
 	int ret;
 
 	if (!pair)
@@ -399,6 +414,13 @@ int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row
 	if (ret == UNWIND_UPCALL_NO_TABLE && row->start == row->end)
 		return find_near_empty(eh, pair, pc, row);
 	return ret;
+}
+
+int vunwind_eh_find(const struct vunwind_eh *eh, u64 pc, struct vunwind_row *row)
+{
+	int ret = find_at(eh, search_pairs(eh, pc), pc, row);
+
+	return ret == UNWIND_UPCALL_NO_TABLE ? find_at(eh, search_unsigned(eh, pc), pc, row) : ret;
 }
 
 static __always_inline bool take_usual(const struct fde *fde, u64 pc, struct vunwind_range *code,

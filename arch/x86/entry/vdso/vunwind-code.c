@@ -120,16 +120,18 @@ int vunwind_from_signal(struct vunwind_walk *walk, struct vunwind_frame *frame, 
 
 /*
  * Having realigned the stack, gcc pushes a copy of the return address, then rbp, and soon
- * after that the CFA. gas writes no SFrame for such a function before version 3.
+ * after that the CFA. gas writes no SFrame for such a function before version 3. In a
+ * recursion the next record has that return address too, so the CFA must lie below it.
  */
 u64 vunwind_cfa_by_record(struct vunwind_walk *walk, u64 sp, u64 fp, u64 ret)
 {
-	u64 at, cfa, original;
+	u64 at, cfa, original, above = vunwind_u64(fp);
 
 	if ((fp + 16) % MIN_ALIGNMENT)
 		return fp + 16;
 	for (at = fp - 8; at >= sp && fp - at <= MAX_PUSHES * 8ULL; at -= 8)
 		if (vunwind_read_word(walk, at, &cfa) && cfa - (fp + 24) < MAX_ALIGNMENT &&
+		    (above <= fp || cfa <= above) &&
 		    vunwind_read_word(walk, cfa - 8, &original) && original == ret)
 			return cfa;
 	return fp + 16;

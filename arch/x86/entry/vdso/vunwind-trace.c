@@ -11,8 +11,9 @@
 #define REX_R		4
 #define REX_W		8
 #define OP_ESCAPE	0x0f
-/* As an instruction numbers it. */
+/* As an instruction numbers them. */
 #define NUMBER_RSP	4
+#define NUMBER_RBP	5
 
 #define MAX_TRACE	24
 
@@ -100,7 +101,7 @@ struct tracer {
 static u64 callee_saved(unsigned int number)
 {
 	/* Of the first eight, DWARF renumbers only scratch registers and rbp. */
-	if (number == 5)
+	if (number == NUMBER_RBP)
 		return VUNWIND_REG(VUNWIND_FP);
 	return VUNWIND_REG(number) & VUNWIND_CALLEE_SAVED & ~VUNWIND_REG(VUNWIND_FP);
 }
@@ -240,6 +241,8 @@ static bool trace_one(struct tracer *t, u64 bytes)
 		len = vunwind_is_crt_tail(t->code, t->pc + 5) ? 5 : 0;
 	else if ((op & 0xf0) == OP_JCC8 || starts(bytes, SYSCALL, 2) || starts(bytes, CALL_RAX, 2))
 		len = 2;
+	else if ((bytes & 0xf0ff) == JCC32)
+		len = 6;
 	else if (op == OP_JMP8)
 		len = 2 + (s8)(bytes >> 8);
 	else if (op == OP_JMP32)
@@ -280,6 +283,13 @@ static enum vunwind_trace trace_end(struct tracer *t, u64 bytes)
 	}
 	if (starts(bytes, MOV_RSP_RBP, 3) && (u8)vunwind_peek(t->code, t->pc - 1) == OP_PUSH_RBP) {
 		t->sp += 8;
+		return VUNWIND_TRACE_PROLOGUE;
+	}
+	/* HotSpot saves rbp inside its frame, and then takes two steps to point it there. */
+	if ((starts(bytes, ADD_IMM8_RBP, 3) || starts(bytes, ADD_IMM32_RBP, 3)) &&
+	    starts(vunwind_peek(t->code, t->pc - 3), LOAD_RSP_RBP, 3)) {
+		t->sp += starts(bytes, ADD_IMM8_RBP, 3) ? (s8)(bytes >> 24) : (u16)(bytes >> 24);
+		trace_pop(t, NUMBER_RBP);
 		return VUNWIND_TRACE_PROLOGUE;
 	}
 	/* glibc ends the CFI of clone() before the system call. */
