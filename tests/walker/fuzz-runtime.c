@@ -61,7 +61,7 @@ static void try_to_read(struct unwind_upcall_context *ctx)
 {
 	int (*read)(struct unwind_upcall_context *, void *, u64, u64) = (void *)ctx->read;
 	u64 addr = address(), len = byte();
-	void *copy = malloc(len);
+	void *copy = malloc(len ?: 1);
 	bool mapped = vunwind_within(addr, len, script.start, script.start + script.size) ||
 		      vunwind_within(addr, len, (u64)fuzz_stack, (u64)&fuzz_stack[FUZZ_STACK_WORDS]);
 	int err = read(ctx, copy, addr, len);

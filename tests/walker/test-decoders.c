@@ -380,29 +380,29 @@ static void eh_scales_addresses(void)
 	CHECK_CFA(VUNWIND_SP, 32);
 }
 
-#define FACTORS		1, 0x78, 16
-#define INITIAL		0x0c, 7, 8, 0x90, 1
+/* In these CIEs, 1, 0x78 and 16 are the usual factors and return column. */
+#define WITH_INITIAL(...)	BYTES(__VA_ARGS__, 0x0c, 7, 8, 0x90, 1)
 
 static void eh_reads_version_4(void)
 {
-	make_eh(BYTES(4, 'z', 'R', 0, 8, 0, FACTORS, 1, 0x1b, INITIAL), BYTES(0x0e, 32));
+	make_eh(WITH_INITIAL(4, 'z', 'R', 0, 8, 0, 1, 0x78, 16, 1, 0x1b), BYTES(0x0e, 32));
 	CHECK_EQ(find_eh(0), 0);
 	CHECK_CFA(VUNWIND_SP, 32);
 
 	/* Addresses of four bytes, and a segment selector. */
-	make_eh(BYTES(4, 'z', 'R', 0, 4, 0, FACTORS, 1, 0x1b, INITIAL), BYTES(0));
+	make_eh(WITH_INITIAL(4, 'z', 'R', 0, 4, 0, 1, 0x78, 16, 1, 0x1b), BYTES(0));
 	CHECK_EQ(find_eh(0), BAD_TABLE);
-	make_eh(BYTES(4, 'z', 'R', 0, 8, 2, FACTORS, 1, 0x1b, INITIAL), BYTES(0));
+	make_eh(WITH_INITIAL(4, 'z', 'R', 0, 8, 2, 1, 0x78, 16, 1, 0x1b), BYTES(0));
 	CHECK_EQ(find_eh(0), BAD_TABLE);
 }
 
 static void eh_skips_an_unknown_augmentation(void)
 {
 	const struct bytes cies[] = {
-		BYTES(1, 'z', 'R', 'X', 0, FACTORS, 1, 0x1b, INITIAL),
-		BYTES(1, 'z', 'R', 'X', 0, FACTORS, 3, 0x1b, 0xff, 0xff, INITIAL),
-		BYTES(1, 'z', 'X', 'R', 0, FACTORS, 3, 0xff, 0xff, 0x1b, INITIAL),
-		BYTES(1, 'z', 'R', 'X', 'S', 0, FACTORS, 2, 0x1b, 0xff, INITIAL),
+		WITH_INITIAL(1, 'z', 'R', 'X', 0, 1, 0x78, 16, 1, 0x1b),
+		WITH_INITIAL(1, 'z', 'R', 'X', 0, 1, 0x78, 16, 3, 0x1b, 0xff, 0xff),
+		WITH_INITIAL(1, 'z', 'X', 'R', 0, 1, 0x78, 16, 3, 0xff, 0xff, 0x1b),
+		WITH_INITIAL(1, 'z', 'R', 'X', 'S', 0, 1, 0x78, 16, 2, 0x1b, 0xff),
 	};
 	unsigned int i;
 
@@ -414,9 +414,10 @@ static void eh_skips_an_unknown_augmentation(void)
 	}
 
 	/* Without "z" nothing can be skipped; here nothing says where the encoding is. */
-	make_eh(BYTES(1, 'X', 0, FACTORS, INITIAL), BYTES(0));
+	make_eh(WITH_INITIAL(1, 'X', 0, 1, 0x78, 16), BYTES(0));
 	CHECK_EQ(find_eh(0), BAD_TABLE);
-	make_eh(BYTES(1, 'z', 'X', 'R', 'Y', 0, FACTORS, 3, 0x1b, 0x1b, 0x1b, INITIAL), BYTES(0));
+	make_eh(WITH_INITIAL(1, 'z', 'X', 'R', 'Y', 0, 1, 0x78, 16, 3, 0x1b, 0x1b, 0x1b),
+		BYTES(0));
 	CHECK_EQ(find_eh(0), BAD_TABLE);
 }
 
