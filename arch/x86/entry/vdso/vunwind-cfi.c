@@ -4,7 +4,7 @@
  * a packed rule. It gives up on anything else, and must otherwise agree with the
  * interpreter in lib/vdso/unwind/cfi.c.
  *
- * In "bench/run walker" it takes 190 instructions for a rule, where the interpreter and
+ * In the benchmark it takes 190 instructions for a rule, where the interpreter and
  * vunwind_pack() take 550. Without it a cold walk of 120 frames takes a third longer.
  */
 #include "../../../../lib/vdso/unwind/cfi.h"
