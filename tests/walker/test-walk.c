@@ -372,7 +372,8 @@ static void the_instructions_ahead_tell_only_if_they_leave_the_stack_alone(void)
 					      NULL);
 
 		/* No guess would take this caller, whose call leads elsewhere. */
-		sp += cases[i].pops < 0 ? 0 : cases[i].pops;
+		if (cases[i].pops > 0)
+			sp += cases[i].pops;
 		*sp = (u64)after_other;
 		if (cases[i].pops < 0)
 			check_cut(UNWIND_UPCALL_NO_TABLE, 1);
