@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Frames that no compiler writes. Each function calls its first argument. */
+#include <sys/syscall.h>
+
 #include "macros.inc"
 
 cfi_function cfa_in_rbx
@@ -155,3 +157,58 @@ function bare_without_fp
 	pop	%rbp
 	ret
 end bare_without_fp
+
+/* As call_on_stack. */
+function bare_on_stack
+	push	%rbp
+	mov	%rsp, %rbp
+	mov	%rsi, %rsp
+	call	*%rdi
+	leave
+	ret
+end bare_on_stack
+
+/*
+ * Takes a sample with an unwritten word on top, where an earlier call has left its
+ * address. The walker can follow arithmetic to the return, but not a store.
+ */
+.macro with_room name, work:vararg
+function \name
+	push	%rbp
+	sub	$8, %rsp
+	mov	JUNK, %ebp
+	mov	$SYS_getpgid, %eax
+	xor	%edi, %edi
+	syscall
+	mov	$9, %edi
+1:	\work
+	dec	%rdi
+	jnz	1b
+	add	$8, %rsp
+	pop	%rbp
+	ret
+end \name
+.endm
+
+with_room bare_with_room, mov %ebp, -8(%rsp)
+with_room bare_computing, imul %rbp, %rbp
+
+/* Each calls its argument, and has CFI that forgets part of the frame. */
+.macro forgetful name, told
+cfi_function \name
+	push	%rbp
+.if \told
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+.endif
+	mov	%rsp, %rbp
+	push	JUNK
+	push	JUNK
+	call	*%rdi
+	leave
+	ret
+cfi_end \name
+.endm
+
+forgetful forgets_all, 0
+forgetful forgets_locals, 1
