@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compile ARGUMENT...: javac, several times over, in a thread named "measured". */
+/* Compile ARGUMENT...: javac, in a thread named "measured". */
 public class Compile {
 	public static void main(String[] args) {
 		new Thread(() -> {
-			for (int i = 0; i < 4; i++)
-				if (com.sun.tools.javac.Main.compile(args) != 0)
-					System.exit(1);
+			if (com.sun.tools.javac.Main.compile(args) != 0)
+				System.exit(1);
 		}, "measured").start();
 	}
 }
