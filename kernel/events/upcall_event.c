@@ -71,12 +71,13 @@ int perf_upcall_permit(struct perf_event *event, struct task_struct *task)
 	return event->attr.unwind_upcall && !rights->permitted ? -EACCES : 0;
 }
 
-/* Any context, under RCU, which keeps the buffer and its two sysctls still. */
-struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
-						   struct pt_regs *regs)
+/* Under RCU, which keeps the buffer and its two sysctls still. */
+static noinline struct perf_callchain_entry *upcall_kernel_chain(struct perf_event *event,
+								 struct pt_regs *regs)
 {
 	int room = sysctl_perf_event_max_stack +
 		   sysctl_perf_event_max_contexts_per_stack - UPCALL_CHAIN_EXTRA;
+	struct perf_callchain_entry_ctx ctx = { };
 	struct perf_callchain_entry *entry;
 	int rctx;
 
@@ -87,20 +88,37 @@ struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
 	if (unlikely(!entry))
 		return NULL;
 
+	ctx.entry = entry;
+	ctx.max_stack = min_t(int, event->attr.sample_max_stack, room);
 	entry->nr = 0;
-	if (!user_mode(regs) && !event->attr.exclude_callchain_kernel) {
-		struct perf_callchain_entry_ctx ctx = {
-			.entry		= entry,
-			.max_stack	= min_t(int, event->attr.sample_max_stack, room),
-		};
+	entry->ip[entry->nr++] = PERF_CONTEXT_KERNEL;
+	perf_callchain_kernel(&ctx, regs);
 
-		entry->ip[entry->nr++] = PERF_CONTEXT_KERNEL;
-		perf_callchain_kernel(&ctx, regs);
-	}
 	entry->ip[entry->nr] = PERF_CONTEXT_USER_DEFERRED;
 	entry->ip[entry->nr + 1] = upcall_request(event, regs);
 	entry->nr += 2;
 
 	put_callchain_entry(rctx);
+	return entry;
+}
+
+/* For each context, a struct perf_callchain_entry of just the marker and the cookie. */
+static DEFINE_PER_CPU(u64 [PERF_NR_CONTEXTS][4], upcall_short_chains);
+
+/* Any context, with preemption off until the sample is written. */
+struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
+						   struct pt_regs *regs)
+{
+	struct perf_callchain_entry *entry;
+	u64 cookie;
+
+	if (!user_mode(regs) && !event->attr.exclude_callchain_kernel)
+		return upcall_kernel_chain(event, regs);
+
+	cookie = upcall_request(event, regs);
+	entry = (void *)this_cpu_ptr(upcall_short_chains[interrupt_context_level()]);
+	entry->nr = 2;
+	entry->ip[0] = PERF_CONTEXT_USER_DEFERRED;
+	entry->ip[1] = cookie;
 	return entry;
 }

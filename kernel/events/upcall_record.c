@@ -32,11 +32,18 @@ struct upcall_record {
 	u16		misc;
 };
 
-/* The part of a reserved record that is contiguous in the ring. */
+/**
+ * struct upcall_cursor - the part of a reserved record that is contiguous in the ring
+ * @handle: the reservation
+ * @pos: where the next word goes
+ * @end: where this part ends
+ * @split: a constant: the record, or its frames in the slot, may span pages
+ */
 struct upcall_cursor {
 	struct perf_output_handle	*handle;
 	u64				*pos;
 	u64				*end;
+	bool				split;
 };
 
 static __always_inline void cursor_load(struct upcall_cursor *out)
@@ -47,7 +54,7 @@ static __always_inline void cursor_load(struct upcall_cursor *out)
 
 static __always_inline void cursor_refill(struct upcall_cursor *out)
 {
-	if (unlikely(out->pos == out->end)) {
+	if (out->split && out->pos == out->end) {
 		perf_output_skip(out->handle, out->handle->size);
 		cursor_load(out);
 	}
@@ -70,28 +77,30 @@ static __always_inline void put_pair(struct upcall_cursor *out, u32 first, u32 s
 }
 
 /* The mask keeps kernel addresses and context markers out of a user stack. */
-static __always_inline void put_frames(struct upcall_cursor *out, const u64 *from,
-				       size_t nr)
+static __always_inline void copy_frames(u64 *to, const u64 *from, size_t nr)
 {
 	const u64 mask = arch_upcall_address_mask();
 
+	for (; nr % 4; nr--)
+		to[nr - 1] = READ_ONCE(from[nr - 1]) & mask;
+	for (; nr; nr -= 4) {
+		to[nr - 1] = READ_ONCE(from[nr - 1]) & mask;
+		to[nr - 2] = READ_ONCE(from[nr - 2]) & mask;
+		to[nr - 3] = READ_ONCE(from[nr - 3]) & mask;
+		to[nr - 4] = READ_ONCE(from[nr - 4]) & mask;
+	}
+}
+
+static __always_inline void put_frames(struct upcall_cursor *out, const u64 *from,
+				       size_t nr)
+{
 	while (nr) {
-		size_t chunk, i;
-		u64 *to;
+		size_t chunk = nr;
 
 		cursor_refill(out);
-		to = out->pos;
-		chunk = min_t(size_t, nr, out->end - to);
-
-		for (i = 0; i + 4 <= chunk; i += 4) {
-			to[i] = READ_ONCE(from[i]) & mask;
-			to[i + 1] = READ_ONCE(from[i + 1]) & mask;
-			to[i + 2] = READ_ONCE(from[i + 2]) & mask;
-			to[i + 3] = READ_ONCE(from[i + 3]) & mask;
-		}
-		for (; i < chunk; i++)
-			to[i] = READ_ONCE(from[i]) & mask;
-
+		if (out->split)
+			chunk = min_t(size_t, nr, out->end - out->pos);
+		copy_frames(out->pos, from, chunk);
 		out->pos += chunk;
 		from += chunk;
 		nr -= chunk;
@@ -109,7 +118,7 @@ static __always_inline void put_stack(struct upcall_cursor *out,
 	for (;;) {
 		put_frames(out, frames, chunk);
 		left -= chunk;
-		if (likely(!left))
+		if (!out->split || !left)
 			break;
 		frames = page_address(READ_ONCE(*page++));
 		chunk = min(left, UPCALL_PAGE_FRAMES);
@@ -143,26 +152,12 @@ static __always_inline void put_sample_id(struct upcall_cursor *out,
 		put_word(out, primary->id);
 }
 
-static noinline void upcall_record_write(struct perf_event *event,
-					 const struct upcall_record *record)
+static __always_inline void put_record(struct perf_output_handle *handle,
+				       struct perf_event *event,
+				       const struct upcall_record *record, u16 size, bool split)
 {
-	u32 nr = record->nr + !!record->marker;
-	struct perf_output_handle handle __uninitialized;
-	struct upcall_cursor out = { .handle = &handle };
+	struct upcall_cursor out = { .handle = handle, .split = split };
 	struct perf_event_header *header;
-	struct perf_sample_data scratch __uninitialized;
-	unsigned int size;
-
-	/* The header, the cookie, the count, a marker and the longest sample_id. */
-	BUILD_BUG_ON((UNWIND_UPCALL_MAX_DEPTH + 10) * sizeof(u64) > U16_MAX);
-
-	size = sizeof(*header) + (2 + nr) * sizeof(u64);
-	if (event->attr.sample_id_all)
-		size += event->id_header_size;
-
-	scratch.sample_flags = 0;
-	if (perf_output_begin(&handle, &scratch, event, size))
-		return;
 
 	cursor_load(&out);
 	header = (struct perf_event_header *)out.pos++;
@@ -171,11 +166,41 @@ static noinline void upcall_record_write(struct perf_event *event,
 	header->size = size;
 
 	put_word(&out, record->cookie);
-	put_word(&out, nr);
+	put_word(&out, record->nr + !!record->marker);
 	put_stack(&out, record);
 	if (event->attr.sample_id_all)
 		put_sample_id(&out, event);
+}
 
+static noinline void put_split_record(struct perf_output_handle *handle,
+				      struct perf_event *event,
+				      const struct upcall_record *record, u16 size)
+{
+	put_record(handle, event, record, size, true);
+}
+
+static noinline void upcall_record_write(struct perf_event *event,
+					 const struct upcall_record *record)
+{
+	struct perf_output_handle handle __uninitialized;
+	struct perf_sample_data scratch __uninitialized;
+	unsigned int size;
+
+	/* The header, the cookie, the count, a marker and the longest sample_id. */
+	BUILD_BUG_ON((UNWIND_UPCALL_MAX_DEPTH + 10) * sizeof(u64) > U16_MAX);
+
+	size = (3 + record->nr + !!record->marker) * sizeof(u64);
+	if (event->attr.sample_id_all)
+		size += event->id_header_size;
+
+	scratch.sample_flags = 0;
+	if (perf_output_begin(&handle, &scratch, event, size))
+		return;
+
+	if (likely(size <= handle.size && record->nr == record->nr_first))
+		put_record(&handle, event, record, size, false);
+	else
+		put_split_record(&handle, event, record, size);
 	perf_output_end(&handle);
 }
 
