@@ -206,7 +206,8 @@ TEST_F(nested, each_event_gets_its_own_chain)
 		attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 		attr.exclude_kernel = 1;
 		if (&s[i] == plain)
-			attr_clear(&attr, ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT | ATTR_UNWIND_UPCALL);
+			attr_clear(&attr, ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT |
+					  ATTR_UNWIND_UPCALL);
 		ASSERT_EQ(0, sampler_start(&s[i], &attr));
 	}
 	for (size_t i = 0; i < faults; i++)

@@ -116,7 +116,8 @@ TEST_F(limit, slow_walks_that_finish_back_off_only_if_they_go_on)
 	slow_ticks = -__builtin_ia32_rdtsc();
 	sleep_ms(20);
 	slow_ticks += __builtin_ia32_rdtsc();
-	slow_ticks = slow_ticks * NSEC_PER_MSEC * limit_ms / 5 / (clock_ns(CLOCK_MONOTONIC) - start);
+	slow_ticks = slow_ticks * NSEC_PER_MSEC * limit_ms / 5 /
+		     (clock_ns(CLOCK_MONOTONIC) - start);
 	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, limit_ms * 1000));
 	ASSERT_LT(0, add_callback(dawdle, NULL));
 

@@ -254,7 +254,8 @@ TEST(thread_that_denies_itself_key_0)
 	if (key < 0)
 		SKIP(return, "needs protection keys");
 	unregister_rseq();
-	ASSERT_EQ(0, raw_syscall(SYS_pkey_mprotect, trigger_page, PAGE, PROT_READ | PROT_WRITE, key));
+	ASSERT_EQ(0, raw_syscall(SYS_pkey_mprotect, trigger_page, PAGE,
+				 PROT_READ | PROT_WRITE, key));
 	attr_trigger(&attr);
 	ASSERT_EQ(0, sampler_start(&s, &attr));
 	/* Cold, warm, and with a callback, whose state is saved on top. */

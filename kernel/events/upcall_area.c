@@ -22,8 +22,8 @@
 #define UPCALL_SPARE_SLOTS	6
 #define UPCALL_DEFAULT_MAX_SLOTS 256
 
-/* Areas end at a random page of this many bytes. */
-#define UPCALL_PLACE_SPAN	(256UL * SZ_1G)
+/* Areas end at a random one of this many pages. */
+#define UPCALL_PLACE_PAGES	(256UL * SZ_1G / PAGE_SIZE)
 
 #define UPCALL_AREA_FLAGS						\
 	(VM_READ | VM_WRITE | VM_MAYREAD | VM_MAYWRITE | VM_SHARED |	\
@@ -72,12 +72,13 @@ static struct vm_area_struct *area_next_vma(struct upcall_area *area, struct mm_
 {
 	/* One that is retired may have been moved anywhere. */
 	bool in_place = mm->upcall->area == area;
-	VMA_ITERATOR(vmi, mm, in_place ? max(addr, area->start) : addr);
 	struct vm_area_struct *vma;
+	struct vma_iterator vmi;
 
 	if (!area->nr_vmas)
 		return NULL;
 
+	vma_iter_init(&vmi, mm, in_place ? max(addr, area->start) : addr);
 	for_each_vma_range(vmi, vma, in_place ? area->start + area->size : TASK_SIZE_MAX)
 		if (perf_upcall_is_area(vma) && vma->vm_private_data == area)
 			return vma;
@@ -260,7 +261,7 @@ static unsigned long area_place(struct upcall_mm *um, unsigned long size)
 	if (!um->place) {
 		um->place = ARCH_UPCALL_AREA_END;
 		if (current->flags & PF_RANDOMIZE)
-			um->place -= PAGE_SIZE * get_random_u32_below(UPCALL_PLACE_SPAN / PAGE_SIZE);
+			um->place -= PAGE_SIZE * get_random_u32_below(UPCALL_PLACE_PAGES);
 	}
 	info.high_limit = um->place;
 	return vm_unmapped_area(&info);

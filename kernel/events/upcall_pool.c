@@ -365,6 +365,7 @@ static unsigned long upcall_shrink_scan(struct shrinker *shrinker, struct shrink
 
 static int __init upcall_pool_init(void)
 {
+	unsigned long share_kb = totalram_pages() / UPCALL_POOL_SHARE * (PAGE_SIZE / SZ_1K);
 	struct shrinker *shrinker = shrinker_alloc(0, "perf-upcall");
 
 	upcall_pool_wq = alloc_workqueue("perf_upcall_pool", WQ_UNBOUND | WQ_HIGHPRI, 1);
@@ -373,8 +374,7 @@ static int __init upcall_pool_init(void)
 		return -ENOMEM;
 	}
 
-	sysctl_perf_event_upcall_max_kb = max(sysctl_perf_event_upcall_max_kb,
-					      totalram_pages() / UPCALL_POOL_SHARE * (PAGE_SIZE / SZ_1K));
+	sysctl_perf_event_upcall_max_kb = max(sysctl_perf_event_upcall_max_kb, share_kb);
 	shrinker->count_objects = upcall_shrink_count;
 	shrinker->scan_objects = upcall_shrink_scan;
 	shrinker_register(shrinker);
