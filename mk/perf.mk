@@ -7,10 +7,6 @@ TEST_PROGRAMS += build/tests/bin/workload
 HOST_SUITES += $(addprefix tests/perf/,format sframe commands names stock-programs) \
 	tests/kinds/run
 
-ifdef MAINLINE
-HOST_SUITES += tests/mainline/perf-names
-endif
-
 build/tests/bin/workload: tests/perf/workload.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Werror -D_GNU_SOURCE -fomit-frame-pointer \

@@ -18,7 +18,7 @@ DEFAULT = ["-D_GNU_SOURCE", "-isystem", str(BUILD / "include"),
 
 
 def in_kernel(file: str) -> bool:
-    return file.startswith(("arch/", "include/", "kernel/"))
+    return file.startswith(("arch/", "include/", "kernel/", "lib/vdso/"))
 
 
 def portable(options: list[str]) -> list[str]:

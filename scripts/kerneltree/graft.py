@@ -16,12 +16,16 @@ from typing import Iterable, NamedTuple
 from .source import Source
 from .util import TOP, Error, read, run, update
 
+PATCHES = TOP / "patches"
+FIXES = PATCHES / "perf-fixes"
+
 # Our folders, and where each goes in the kernel's tree.
 FOLDERS = {
     "Documentation": "Documentation",
     "arch": "arch",
     "include": "include",
     "kernel": "kernel",
+    "lib/vdso": "lib/vdso",
     "selftests": "tools/testing/selftests/unwind_upcall",
     "tools/perf": "tools/perf",
 }
@@ -54,8 +58,32 @@ def store(folder: Path, files: Files) -> None:
         update(folder / name, file.data, file.executable)
 
 
+def series_folders(source: Source) -> list[Path]:
+    return [PATCHES / "common", source.patches]
+
+
+def fixes_folders(source: Source) -> list[Path]:
+    return [FIXES, FIXES / source.version]
+
+
+def in_order(folders: list[Path]) -> list[Path]:
+    return sorted((patch for folder in folders
+                   for patch in folder.glob("*.patch")),
+                  key=lambda patch: patch.name)
+
+
 def series(source: Source) -> list[Path]:
-    return sorted(source.patches.glob("*.patch"))
+    """The patches that add upcalls."""
+    return in_order(series_folders(source))
+
+
+def fixes(source: Source) -> list[Path]:
+    """Those that mend perf, and have nothing to do with upcalls."""
+    return in_order(fixes_folders(source))
+
+
+def every_patch(source: Source) -> list[Path]:
+    return fixes(source) + series(source)
 
 
 def touched(patch: Path) -> list[str]:
@@ -108,7 +136,7 @@ def changes(source: Source, scope: str, extra: Iterable[Path] = ()) -> Files:
 
     The patches in @extra go on top of the series.
     """
-    patches = [patch for patch in [*series(source), *extra]
+    patches = [patch for patch in [*every_patch(source), *extra]
                if any(re.match(scope, name) for name in touched(patch))]
     files = new_files(source) | patched(source, patches)
     return {name: file for name, file in sorted(files.items())

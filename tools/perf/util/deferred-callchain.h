@@ -3,8 +3,8 @@
 #define __PERF_DEFERRED_CALLCHAIN_H
 
 #include <linux/types.h>
-#include <stdio.h>
 
+struct deferred_callchains;
 struct evlist;
 struct evsel;
 struct machine;
@@ -12,19 +12,29 @@ struct perf_sample;
 struct perf_tool;
 union perf_event;
 
+/* What is needed, besides its event, to pass a sample on later. */
+struct sample_route {
+	const struct perf_tool	*tool;
+	struct evsel		*evsel;
+	struct machine		*machine;
+	u64			file_offset;
+};
+
+#define SAMPLE_ROUTE(tool, evsel, machine, file_offset) \
+	(&(struct sample_route){ tool, evsel, machine, file_offset })
+
+/* From session.c and evlist.c. */
+int sample_route__deliver(const struct sample_route *route, union perf_event *event,
+			  struct perf_sample *sample);
+struct deferred_callchains **evlist__deferred(struct evlist *evlist);
+
 void evlist__config_deferred(struct evlist *evlist);
-
-int deferred_callchain__parse_record(union perf_event *event, struct perf_sample *sample);
-void deferred_callchain__parse_cookie(struct perf_sample *sample);
-size_t perf_event__fprintf_callchain_deferred(union perf_event *event, FILE *fp);
-
-int evlist__merge_sample(struct evlist *evlist, const struct perf_tool *tool,
-			 union perf_event *event, struct perf_sample *sample,
-			 struct evsel *evsel, struct machine *machine);
-int evlist__merge_deferred(struct evlist *evlist, const struct perf_tool *tool,
-			   union perf_event *event, struct perf_sample *sample);
-int evlist__flush_deferred_thread(struct evlist *evlist, const struct perf_tool *tool, u32 tid);
-int evlist__flush_deferred(struct evlist *evlist, const struct perf_tool *tool);
+int evlist__merge_sample(struct evlist *evlist, union perf_event *event,
+			 struct perf_sample *sample, const struct sample_route *route);
+int evlist__merge_deferred(struct evlist *evlist, union perf_event *event,
+			   struct perf_sample *sample);
+int evlist__flush_deferred_thread(struct evlist *evlist, u32 tid);
+int evlist__flush_deferred(struct evlist *evlist);
 void evlist__free_deferred(struct evlist *evlist);
 
 #endif /* __PERF_DEFERRED_CALLCHAIN_H */

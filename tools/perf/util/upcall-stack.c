@@ -192,7 +192,7 @@ bool upcall__has_call_sites(const struct perf_sample *sample)
 }
 
 /* For a sample that was just merged, and whose chain has room for two more frames. */
-void deferred_callchain__merged(struct perf_sample *sample, struct machine *machine)
+void upcall__apply_status(struct perf_sample *sample, struct machine *machine)
 {
 	const union perf_event *record = sample->deferred_record;
 	struct ip_callchain *chain = sample->callchain;

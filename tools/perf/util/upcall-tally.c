@@ -5,12 +5,11 @@
  * It reads the ring buffers just before they are drained, so it does not
  * matter where the data goes next: a pipe, a compressor or several files.
  *
- * Nearly every sample stands right in front of its record, and is counted at
- * once. But a thread can move between the two, and buffers are drained in any
- * order. So other samples wait in a table, and every record's status goes in a
- * log. When the log is full, all buffers are read up to their heads. That finds
- * every sample of the logged records, since a sample is written first, and the
- * log can be applied to the table and dropped.
+ * Samples wait in a table, where nearly every record finds its own. But a thread
+ * can move between the two, and buffers are drained in any order. So every
+ * record's status also goes in a log. When the log is full, all buffers are read
+ * up to their heads. That finds every sample of the logged records, since a
+ * sample is written first, and the log can be applied to the table and dropped.
  *
  * Any of record's threads may call upcall_tally__read().
  */
@@ -23,10 +22,10 @@
 #include <internal/lib.h>
 
 #include "callchain.h"
+#include "cookie-table.h"
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "hashmap.h"
 #include "mmap.h"
 #include "mutex.h"
 #include "sample.h"
@@ -48,10 +47,10 @@ struct outcome {
 	u16	misc;
 };
 
-/* Samples with one cookie that follow each other in a buffer. */
-struct run {
-	u64	cookie;
-	long	samples;
+/* The samples that wait under one cookie. */
+struct waiter {
+	struct cookie_entry	entry;
+	long			samples;
 };
 
 static struct tally {
@@ -60,8 +59,7 @@ static struct tally {
 	struct mutex	lock;
 	/* How far each forward buffer has been read. */
 	u64		*read_to;
-	/* From a cookie to a number of samples. */
-	struct hashmap	waiting;
+	struct cookie_table waiting;
 	struct outcome	*log;
 	size_t		log_len, log_room;
 	u64		samples, whole, guessed, gap;
@@ -85,14 +83,31 @@ static void count(u16 misc, long samples)
 		tally->whole += samples;
 }
 
-static void end_run(struct run *run)
+/* The kernel's cookies are unique, which spares parsing each event for its thread. */
+static struct cookie_key key_of(u64 cookie)
 {
-	long before = 0;
+	return (struct cookie_key){ .cookie = cookie };
+}
 
-	if (run->samples && (hashmap__find(&tally->waiting, run->cookie, &before) ||
-			     hashmap__size(&tally->waiting) < MAX_WAITING))
-		hashmap__set(&tally->waiting, run->cookie, before + run->samples, NULL, NULL);
-	run->samples = 0;
+static struct waiter *to_waiter(struct cookie_entry *entry)
+{
+	return container_of(entry, struct waiter, entry);
+}
+
+static void drop_waiter(struct cookie_entry *entry)
+{
+	cookie_table__remove(&tally->waiting, entry);
+	free(to_waiter(entry));
+}
+
+static void answer(const struct outcome *outcome)
+{
+	struct cookie_entry *entry = cookie_table__find(&tally->waiting, key_of(outcome->cookie));
+
+	if (entry) {
+		count(outcome->misc, to_waiter(entry)->samples);
+		drop_waiter(entry);
+	}
 }
 
 static bool find_cookie(union perf_event *event, u64 *cookie)
@@ -114,28 +129,33 @@ static bool find_cookie(union perf_event *event, u64 *cookie)
 	return found;
 }
 
-static void see_sample(union perf_event *event, struct run *run)
+static void see_sample(union perf_event *event)
 {
+	struct cookie_entry *entry;
+	struct waiter *waiter;
 	u64 cookie;
 
 	if (!find_cookie(event, &cookie))
 		return;
-
-	if (cookie != run->cookie)
-		end_run(run);
-	run->cookie = cookie;
-	run->samples++;
 	tally->samples++;
+
+	entry = cookie_table__find(&tally->waiting, key_of(cookie));
+	if (entry) {
+		to_waiter(entry)->samples++;
+		return;
+	}
+	waiter = tally->waiting.size < MAX_WAITING ? malloc(sizeof(*waiter)) : NULL;
+	if (waiter) {
+		waiter->samples = 1;
+		cookie_table__add(&tally->waiting, &waiter->entry, key_of(cookie), 1);
+	}
 }
 
-static void see_record(const union perf_event *event, struct run *run)
+static void see_record(const union perf_event *event)
 {
 	struct outcome outcome = { event->callchain_deferred.cookie, event->header.misc };
 
-	if (outcome.cookie == run->cookie) {
-		count(outcome.misc, run->samples);
-		run->samples = 0;
-	}
+	answer(&outcome);
 
 	if (tally->log_len == tally->log_room) {
 		struct outcome *log = realloc(tally->log, 2 * tally->log_room * sizeof(*log));
@@ -151,7 +171,6 @@ static void see_record(const union perf_event *event, struct run *run)
 static void read_range(struct perf_mmap *map, u64 pos, u64 end)
 {
 	char *data = (char *)map->base + page_size;
-	struct run run = {};
 
 	while (pos != end) {
 		size_t offset = pos & map->mask, to_edge = map->mask + 1 - offset;
@@ -168,11 +187,10 @@ static void read_range(struct perf_mmap *map, u64 pos, u64 end)
 			event = (union perf_event *)tally->unwrapped;
 		}
 		if (event->header.type == PERF_RECORD_SAMPLE)
-			see_sample(event, &run);
+			see_sample(event);
 		else if (event->header.type == PERF_RECORD_CALLCHAIN_DEFERRED)
-			see_record(event, &run);
+			see_record(event);
 	}
-	end_run(&run);
 }
 
 /* The kernel cannot overwrite this: a buffer's tail never passes read_to. */
@@ -187,12 +205,8 @@ static void read_forward(int idx, u64 end)
 
 static void apply_log(void)
 {
-	long samples;
-
-	for (size_t i = 0; i < tally->log_len && hashmap__size(&tally->waiting); i++) {
-		if (hashmap__delete(&tally->waiting, tally->log[i].cookie, NULL, &samples))
-			count(tally->log[i].misc, samples);
-	}
+	for (size_t i = 0; i < tally->log_len && tally->waiting.size; i++)
+		answer(&tally->log[i]);
 }
 
 static void settle(void)
@@ -229,19 +243,12 @@ void upcall_tally__read(struct mmap *map)
 	mutex_unlock(&tally->lock);
 }
 
-static size_t cookie_hash(long key, void *ctx __maybe_unused)
-{
-	return key;
-}
-
-static bool cookie_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return a == b;
-}
-
 static void tally__delete(void)
 {
-	hashmap__clear(&tally->waiting);
+	struct cookie_entry *entry;
+
+	while ((entry = cookie_table__excess(&tally->waiting, 0)))
+		drop_waiter(entry);
 	mutex_destroy(&tally->lock);
 	free(tally->read_to);
 	free(tally->log);
@@ -276,7 +283,7 @@ int upcall_tally__start(struct evlist *evlist)
 	tally->cookie_is_last = cookie_is_last;
 	upcall__query_system(&tally->before);
 	mutex_init(&tally->lock);
-	hashmap__init(&tally->waiting, cookie_hash, cookie_equal, NULL);
+	cookie_table__init(&tally->waiting);
 	tally->read_to = calloc(evlist->core.nr_mmaps, sizeof(*tally->read_to));
 	tally->log_room = 2 * LOG_FULL;
 	tally->log = malloc(tally->log_room * sizeof(*tally->log));

@@ -39,6 +39,7 @@ const char *upcall__reason_name(unsigned int reason);
 struct map *upcall__marker_map(u64 addr);
 bool upcall__is_names_file(const char *path);
 bool upcall__has_call_sites(const struct perf_sample *sample);
+void upcall__apply_status(struct perf_sample *sample, struct machine *machine);
 int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp);
 int upcall__parse_max_stack(const struct option *opt, const char *arg, int unset);
 int upcall__max_stack(const struct perf_sample *sample, int max_stack);
