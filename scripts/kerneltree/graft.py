@@ -86,9 +86,19 @@ def every_patch(source: Source) -> list[Path]:
     return fixes(source) + series(source)
 
 
+def diffs(patch: Path) -> dict[str, bytes]:
+    """What it does to each file."""
+    parts = re.split(rb"(?m)^(?=diff --git )", patch.read_bytes())[1:]
+    return {part.split()[2][2:].decode(): part for part in parts}
+
+
 def touched(patch: Path) -> list[str]:
-    return re.findall(r"^diff --git a/(\S+) b/", patch.read_text(),
-                      re.MULTILINE)
+    return list(diffs(patch))
+
+
+def message(patch: Path) -> bytes:
+    """Its mail's headers and text."""
+    return re.split(rb"(?m)^(?:---$|diff --git )", patch.read_bytes(), 1)[0]
 
 
 def pristine(source: Source, names: Iterable[str]) -> Files:
@@ -96,22 +106,27 @@ def pristine(source: Source, names: Iterable[str]) -> Files:
             if (source.pristine / name).is_file()}
 
 
+def apply(source: Source, files: Files, changes: dict[str, bytes]) -> Files:
+    """@files, which stand in for pristine ones, with these diffs applied."""
+    with tempfile.TemporaryDirectory() as folder:
+        store(Path(folder), pristine(source, changes) |
+              {name: files[name] for name in changes if name in files})
+        run("patch", "-p1", "--fuzz=0", "--force", "--silent",
+            "--no-backup-if-mismatch", "--reject-file=-", cwd=Path(folder),
+            stdin=b"".join(changes.values()))
+        return files | {name: load(Path(folder, name)) for name in changes}
+
+
 def patched(source: Source, patches: list[Path],
             also: Iterable[str] = ()) -> Files:
     """The files that the patches touch, and @also, as they leave them."""
-    names = {name for patch in patches for name in touched(patch)} | set(also)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        store(scratch, pristine(source, names))
-        for patch in patches:
-            try:
-                run("patch", "-p1", "--fuzz=0", "--force", "--silent",
-                    "--no-backup-if-mismatch", "--reject-file=-", cwd=scratch,
-                    stdin=patch.read_bytes() if touched(patch) else b"")
-            except Error as error:
-                raise Error(f"{patch.name} does not apply: {error}") from None
-        return {name: load(scratch / name) for name in sorted(names)
-                if (scratch / name).exists()}
+    files = pristine(source, also)
+    for patch in patches:
+        try:
+            files = apply(source, files, diffs(patch))
+        except Error as error:
+            raise Error(f"{patch.name} does not apply: {error}") from None
+    return dict(sorted(files.items()))
 
 
 def new_files(source: Source) -> Files:

@@ -77,11 +77,11 @@ def run(*argv: Union[str, Path], cwd: Optional[Path] = None,
     return done.stdout
 
 
-def git(folder: Path, *argv: Union[str, Path]) -> bytes:
+def git(folder: Path, *argv: Union[str, Path], stdin: bytes = b"") -> bytes:
     """Run git in a scratch repository, whatever the user's settings are."""
     return run("env", "-i", f"PATH={os.environ['PATH']}",
                "GIT_CONFIG_NOSYSTEM=1", "git", "-c", "user.name=vunwind",
-               "-c", "user.email=vunwind", *argv, cwd=folder)
+               "-c", "user.email=vunwind", *argv, cwd=folder, stdin=stdin)
 
 
 def script(main: Callable[[], None]) -> NoReturn:
