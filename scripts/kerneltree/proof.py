@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Proves that a commit of a series compiles and links.
+"""Proves that each commit of a series compiles and links.
 
-Only what the commit changes is built, and a commit that has passed once is not
-tried again while all that it holds stays the same.
+Only what a commit changes is built. One that has passed is not tried again
+while it and those before it stay the same.
 """
 
-import hashlib
+import json
 import re
 from pathlib import Path
 
@@ -14,33 +14,41 @@ from .source import Source
 from .util import BUILD, Error, read, run, update
 
 SELFTESTS = graft.FOLDERS["selftests"]
+UAPI = "include/uapi/linux/unwind_upcall.h"
 
 
 class Step(products.Product):
-    """A product as one commit leaves it."""
+    """A product that is taken through the commits, in their order."""
 
-    first_build = ""
-    files: graft.Files = {}
-    before: graft.Files = {}
+    def __init__(self, source: Source, name: str) -> None:
+        super().__init__(source, name)
+        self.first_build = ""
+        self.files: graft.Files = {}
+        self.touched: list[str] = []
+        # What compile() has found out, for later commits.
+        self.notes: dict[str, str] = {}
 
     def changes(self) -> graft.Files:
         return self.files
 
     def check(self, files: graft.Files) -> None:
-        self.before = self.files
-        self.files = {name: file for name, file in sorted(files.items())
-                      if re.match(self.scope, name)}
-        passed = self.home / "passed" / self.digest(self.files).decode()
-        if self.files and not passed.exists():
+        files = {name: file for name, file in sorted(files.items())
+                 if re.match(self.scope, name)}
+        self.touched = [name for name in files
+                        if files[name] != self.files.get(name)]
+        self.files = files
+        if not self.touched:
+            return
+        passed = self.home / "passed" / self.digest(files).decode()
+        if not passed.exists():
             with self.tree():
                 self.compile()
-            update(passed, b"")
+            update(passed, json.dumps(self.notes).encode())
+        self.notes = json.loads(passed.read_text())
 
 
 class KernelStep(Step, products.Kernel):
     """Links the vDSO, and resolves the symbols of the other objects."""
-
-    first_build = ""
 
     def recipe(self) -> str:
         """With KVM, so that its hook compiles too, and with the test hooks."""
@@ -52,74 +60,50 @@ class KernelStep(Step, products.Kernel):
         wanted = self.digest({name: file for name, file in self.files.items()
                               if "Kconfig" in name})
         if read(self.obj / "configured") != wanted:
+            (self.obj / "configured").unlink(missing_ok=True)
             super().configure()
             update(self.obj / "configured", wanted)
 
     def require(self, wanted: dict[str, str]) -> None:
         """No code of ours may come before the option that builds it."""
-        if any(name.endswith(".c") for name in self.ours()):
+        if any(map(self.is_ours, self.files)):
             super().require({"CONFIG_PERF_UPCALL": "y"})
 
-    def ours(self) -> list[str]:
-        return [name for name in self.files
-                if not (self.source.pristine / name).exists()]
-
-    def symbols_of(self, name: str) -> Path:
-        """Where those of one of the kernel's own files are remembered."""
-        key = self.digest({name: self.files[name]}) + \
-            (self.obj / "configured").read_bytes()
-        return self.home / "symbols" / hashlib.sha256(key).hexdigest()
+    def is_ours(self, name: str) -> bool:
+        return name.endswith(".c") and \
+            not (self.source.pristine / name).exists()
 
     def compile(self) -> None:
-        sources = [name for name in self.files if name.endswith((".c", ".S"))
-                   and not name.startswith("arch/x86/tools/")]
-        ours = self.ours()
-        stale = [name for name in sources if name in ours or
-                 not self.symbols_of(name).exists()]
-        self.make("KCFLAGS=-Werror", "prepare", *distro.objects(stale))
+        vdso = [name for name in self.touched
+                if reach.program_of(name) == "vdso"]
+        sources = [name for name in self.touched if name not in vdso and
+                   name.endswith(".c") and "/tools/" not in name]
+        self.make("KCFLAGS=-Werror", "prepare", *distro.objects(sources),
+                  *["arch/x86/entry/vdso/"] * bool(vdso))
 
-        listing = b""
-        for name in sources:
-            if reach.program_of(name) == "vdso" and \
-               not name.endswith("/extable.c"):
-                continue
-            if name in stale:
-                update(self.symbols_of(name),
-                       run("nm", "-gP", self.obj / f"{name[:-1]}o"))
-            listing += self.symbols_of(name).read_bytes()
-        self.resolve(listing.decode())
-        self.find_in_makefiles([name for name in sources if name in ours])
-
-    def resolve(self, listing: str) -> None:
-        """Whatever the series calls by a name of its own, it must define."""
-        symbols = [line.split()[:2] for line in listing.splitlines()]
-        missing = {name for name, kind in symbols if kind == "U"} - \
-            {name for name, kind in symbols if kind != "U"}
-        defined = {name for file, (data, _) in
-                   graft.new_files(self.source).items()
-                   if re.match(r"(kernel|arch)/.*\.c", file)
-                   for piece in reach.pieces(file, data.decode())
-                   if not piece.private for name in piece.defines}
-        missing = {name for name in missing
-                   if name in defined or re.search("upcall|vunwind", name)}
-        if missing:
-            raise Error(f"this commit leaves {', '.join(sorted(missing))} "
-                        "undefined")
-
-    def find_in_makefiles(self, sources: list[str]) -> None:
-        """Kbuild compiles on request what it would never link."""
         lists = b"".join(file.data for name, file in self.files.items()
-                         if re.search("Makefile|Kbuild", name)).decode()
+                         if name.endswith("Makefile")).decode()
         for name in sources:
-            if reach.program_of(name) == "kernel" and \
-               not re.search(rf"\s{Path(name).stem}\.o\s", lists):
+            # Kbuild compiles on request what it would never link.
+            if self.is_ours(name) and f"{Path(name).stem}.o" not in lists:
                 raise Error(f"no Makefile of this commit builds {name}")
+            self.notes[name] = run("nm", "-gP",
+                                   self.obj / f"{name[:-1]}o").decode()
+        self.resolve()
+
+    def resolve(self) -> None:
+        """Whatever the series calls by a name of its own, it must define."""
+        symbols = [line.split()[:2] for listing in self.notes.values()
+                   for line in listing.splitlines()]
+        missing = {name for name, kind in symbols
+                   if kind == "U" and "upcall" in name} - \
+            {name for name, kind in symbols if kind != "U"}
+        if missing:
+            raise Error(f"this commit lacks {', '.join(sorted(missing))}")
 
 
 class PerfStep(Step, products.Perf):
-    scope = r"tools/(?!testing/|perf/Documentation/)" \
-        r"|include/uapi/linux/unwind_upcall"
-    first_build = ""
+    scope = rf"tools/(?!testing/|perf/Documentation/)|{UAPI}"
 
     def check(self, files: graft.Files) -> None:
         if any(name.startswith("tools/perf/") for name in files):
@@ -130,21 +114,22 @@ class PerfStep(Step, products.Perf):
 
 
 class SelftestStep(Step):
-    """Builds the programs that the commit adds, by the kernel's Makefiles."""
+    """Builds the programs that the commit changes, by their own Makefile."""
 
-    scope = re.escape(SELFTESTS)
+    scope = f"{SELFTESTS}|{UAPI}|include/vdso/"
 
     def make_arguments(self) -> list[str]:
+        headers = f"-isystem {self.obj} -isystem {BUILD}/include"
         return ["-C", str(self.src / SELFTESTS), f"OUTPUT={self.obj}",
-                f"KHDR_INCLUDES=-isystem {BUILD}/include", "USERCFLAGS=-Werror"]
-
-    def changes(self) -> graft.Files:
-        return self.files | graft.changes(self.source, "include/vdso/")
+                f"KHDR_INCLUDES={headers}", "USERCFLAGS=-Werror"]
 
     def compile(self) -> None:
-        self.make(*(str(self.obj / Path(name).stem)
-                    for name in self.files.keys() - self.before.keys()
-                    if name.endswith("_test.c")))
+        graft.store(self.obj, {"linux/unwind_upcall.h": self.files[UAPI]})
+        programs = [str(self.obj / Path(name).stem) for name in self.touched
+                    if re.search(rb"TEST_HARNESS_MAIN|\bmain\(|_start:",
+                                 self.files[name].data)]
+        if programs:
+            self.make(*programs)
 
 
 def steps(source: Source) -> list[Step]:
