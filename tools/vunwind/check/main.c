@@ -92,7 +92,7 @@ static bool is_new(void **seen, const char *name)
 	return true;
 }
 
-static bool check_maps(pid_t pid, FILE *maps)
+static bool check_maps(pid_t pid, FILE *maps, bool upcalls)
 {
 	unsigned long start, end, generated = 0;
 	struct runtimes runtimes = {};
@@ -122,7 +122,7 @@ static bool check_maps(pid_t pid, FILE *maps)
 		printf("\ngenerated code: %lu KiB\n"
 		       "  advice:     It is unwound by frame pointer unless its runtime helps.\n",
 		       generated >> 10);
-	runtimes_print(&runtimes, pid);
+	runtimes_print(&runtimes, pid, upcalls);
 	tdestroy(seen, free);
 	free(line);
 	return ok;
@@ -139,8 +139,7 @@ static bool check_process(pid_t pid)
 	maps = fopen(path, "re");
 	if (!maps)
 		return complain(name, strerror(errno == ENOENT ? ESRCH : errno));
-	check_kernel(pid);
-	ok = check_maps(pid, maps);
+	ok = check_maps(pid, maps, check_kernel(pid));
 	fclose(maps);
 	return ok;
 }

@@ -20,6 +20,7 @@
  * @name: for people
  * @function: a function that it exports
  * @adapter: the file name of our adapter, or NULL
+ * @names: a pattern for the file that it maps once it has started
  * @perf_map: it names its frames by itself, if asked, in /tmp/perf-PID.map
  * @remedy: how to get its frames, or NULL if we have no way
  */
@@ -27,15 +28,17 @@ static const struct runtime {
 	const char *name;
 	const char *function;
 	const char *adapter;
+	const char *names;
 	bool perf_map;
 	const char *remedy;
 } known[] = {
-	{ "CPython", "PyEval_EvalCode", "libvunwind-python.so", false, RESTART },
-	{ "HotSpot", "AsyncGetCallTrace", "libvunwind-hotspot.so", false,
-	  "Start it with 'vunwind run', or load libvunwind-hotspot.so with jcmd." },
-	{ "Node", "node_module_register", NULL, true, RESTART },
-	{ ".NET", "coreclr_initialize", NULL, true, "Start it with DOTNET_PerfMapEnabled=1." },
-	{ "Erlang", "enif_send", NULL, true, "Start it with +JPperf true." },
+	{ "CPython", "PyEval_EvalCode", "libvunwind-python.so", "*/vunwind-python-*.names*",
+	  false, RESTART },
+	{ "HotSpot", "AsyncGetCallTrace", "libvunwind-hotspot.so", "*/vunwind-java-*.names*",
+	  false, "Start it with 'vunwind run', or load libvunwind-hotspot.so with jcmd." },
+	{ "Node", "node_module_register", NULL, NULL, true, RESTART },
+	{ ".NET", "coreclr_initialize", NULL, NULL, true, "Start it with DOTNET_PerfMapEnabled=1." },
+	{ "Erlang", "enif_send", NULL, NULL, true, "Start it with +JPperf true." },
 	{ "Lua", "lua_newstate" },
 	{ "Perl", "perl_run" },
 	{ "PHP", "zend_execute" },
@@ -55,6 +58,8 @@ void runtimes_add(struct runtimes *runtimes, Elf *elf, const char *path)
 			runtimes->present |= 1U << i;
 		if (known[i].adapter && strstr(path, known[i].adapter))
 			runtimes->adapted |= 1U << i;
+		if (known[i].names && !fnmatch(known[i].names, path, 0))
+			runtimes->started |= 1U << i;
 	}
 	symbols_free(&symbols);
 }
@@ -80,7 +85,7 @@ static bool writes_perf_map(pid_t pid)
 	return found;
 }
 
-void runtimes_print(const struct runtimes *runtimes, pid_t pid)
+void runtimes_print(const struct runtimes *runtimes, pid_t pid, bool upcalls)
 {
 	unsigned int i;
 
@@ -90,7 +95,10 @@ void runtimes_print(const struct runtimes *runtimes, pid_t pid)
 		if (!(runtimes->present & 1U << i))
 			continue;
 		printf("\nruntime: %s, ", runtime->name);
-		if (runtimes->adapted & 1U << i)
+		if (upcalls && (runtimes->adapted & ~runtimes->started & 1U << i))
+			puts("whose adapter has not started: stacks will not name its functions\n"
+			     "  advice:     If it has refused, it said why on the standard error.");
+		else if (runtimes->adapted & 1U << i)
 			puts("with its adapter");
 		else if (runtime->perf_map && writes_perf_map(pid))
 			puts("which writes a map of names for perf");
