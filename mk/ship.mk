@@ -4,7 +4,7 @@
 
 PREFIX ?= /usr/local
 
-HOST_SUITES += tests/vm/install
+HOST_SUITES += $(addprefix tests/scripts/,build install series)
 
 .PHONY: manual installable install deb kernel-deb patches check-patches \
 	check-stock check-stock-off

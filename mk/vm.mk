@@ -7,7 +7,7 @@ GUEST_INIT := $(addprefix tools/guest/,init.c command.c port.c relay.c system.c)
 GUEST_FILES := build/guest/initrd build/guest/tsc-khz
 
 PROGRAMS += $(GUEST_FILES)
-HOST_SUITES += tests/vm/runner tests/vm/build
+HOST_SUITES += tests/vm/runner
 
 kernel kernel-debug kernel-off: $(GUEST_FILES)
 
