@@ -74,7 +74,7 @@ def _declared(code: str) -> set[str]:
     # Only what precedes the parameters, the value or the body names it.
     if found or re.match(r"(?:typedef |static )?(?:struct|union|enum)\s*\{",
                          code):
-        code = code.rpartition("}")[2]
+        code = code.partition("\n}" if "\n}" in code else "}")[2]
     name = re.search(r"\(\*(\w+)\)\s*\(|(\w+)\s*[(=\[;]", code)
     return found | ({name[1] or name[2]} if name else set())
 

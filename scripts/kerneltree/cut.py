@@ -17,7 +17,7 @@ from . import ctext, early, graft, reach
 from .graft import File, Files
 from .plan import Commit, Rule
 from .source import Source
-from .util import Error
+from .util import Error, read
 
 INCLUDE = re.compile(r"(?m)^(?:#define CREATE_TRACE_POINTS\n)?"
                      r'#include [<"](.+?)[>"].*\n')
@@ -26,11 +26,23 @@ ASSIGNMENT = re.compile(r"(?m)^([\w$()-]+\s*[:+]?=)((?:.*\\\n)*.*\n)")
 
 @functools.lru_cache(maxsize=None)
 def _added_names(pristine: Path, text: str) -> set[str]:
-    old = set(ctext.code_of(pristine.read_text()).splitlines()
-              if pristine.exists() else ())
+    old = set(ctext.code_of((read(pristine) or b"").decode()).splitlines())
     return ctext.names_in("\n".join(
         line for line in ctext.code_of(text).splitlines()
         if line not in old and not line.startswith("#include")))
+
+
+def _early(pristine: Path, text: str,
+           rules: list[Rule]) -> tuple[str, set[Rule]]:
+    """No rule applies to a name that the kernel's own file has."""
+    effective = set()
+    for rule in rules:
+        new = early.version(text, rule)
+        if new != text and not re.search(rf"\b{rule.words[0]}\b".encode(),
+                                         read(pristine) or b""):
+            text = new
+            effective.add(rule)
+    return text, effective
 
 
 def _without_words(text: str, words: set[str]) -> str:
@@ -57,13 +69,11 @@ class Tree:
         self.texts = {name: file.data.decode()
                       for name, file in (ours | hooks).items()}
         self.effective: set[Rule] = set()
-        for rule in later:
-            before = self.texts
-            self.texts = {name: early.version(text, rule)
-                          if reach.is_source(name) or "Kconfig" in name
-                          else text for name, text in before.items()}
-            if self.texts != before:
-                self.effective.add(rule)
+        for name, text in self.texts.items():
+            if reach.is_source(name) or "Kconfig" in name:
+                self.texts[name], effective = _early(source.pristine / name,
+                                                     text, later)
+                self.effective |= effective
 
         self.reach = reach.Reach({name: self.texts[name] for name in ours
                                   if reach.is_source(name)})
@@ -96,8 +106,8 @@ class Tree:
         """Which of our files an #include means, if any."""
         folder = posixpath.dirname(includer)
         places = (posixpath.normpath(f"{start}/{path}") for start in (
-            folder, f"{folder}/util", "include", "arch/x86/include",
-            "include/uapi", "lib/vdso/unwind"))
+            folder, f"{folder}/util", "include", "include/uapi",
+            "arch/x86/include"))
         return next((name for name in places if name in self.ours), None)
 
     def includes(self, name: str, text: str, present: set[str]) -> str:

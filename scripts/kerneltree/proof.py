@@ -1,20 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Proves that each commit of a series compiles and links.
+"""Proves that each commit of a series builds.
 
 Only what a commit changes is built. One that has passed is not tried again
 while it and those before it stay the same.
 """
 
+import functools
 import json
 import re
 from pathlib import Path
 
-from . import distro, graft, products, reach
+from . import graft, products, reach
 from .source import Source
 from .util import BUILD, Error, read, run, update
 
 SELFTESTS = graft.FOLDERS["selftests"]
 UAPI = "include/uapi/linux/unwind_upcall.h"
+FUNCTION = re.compile(rb"(?m)^\w[^(\n]*\b(\w+)\([^;{]*\)\n\{")
 
 
 class Step(products.Product):
@@ -47,8 +49,48 @@ class Step(products.Product):
         self.notes = json.loads(passed.read_text())
 
 
-class KernelStep(Step, products.Kernel):
-    """Links the vDSO, and resolves the symbols of the other objects."""
+class ObjectStep(Step):
+    """Compiles the files that a commit changes, and resolves their symbols."""
+
+    def build_objects(self, sources: list[str]) -> list[Path]:
+        raise NotImplementedError
+
+    def is_ours(self, name: str) -> bool:
+        return name.endswith(".c") and \
+            not (self.source.pristine / name).exists()
+
+    @functools.cached_property
+    def own_names(self) -> set[str]:
+        """The functions that the whole series adds."""
+        files = graft.changes(self.source, self.scope)
+        new, old = ({name.decode() for file in side.values()
+                     for name in FUNCTION.findall(file.data)}
+                    for side in (files, graft.pristine(self.source, files)))
+        return new - old
+
+    def compile(self) -> None:
+        sources = [name for name in self.touched if name.endswith(".c")
+                   and reach.program_of(name) != "vdso"
+                   and not name.startswith("arch/x86/tools/")]
+        lists = b"".join(file.data for name, file in self.files.items()
+                         if name.endswith(("Makefile", "Build"))).decode()
+        for name, built in zip(sources, self.build_objects(sources)):
+            # Make compiles on request what it would never link.
+            if self.is_ours(name) and built.name not in lists.split():
+                raise Error(f"no Makefile of this commit builds {name}")
+            self.notes[name] = run("nm", "-gP", built).decode()
+
+        symbols = [line.split()[:2] for listing in self.notes.values()
+                   for line in listing.splitlines()]
+        missing = {name for name, kind in symbols if kind == "U" and
+                   (name in self.own_names or "upcall" in name)} - \
+            {name for name, kind in symbols if kind != "U"}
+        if missing:
+            raise Error(f"this commit lacks {', '.join(sorted(missing))}")
+
+
+class KernelStep(ObjectStep, products.Kernel):
+    """Also links the vDSO."""
 
     def recipe(self) -> str:
         """With KVM, so that its hook compiles too, and with the test hooks."""
@@ -69,48 +111,27 @@ class KernelStep(Step, products.Kernel):
         if any(map(self.is_ours, self.files)):
             super().require({"CONFIG_PERF_UPCALL": "y"})
 
-    def is_ours(self, name: str) -> bool:
-        return name.endswith(".c") and \
-            not (self.source.pristine / name).exists()
-
-    def compile(self) -> None:
-        vdso = [name for name in self.touched
-                if reach.program_of(name) == "vdso"]
-        sources = [name for name in self.touched if name not in vdso and
-                   name.endswith(".c") and "/tools/" not in name]
-        self.make("KCFLAGS=-Werror", "prepare", *distro.objects(sources),
-                  *["arch/x86/entry/vdso/"] * bool(vdso))
-
-        lists = b"".join(file.data for name, file in self.files.items()
-                         if name.endswith("Makefile")).decode()
-        for name in sources:
-            # Kbuild compiles on request what it would never link.
-            if self.is_ours(name) and f"{Path(name).stem}.o" not in lists:
-                raise Error(f"no Makefile of this commit builds {name}")
-            self.notes[name] = run("nm", "-gP",
-                                   self.obj / f"{name[:-1]}o").decode()
-        self.resolve()
-
-    def resolve(self) -> None:
-        """Whatever the series calls by a name of its own, it must define."""
-        symbols = [line.split()[:2] for listing in self.notes.values()
-                   for line in listing.splitlines()]
-        missing = {name for name, kind in symbols
-                   if kind == "U" and "upcall" in name} - \
-            {name for name, kind in symbols if kind != "U"}
-        if missing:
-            raise Error(f"this commit lacks {', '.join(sorted(missing))}")
+    def build_objects(self, sources: list[str]) -> list[Path]:
+        objects = [f"{name[:-1]}o" for name in sources]
+        vdso = ["arch/x86/entry/vdso/"] * any(
+            reach.program_of(name) == "vdso" for name in self.touched)
+        self.make("KCFLAGS=-Werror", *objects + vdso or ["prepare"])
+        return [self.obj / name for name in objects]
 
 
-class PerfStep(Step, products.Perf):
+class PerfStep(ObjectStep, products.Perf):
     scope = rf"tools/(?!testing/|perf/Documentation/)|{UAPI}"
 
     def check(self, files: graft.Files) -> None:
         if any(name.startswith("tools/perf/") for name in files):
             super().check(files)
 
-    def make_arguments(self) -> list[str]:
-        return [*super().make_arguments(), "DEBUG=1", "EXTRA_CFLAGS=-g0 -O0"]
+    def build_objects(self, sources: list[str]) -> list[Path]:
+        objects = [self.obj / f"{name.removeprefix('tools/perf/')[:-1]}o"
+                   for name in sources]
+        if objects:
+            self.make("DEBUG=1", "EXTRA_CFLAGS=-g0 -O0", *map(str, objects))
+        return objects
 
 
 class SelftestStep(Step):
@@ -129,7 +150,7 @@ class SelftestStep(Step):
                     if re.search(rb"TEST_HARNESS_MAIN|\bmain\(|_start:",
                                  self.files[name].data)]
         if programs:
-            self.make(*programs)
+            self.make("--silent", *programs)
 
 
 def steps(source: Source) -> list[Step]:
