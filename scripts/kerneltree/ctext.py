@@ -75,6 +75,8 @@ def _declared(code: str) -> set[str]:
     if found or re.match(r"(?:typedef |static )?(?:struct|union|enum)\s*\{",
                          code):
         code = code.partition("\n}" if "\n}" in code else "}")[2]
+    if not re.search("[(=]", code):
+        return found | set(re.findall(r"(\w+)(?:\[.*?\])*[,;]", code))
     name = re.search(r"\(\*(\w+)\)\s*\(|(\w+)\s*[(=\[;]", code)
     return found | ({name[1] or name[2]} if name else set())
 
