@@ -80,7 +80,8 @@ class Reach:
     def _scope(file: str, piece: Piece) -> str:
         if file.endswith(".h"):
             return "" if file.startswith("include/") else program_of(file)
-        return file if piece.private else program_of(file)
+        private = piece.private or file.endswith("_test.c")
+        return file if private else program_of(file)
 
     def anywhere(self, name: str) -> list[Home]:
         return [home for (_, own), homes in self.homes.items() if own == name
