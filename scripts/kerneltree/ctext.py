@@ -68,6 +68,8 @@ def _declared(code: str) -> set[str]:
     if test := re.match(r"(?:TEST\w*\((?:\w+, )??(\w+)(?:, (?:SIG\w+|\d+))?\)"
                         r"|FIXTURE\w*\((\w+))", code):
         return {f"test:{test[1]}" if test[1] else test[2]}
+    if code == "LOAD_FIXTURE();":
+        return {"TEST_UNDER_LOAD"}
     if re.match(r"\w+\s*\(|\w+$", code):
         return set()
 

@@ -93,10 +93,10 @@ class KernelStep(ObjectStep, products.Kernel):
     """Also links the vDSO."""
 
     def recipe(self) -> str:
-        """With KVM, so that its hook compiles too, and with the test hooks."""
+        """With all the code that has a hook, and with the test hooks."""
         return super().recipe() + "".join(
             f"CONFIG_{name}=y\n" for name in
-            ("VIRTUALIZATION", "KVM", "KVM_AMD", "PERF_UPCALL_TEST"))
+            "VIRTUALIZATION KVM KVM_AMD X86_MCE PERF_UPCALL_TEST".split())
 
     def configure(self) -> None:
         wanted = self.digest({name: file for name, file in self.files.items()
@@ -147,7 +147,7 @@ class SelftestStep(Step):
     def compile(self) -> None:
         graft.store(self.obj, {"linux/unwind_upcall.h": self.files[UAPI]})
         programs = [str(self.obj / Path(name).stem) for name in self.touched
-                    if re.search(rb"TEST_HARNESS_MAIN|\bmain\(|_start:",
+                    if re.search(rb"(?m)^(TEST_HARNESS_MAIN|int main|_start:)",
                                  self.files[name].data)]
         if programs:
             self.make("--silent", *programs)

@@ -57,7 +57,7 @@ def _pointers(text: str) -> list[Piece]:
 
 def _runs_unasked(piece: Piece) -> bool:
     return piece.kind == "item" and bool(re.match(
-        r"\w+_(initcall|FIXTURE)\(|TEST_HARNESS_MAIN|.*constructor", piece.text))
+        r"\w+_initcall\(|TEST_HARNESS_MAIN|.*constructor", piece.text))
 
 
 class Reach:
