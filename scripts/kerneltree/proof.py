@@ -16,6 +16,8 @@ from .util import BUILD, Error, read, run, update
 
 SELFTESTS = graft.FOLDERS["selftests"]
 UAPI = "include/uapi/linux/unwind_upcall.h"
+# The vDSO's build runs the first. Our perf is built without the second.
+NO_OBJECT = "arch/x86/tools/vdso2c.c", "tools/perf/util/data-convert-bt.c"
 FUNCTION = re.compile(rb"(?m)^\w[^(\n]*\b(\w+)\([^;{]*\)\n\{")
 
 
@@ -71,7 +73,7 @@ class ObjectStep(Step):
     def compile(self) -> None:
         sources = [name for name in self.touched if name.endswith(".c")
                    and reach.program_of(name) != "vdso"
-                   and not name.startswith("arch/x86/tools/")]
+                   and name not in NO_OBJECT]
         lists = b"".join(file.data for name, file in self.files.items()
                          if name.endswith(("Makefile", "Build"))).decode()
         for name, built in zip(sources, self.build_objects(sources)):
