@@ -2,12 +2,14 @@
 #
 # The suites for libvunwind and the adapters, and the programs that they record.
 
-HOST_SUITES += $(addprefix tests/runtimes/,interface library python java node overhead)
+HOST_SUITES += $(addprefix tests/runtimes/,interface outcome library python \
+	python-probes java node overhead)
 
 RUNTIME_TESTS := build/tests/runtimes
 RUNTIME_TEST_CFLAGS := -O2 -g -Wall -Werror -fPIC -fno-optimize-sibling-calls
-TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,extension.abi3.so libknown.so Known.class) \
-	build/musl/lib/libvunwind.so build/musl/lib/libvunwind.a
+TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,extension.abi3.so libknown.so Known.class \
+	Thrown.class inlined.jar python_host python_host-linked libneeds-python.so \
+	sampler.so) build/musl/lib/libvunwind.so build/musl/lib/libvunwind.a
 
 $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
 		$(filter-out %/main.c,$(wildcard examples/tinyvm/*.[ch])) build/lib/libvunwind.a
@@ -15,9 +17,31 @@ $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -isystem /usr/include/python3.11 \
 		-shared -Wl,-z,now -o $@ $(filter-out %.h,$^)
 
+$(RUNTIME_TESTS)/sampler.so: tests/runtimes/sampler.c \
+		$(filter-out %/agent.o,$(patsubst %.c,build/obj/glibc/%.o,$(wildcard adapters/*/*.c)))
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -Wl,-z,now -o $@ $^
+
 $(RUNTIME_TESTS)/libknown.so: tests/runtimes/known.c
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) $(JNI_CFLAGS) -shared -o $@ $<
 
-$(RUNTIME_TESTS)/Known.class: tests/runtimes/Known.java
+$(RUNTIME_TESTS)/%.class: tests/runtimes/%.java
 	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
+
+# A class archive takes classes only from a jar.
+$(RUNTIME_TESTS)/inlined.jar: tests/runtimes/Inlined.java
+	$(JAVA_HOME_17)/bin/javac -encoding UTF-8 -d $(@D)/inlined $<
+	$(JAVA_HOME_17)/bin/jar cf $@ -C $(@D)/inlined .
+
+$(RUNTIME_TESTS)/python_host: tests/runtimes/python_host.c
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -o $@ $<
+
+$(RUNTIME_TESTS)/python_host-linked: tests/runtimes/python_host.c
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -DLINKED -fno-pic -no-pie -o $@ $< -lpython3.11
+
+$(RUNTIME_TESTS)/libneeds-python.so:
+	@mkdir -p $(@D)
+	gcc -shared -o $@ -Wl,--no-as-needed -lpython3.11

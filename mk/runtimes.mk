@@ -17,14 +17,14 @@ MUSL_CFLAGS := -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu
 
 runtime_objects = $(patsubst %.c,build/obj/$(1)/%.o,$(wildcard $(2)))
 
-build/include/vunwind/vunwind.h: lib/vunwind.h
+build/include/vunwind/vunwind.h: libvunwind/vunwind.h
 	install -Dm644 $< $@
 build/include/vunwind/linux/unwind_upcall.h: include/uapi/linux/unwind_upcall.h
 	@mkdir -p $(@D)
 	sed 's/_UAPI_LINUX/_LINUX/' $< >$@
-build/lib/pkgconfig/vunwind.pc: lib/vunwind.pc
+build/lib/pkgconfig/vunwind.pc: libvunwind/vunwind.pc
 	install -Dm644 $< $@
-build/share/man/man3/libvunwind.3: lib/libvunwind.3
+build/share/man/man3/libvunwind.3: libvunwind/libvunwind.3
 	install -Dm644 $< $@
 build/share/man/man1/vunwind.1: tools/vunwind/vunwind.1
 	install -Dm644 $< $@
@@ -35,15 +35,15 @@ build/obj/$(1)/%.o: %.c | $(RUNTIME_HEADERS)
 	@mkdir -p $$(@D)
 	$(2) $$(RUNTIME_CFLAGS) -MD -MP -c -o $$@ $$<
 
-$(3)/libvunwind.a: $(call runtime_objects,$(1),lib/*.c)
+$(3)/libvunwind.a: $(call runtime_objects,$(1),libvunwind/*.c)
 	@mkdir -p $$(@D)
 	rm -f $$@
 	ar rcsD $$@ $$^
 
-$(3)/libvunwind.so.1: $(call runtime_objects,$(1),lib/*.c) lib/libvunwind.map
+$(3)/libvunwind.so.1: $(call runtime_objects,$(1),libvunwind/*.c) libvunwind/libvunwind.map
 	@mkdir -p $$(@D)
 	$(2) -shared $(RUNTIME_LDFLAGS) -Wl,-soname,$$(@F) -Wl,-Bsymbolic-functions \
-		-Wl,--version-script,lib/libvunwind.map -o $$@ $$(filter %.o,$$^)
+		-Wl,--version-script,libvunwind/libvunwind.map -o $$@ $$(filter %.o,$$^)
 
 $(3)/libvunwind.so: $(3)/libvunwind.so.1
 	ln -sf $$(<F) $$@
@@ -58,13 +58,21 @@ $(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),build/musl/lib))
 build/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden
 build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 
-ADAPTERS := build/lib/vunwind/libvunwind-python.so build/lib/vunwind/libvunwind-hotspot.so
-build/lib/vunwind/libvunwind-python.so: $(call runtime_objects,glibc,adapters/python/*.c)
-build/lib/vunwind/libvunwind-hotspot.so: $(call runtime_objects,glibc,adapters/hotspot/*.c)
-$(ADAPTERS): build/obj/glibc/adapters/adapter.o build/lib/libvunwind.a
+# The preload must not export the agent's entry points: another agent's calls to
+# its own would bind to them.
+ADAPTERS := build/lib/vunwind/libvunwind-preload.so build/lib/vunwind/libvunwind-hotspot.so
+build/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
+	$(call runtime_objects,glibc,adapters/*/*.c))
+build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/preload.o, \
+	$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c))
+$(ADAPTERS): build/lib/libvunwind.a adapters/core/exports.map
 	@mkdir -p $(@D)
-	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--exclude-libs,ALL \
+	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--version-script,$(filter %.map,$^) \
 		-o $@ $(filter %.o,$^) build/lib/libvunwind.a
+
+# One file under both names, so that a process never has two copies.
+build/lib/vunwind/libvunwind-python.so: build/lib/vunwind/libvunwind-preload.so
+	ln -sf $(<F) $@
 
 build/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/main.c tools/vunwind/run.c) \
 		build/lib/libvunwind.a
@@ -76,7 +84,8 @@ build/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) build/l
 	gcc $(RUNTIME_LDFLAGS) -o $@ $^
 
 RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) build/lib/libvunwind.a build/lib/libvunwind.so \
-	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/bin/vunwind build/examples/tinyvm \
+	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/lib/vunwind/libvunwind-python.so \
+	build/bin/vunwind build/examples/tinyvm \
 	build/share/man/man1/vunwind.1 build/share/man/man3/libvunwind.3
 PROGRAMS += $(RUNTIME_PROGRAMS)
 

@@ -68,7 +68,7 @@ bool find_blob(struct blob *blob, uint64_t pc)
 bool code_is(struct span code, uint64_t addr, const char *bytes, size_t len)
 {
 	return within(code, addr) && len <= code.end - addr &&
-	       !memcmp((const void *)addr, bytes, len);
+	       same_bytes((const char *)addr, bytes, len);
 }
 
 uint64_t find_descriptor(const struct blob *blob, uint64_t pc)
@@ -91,6 +91,27 @@ uint64_t find_descriptor(const struct blob *blob, uint64_t pc)
 			limit = middle;
 	}
 	return first < count ? table + first * vm.PcDesc_sizeof : 0;
+}
+
+bool has_descriptor(const struct blob *blob, uint64_t pc)
+{
+	uint64_t descriptor = find_descriptor(blob, pc);
+
+	return descriptor && blob->code + load_int(descriptor + vm.PcDesc_pc_offset) == pc;
+}
+
+bool blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, const char *prefix)
+{
+	char name[16];
+
+	if (blob->compiled ||
+	    vunwind_read(ctx, name, blob_word(blob, vm.CodeBlob_name), sizeof(name)))
+		return false;
+	for (size_t i = 0; prefix[i]; i++) {
+		if (i == sizeof(name) || name[i] != prefix[i])
+			return false;
+	}
+	return true;
 }
 
 uint64_t original_pc(struct unwind_upcall_context *ctx, const struct blob *blob,

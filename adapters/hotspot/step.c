@@ -5,7 +5,8 @@
  * An interpreted frame hangs from rbp. A compiled one has a fixed size, and
  * keeps its caller's rbp under its return address, whatever it does with the
  * register itself. Many stubs describe no frame at all: for those the stack is
- * searched, and a candidate counts only if the walk can go on from it.
+ * searched. A candidate counts only if the walk can go on from it, and even then
+ * it may be left over from an earlier call, so the stack is marked as guessed.
  */
 #include "hotspot.h"
 
@@ -32,6 +33,42 @@ bool step_interpreted(struct unwind_upcall_context *ctx, struct frame *frame)
 		return false;
 	*frame = (struct frame) { .pc = link.pc, .sp = link.sender_sp, .bp = link.bp };
 	return true;
+}
+
+/*
+ * While the interpreter asks for the caller's handler, the return address and the
+ * exception are on top of the stack, perhaps under a word of padding.
+ */
+static bool step_unwinding(struct unwind_upcall_context *ctx, struct frame *frame)
+{
+	for (uint64_t slot = frame->sp; slot <= frame->sp + WORD; slot += WORD) {
+		struct frame caller = { peek(ctx, slot), slot + 2 * WORD, frame->bp };
+
+		if (plausible(ctx, caller)) {
+			*frame = caller;
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * The interpreter runs some code with no frame, as when an exception leaves a
+ * method. rbp is then that of a frame that is in a call, perhaps beyond compiled
+ * ones. Such a frame has saved its sp, where one that is running has 0.
+ */
+bool step_running(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t *method)
+{
+	uint64_t last_sp = peek(ctx, frame->bp + SLOT_LAST_SP);
+
+	*method = 0;
+	if (last_sp && last_sp - frame->sp > WORD) {
+		mark_guessed(ctx);
+		if (step_unwinding(ctx, frame))
+			return true;
+	}
+	*method = peek(ctx, frame->bp + SLOT_METHOD);
+	return step_interpreted(ctx, frame);
 }
 
 bool step_sized(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t size,
@@ -74,11 +111,8 @@ static bool is_return_address(struct unwind_upcall_context *ctx, const struct bl
 			      const struct frame *frame)
 {
 	uint64_t pc = blob->compiled ? original_pc(ctx, blob, frame) : frame->pc;
-	uint64_t descriptor = blob->compiled ? find_descriptor(blob, pc) : 0;
 
-	if (descriptor && blob->code + load_int(descriptor + vm.PcDesc_pc_offset) == pc)
-		return true;
-	return follows_call(ctx, pc);
+	return (blob->compiled && has_descriptor(blob, pc)) || follows_call(ctx, pc);
 }
 
 static bool in_call_stub_frame(struct frame frame)
@@ -108,27 +142,21 @@ bool plausible(struct unwind_upcall_context *ctx, struct frame frame)
 /* Native code calls a few stubs itself: libjvm many, and JNI code the fast getters. */
 static bool native_caller(struct unwind_upcall_context *ctx, uint64_t callee, uint64_t pc)
 {
-	static const char getter[] = "jni_fast_";
-	char name[sizeof(getter) - 1];
 	struct blob blob;
 
 	if (within(vm.code_cache, pc) || !find_blob(&blob, callee) || blob.compiled)
 		return false;
-	if (!within(vm.libjvm, pc) &&
-	    (vunwind_read(ctx, name, blob_word(&blob, vm.CodeBlob_name), sizeof(name)) ||
-	     memcmp(name, getter, sizeof(name)) != 0))
-		return false;
-	return follows_call(ctx, pc);
+	return (within(vm.libjvm, pc) || blob_is(ctx, &blob, "jni_fast_")) && follows_call(ctx, pc);
 }
 
 /* An adapter between calling conventions moves sp, and keeps its caller's in r13. */
 static bool plausible_or_adapted(struct unwind_upcall_context *ctx, struct frame *caller)
 {
-	uint64_t r13 = ctx->regs[UNWIND_UPCALL_X86_R13];
+	uint64_t r13 = REG(ctx, R13);
 
 	if (plausible(ctx, *caller))
 		return true;
-	if (!(ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) || r13 - caller->sp > MAX_CALL_STUB_FRAME)
+	if (!is_interrupted(ctx) || r13 - caller->sp > MAX_CALL_STUB_FRAME)
 		return false;
 	caller->sp = r13;
 	return plausible(ctx, *caller);
@@ -157,6 +185,7 @@ static bool try_slot(struct unwind_upcall_context *ctx, struct frame *frame, uin
 
 bool step_by_search(struct unwind_upcall_context *ctx, struct frame *frame)
 {
+	mark_guessed(ctx);
 	for (int i = 0; i < SEARCH_WORDS; i++) {
 		if (try_slot(ctx, frame, frame->sp + i * WORD))
 			return true;
@@ -170,6 +199,7 @@ bool step_to_call_stub(struct unwind_upcall_context *ctx, struct frame *frame)
 	uint64_t words[64];
 	uint64_t base = frame->sp & -sizeof(words);
 
+	mark_guessed(ctx);
 	for (size_t seen = 0; seen < CALL_STUB_SEARCH_WORDS; seen += ARRAY_SIZE(words)) {
 		if (vunwind_read(ctx, words, base + seen * WORD, sizeof(words)))
 			break;

@@ -6,10 +6,10 @@
  */
 #include "hotspot.h"
 
-#define BIT(name)		(1ULL << UNWIND_UPCALL_X86_##name)
-
 /* In the context's scratch: the sp of the frame that was stepped to last. */
 #define LAST_SP			0
+
+struct hotspot vm;
 
 /* The call stub saves these below rbp, as a native caller expects to find them. */
 #define CALL_STUB_SAVED		(-11 * WORD)
@@ -20,10 +20,10 @@ static const uint8_t call_stub_saves[] = {
 
 static int stepped_to(struct unwind_upcall_context *ctx, const struct frame *caller, uint64_t kept)
 {
-	ctx->regs[UNWIND_UPCALL_X86_IP] = caller->pc;
-	ctx->regs[UNWIND_UPCALL_X86_SP] = caller->sp;
-	ctx->regs[UNWIND_UPCALL_X86_BP] = caller->bp;
-	ctx->valid = BIT(IP) | BIT(SP) | BIT(BP) | kept;
+	REG(ctx, IP) = caller->pc;
+	REG(ctx, SP) = caller->sp;
+	REG(ctx, BP) = caller->bp;
+	ctx->valid = REG_BIT(IP) | REG_BIT(SP) | REG_BIT(BP) | kept;
 	ctx->scratch[LAST_SP] = caller->sp;
 	return UNWIND_UPCALL_STEPPED;
 }
@@ -48,13 +48,21 @@ static int leave_java(struct unwind_upcall_context *ctx, struct frame *frame)
 	return stepped_to(ctx, frame, kept);
 }
 
+/* Whether the frame called one that we stepped, and not native code. */
+static bool below_ours(const struct unwind_upcall_context *ctx, const struct frame *frame)
+{
+	return frame->sp == ctx->scratch[LAST_SP];
+}
+
 static bool visit_interpreted(struct unwind_upcall_context *ctx, struct frame *frame)
 {
 	uint64_t method = 0;
 	bool stepped;
 
-	if (ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) {
+	if (is_interrupted(ctx)) {
 		stepped = step_interrupted_interpreter(ctx, frame, &method) && plausible(ctx, *frame);
+	} else if (!below_ours(ctx, frame)) {
+		stepped = step_running(ctx, frame, &method) && within(vm.code_cache, frame->pc);
 	} else {
 		method = peek(ctx, frame->bp + SLOT_METHOD);
 		stepped = step_interpreted(ctx, frame) && within(vm.code_cache, frame->pc);
@@ -69,7 +77,7 @@ static bool accept_or_search(struct unwind_upcall_context *ctx, struct frame *fr
 			     const struct frame *caller)
 {
 	/* Below a frame of ours, a caller's sp is exact. Native code may have been padded. */
-	bool exact = frame->sp == ctx->scratch[LAST_SP];
+	bool exact = below_ours(ctx, frame);
 
 	if (caller && (exact ? within(vm.code_cache, caller->pc) : plausible(ctx, *caller))) {
 		*frame = *caller;
@@ -78,39 +86,76 @@ static bool accept_or_search(struct unwind_upcall_context *ctx, struct frame *fr
 	return step_by_search(ctx, frame);
 }
 
+/* Whether the debug information says what is inlined at the instruction before @pc. */
+static bool inlining_known(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+{
+	/* A native method's wrapper has no scopes, and inlines nothing. */
+	if (vm.scopes_everywhere || !find_descriptor(blob, blob->code))
+		return true;
+	return !is_interrupted(ctx) && has_descriptor(blob, pc);
+}
+
+static void emit_body(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+{
+	if (inlining_known(ctx, blob, pc)) {
+		emit_compiled(ctx, blob, pc);
+		return;
+	}
+	/* The next safepoint's methods would take the blame for those before it. */
+	emit_host(ctx, blob);
+	mark_guessed(ctx);
+}
+
 static bool visit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob,
 			   struct frame *frame)
 {
 	struct frame caller = *frame;
 	bool stepped, whole;
 
-	if (ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC) {
+	if (is_interrupted(ctx)) {
 		stepped = step_interrupted_compiled(ctx, blob, &caller, &whole);
-		emit_compiled(ctx, blob, whole ? frame->pc + 1 : 0);
+		if (whole)
+			emit_body(ctx, blob, frame->pc + 1);
+		else
+			emit_host(ctx, blob);
 	} else {
 		stepped = step_blob(ctx, blob, &caller);
-		emit_compiled(ctx, blob, original_pc(ctx, blob, frame));
+		emit_body(ctx, blob, original_pc(ctx, blob, frame));
 	}
 	return accept_or_search(ctx, frame, stepped ? &caller : NULL);
+}
+
+/* Such a stub pushes blank interpreted frames, and then has the JVM fill them in. */
+static bool deoptimizes(struct unwind_upcall_context *ctx, const struct blob *blob)
+{
+	return blob_is(ctx, blob, "Deoptimization") || blob_is(ctx, blob, "UncommonTrap");
 }
 
 static bool visit_stub(struct unwind_upcall_context *ctx, const struct blob *blob,
 		       struct frame *frame)
 {
 	struct frame caller = *frame;
-	bool exact = ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC;
-	/* An interrupted stub's rbp may be that of any frame further up. */
-	bool stepped = !blob->compiled && (!exact || blob->frame_size) &&
-		       step_blob(ctx, blob, &caller);
+	bool exact = is_interrupted(ctx);
+	bool stepped = false;
 
-	emit_stub(ctx, blob);
+	/* Dispatch stubs push nothing. Another that is interrupted may have any frame's rbp. */
+	if (exact && blob_is(ctx, blob, "vtable chunks")) {
+		stepped = step_sized(ctx, &caller, WORD, false);
+	} else if (!blob->compiled && (!exact || blob->frame_size)) {
+		stepped = step_blob(ctx, blob, &caller);
+		/* Nothing says how much of its frame exists, or that rbp is its own. */
+		if (exact || !blob->frame_size || deoptimizes(ctx, blob))
+			mark_guessed(ctx);
+	}
+
+	emit_stub(ctx, blob, exact ? frame->pc : frame->pc - 1);
 	return accept_or_search(ctx, frame, stepped ? &caller : NULL);
 }
 
 /* A compiled method ends in trampolines, which run after its call instructions. */
 static bool in_trampoline(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
 {
-	return ctx->flags & UNWIND_UPCALL_FRAME_EXACT_PC &&
+	return is_interrupted(ctx) &&
 	       pc >= blob->extent.start + blob_int(blob, vm.nmethod_stub_offset);
 }
 
@@ -130,9 +175,9 @@ static bool visit(struct unwind_upcall_context *ctx, struct frame *frame)
 int hotspot_callback(struct unwind_upcall_context *ctx)
 {
 	struct frame frame = {
-		.pc = ctx->regs[UNWIND_UPCALL_X86_IP],
-		.sp = ctx->regs[UNWIND_UPCALL_X86_SP],
-		.bp = ctx->valid & BIT(BP) ? ctx->regs[UNWIND_UPCALL_X86_BP] : 0,
+		.pc = REG(ctx, IP),
+		.sp = REG(ctx, SP),
+		.bp = ctx->valid & REG_BIT(BP) ? REG(ctx, BP) : 0,
 	};
 	struct frame caller = frame;
 

@@ -1,97 +1,91 @@
 // SPDX-License-Identifier: MIT
 /*
- * Recognizes the interpreter when the adapter is loaded, by LD_PRELOAD or by
- * dlopen. In any other program it does nothing. It sets no hook in CPython, so
- * nothing of it runs between samples.
+ * Recognizes an object that is CPython, and registers the callback for it. It
+ * sets no hook in CPython, so nothing of the adapter runs between samples. The
+ * callback calls nothing in CPython either, so the program may unload it.
  */
-#include <errno.h>
+#define _GNU_SOURCE
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "python.h"
 
-#define RELEASE_FINAL		0xf
+static uint64_t first_thread;
 
-const struct python_layout *python_layout;
-struct vunwind_names *python_names;
+/* A host of plug-ins may load several. */
+static struct python pythons[UNWIND_UPCALL_MAX_RUNTIMES];
 
-static const struct python_layout layouts[] = {
-	{
-		.minor = 11, .code_size = 184, .thread_top = 56,
-		.has_cframe = true, .cframe_frame = 8, .cframe_previous = 16,
-		.frame_code = 32, .frame_previous = 48, .frame_function = 0, .frame_entry = 68,
-		.ascii_size = 48, .compact_size = 72,
-	}, {
-		.minor = 12, .code_size = 192, .thread_top = 56,
-		.has_cframe = true, .cframe_frame = 0, .cframe_previous = 8,
-		.frame_code = 0, .frame_previous = 8, .frame_function = 16, .frame_entry = 70,
-		.has_shim = true, .ascii_size = 40, .compact_size = 56,
-	}, {
-		.minor = 13, .code_size = 200, .thread_top = 72,
-		.frame_code = 0, .frame_previous = 8, .frame_function = 16, .frame_entry = 70,
-		.has_shim = true, .ascii_size = 40, .compact_size = 56,
-	}, {
-		.minor = 14, .code_size = 208, .thread_top = 72,
-		.frame_code = 0, .frame_previous = 8, .frame_function = 16, .frame_entry = 74,
-		.has_shim = true, .ascii_size = 40, .compact_size = 56,
-	},
-};
-
-static const struct python_layout *find_layout(void)
+static void refuse(const struct python *python, const char *(*get_version)(void))
 {
-	/* Py_Version came with 3.11. */
-	unsigned long version = &Py_Version ? Py_Version : 0;
+	static const char *(*refused)(void);
 
-	if (version >> 24 != 3 || (version >> 4 & 0xf) != RELEASE_FINAL)
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
-		if (layouts[i].minor == (version >> 16 & 0xff))
-			return &layouts[i];
+	if (get_version != refused)
+		python_refuse(python, get_version());
+	refused = get_version;
+}
+
+static bool still_loaded(const struct python *python)
+{
+	struct object object;
+
+	return object_at(&object, python->eval) &&
+	       object_variable(&object, "_PyRuntime") == python->runtime &&
+	       object_variable(&object, "Py_Version") == python->version_at &&
+	       word_at((void *)python->version_at, 0) == python->version;
+}
+
+/* A free structure for @new, or NULL if there is none or it is registered already. */
+static struct python *make_room(const struct python *new)
+{
+	struct python *room = NULL;
+
+	for (struct python *old = pythons; old < pythons + ARRAY_SIZE(pythons); old++) {
+		if (old->id && !still_loaded(old) && !vunwind_unregister(old->id))
+			old->id = 0;
+		if (old->id && old->runtime == new->runtime)
+			return NULL;
+		if (!old->id && !room)
+			room = old;
 	}
-	return NULL;
+	if (!room)
+		adapter_refuse(&python_adapter, "it has too many copies of Python");
+	return room;
 }
 
-static bool is_default_build(const struct python_layout *layout)
+static void notice(const struct object *object)
 {
-	return PyCode_Type && _Py_NoneStruct && PyGILState_GetThisThreadState &&
-	       PyThread_tss_create && PyThread_tss_get && PyThread_tss_delete &&
-	       word_at(PyCode_Type, TYPE_BASICSIZE) == layout->code_size;
-}
+	uint64_t get_version = object_export(object, "Py_GetVersion", STT_FUNC);
+	struct python new = {}, *python;
 
-/* The callback reaches pthread_getspecific() through the interpreter's PLT. */
-static void bind_lazy_symbols(void)
-{
-	uint64_t key = 0;	/* Py_tss_NEEDS_INIT */
-
-	if (PyThread_tss_create(&key))
+	if (!get_version)
 		return;
-	PyThread_tss_get(&key);
-	PyThread_tss_delete(&key);
-}
-
-static void start(void)
-{
-	const char *version = Py_GetVersion();
-	int len = (int)strcspn(version, " ");
-
-	python_layout = find_layout();
-	if (!python_layout) {
-		adapter_refuse("python", "Python %.*s is not supported, only releases of 3.%d to 3.%d",
-			       len, version, layouts[0].minor,
-			       layouts[ARRAY_SIZE(layouts) - 1].minor);
-	} else if (!is_default_build(python_layout)) {
-		adapter_refuse("python",
-			       "this build of Python %.*s is not supported: its objects have another layout, as in a free-threaded build",
-			       len, version);
-	} else {
-		bind_lazy_symbols();
-		adapter_start("python", &python_names, python_callback, NULL, 0);
+	if (!python_describe(&new, object)) {
+		refuse(&new, (const char *(*)(void))get_version);
+		return;
 	}
+
+	python = make_room(&new);
+	if (!python || !adapter_open(&python_adapter))
+		return;
+	*python = new;
+	python->names = python_adapter.names;
+	python->first_thread = first_thread;
+	python->id = adapter_register(&python_adapter, python, NULL);
 }
 
-__attribute__((constructor)) static void on_load(void)
-{
-	int saved = errno;
+struct adapter python_adapter = {
+	.name		= "python",
+	/* A loader's forwarding stubs have the functions, but not the types. */
+	.symbol		= "PyCode_Type",
+	.symbol_type	= STT_OBJECT,
+	.notice		= notice,
+	.callback	= python_callback,
+};
+LIST_ADAPTER(python_adapter);
 
-	if (Py_GetVersion)
-		start();
-	errno = saved;
+/* Before any object is noticed. A library that comes later may come in another thread. */
+__attribute__((constructor(101))) static void note_first_thread(void)
+{
+	if (syscall(SYS_gettid) == getpid())
+		first_thread = (uintptr_t)__builtin_thread_pointer();
 }
