@@ -64,7 +64,8 @@ class Reach:
     """What is reached among @texts, as more and more is asked for."""
 
     def __init__(self, texts: dict[str, str]) -> None:
-        self.pieces = {name: pieces(name, text) for name, text in texts.items()}
+        self.pieces = {name: pieces(name, text)
+                       for name, text in texts.items()}
         # With the names that led to each.
         self.reached: dict[Piece, str] = {}
         self.files: set[str] = set()
