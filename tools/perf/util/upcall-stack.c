@@ -45,7 +45,8 @@
 static struct map *marker_map;
 static bool max_stack_given;
 
-#define REASON_NAME(value, NAME, name, ...)	[value] = #name,
+#define REASON_NAME(value, NAME, name, ...) \
+	[value] = #name,
 
 /* NULL for a reason that is no cut, or that this perf does not know. */
 const char *upcall__reason_name(unsigned int reason)
