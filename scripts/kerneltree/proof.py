@@ -131,8 +131,12 @@ class PerfStep(ObjectStep, products.Perf):
     def build_objects(self, sources: list[str]) -> list[Path]:
         objects = [self.obj / f"{name.removeprefix('tools/perf/')[:-1]}o"
                    for name in sources]
-        if objects:
-            self.make("DEBUG=1", "EXTRA_CFLAGS=-g0 -O0", *map(str, objects))
+        # A single object does not wait for this library's headers.
+        library = self.obj / "libsymbol/libsymbol.a"
+        for targets in [library] * (not library.exists()), objects:
+            if targets:
+                self.make("DEBUG=1", "EXTRA_CFLAGS=-g0 -O0",
+                          *map(str, targets))
         return objects
 
 
