@@ -45,7 +45,8 @@
 static struct map *marker_map;
 static bool max_stack_given;
 
-#define REASON_NAME(value, NAME, name, ...)	[value] = #name,
+#define REASON_NAME(value, NAME, name, ...) \
+	[value] = #name,
 
 /* NULL for a reason that is no cut, or that this perf does not know. */
 const char *upcall__reason_name(unsigned int reason)
@@ -171,7 +172,7 @@ bool upcall__has_call_sites(const struct perf_sample *sample)
 }
 
 /* For a sample that was just merged, and whose chain has room for two more frames. */
-void deferred_callchain__merged(struct perf_sample *sample, struct machine *machine)
+void upcall__apply_status(struct perf_sample *sample, struct machine *machine)
 {
 	const union perf_event *record = sample->deferred_record;
 	struct ip_callchain *chain = sample->callchain;
