@@ -47,7 +47,8 @@ int add_callback(int (*callback)(struct unwind_upcall_context *), void *arg)
 	return upcall_prctl(UNWIND_UPCALL_ADD_RUNTIME, &runtime);
 }
 
-#define REASON_NAME(value, NAME, name, ...)	[value] = #name,
+#define REASON_NAME(value, NAME, name, ...) \
+	[value] = #name,
 
 const char *reason_name(unsigned int reason)
 {
