@@ -178,6 +178,17 @@ static bool swap_out(const char *page)
 	return !resident;
 }
 
+/* A CPU may first use up the places that it has reserved in another swap device. */
+static bool swap_out_to(const struct fuse_file *file, const char **page, const char *word)
+{
+	store(*page, word);
+	CHECK(await(swap_out((char *)page)));
+	for (size_t at = PAGE; at < FUSE_FILE_SIZE; at += PAGE)
+		if (!memcmp(file->data + at, &word, sizeof(word)))
+			return true;
+	return false;
+}
+
 static void walk_into_swap(void *file)
 {
 	struct fuse_file *f = file;
@@ -193,8 +204,7 @@ static void walk_into_swap(void *file)
 	/* That page is all that the group has to reclaim. */
 	CHECK(!raw_syscall(SYS_mlockall, MCL_CURRENT | MCL_ONFAULT) && !munlock(page, PAGE));
 	CHECK(!write_number(cgroup_file("cgroup.procs"), 0));
-	*page = __start_frame_from_root + 1;
-	CHECK(await(swap_out((char *)page)));
+	CHECK(await(swap_out_to(f, page, __start_frame_from_root + 1)));
 
 	store(f->stalled, true);
 	CHECK(cut_in_time(&s, trigger_with_sp, page, UNWIND_UPCALL_NOT_RESIDENT));
