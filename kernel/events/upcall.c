@@ -446,9 +446,8 @@ static __always_inline unsigned int upcall_redirect(struct upcall_flight *flight
 static noinline unsigned int upcall_alloc_flight(void)
 {
 	/* No upcall is in flight yet, so nothing else keeps these from reclaim. */
-	const gfp_t gfp = GFP_NOWAIT | __GFP_NOWARN;
-	struct upcall_mm *um = upcall_mm_get(gfp);
-	struct upcall_flight *flight = um ? kzalloc_obj(*flight, gfp) : NULL;
+	struct upcall_mm *um = upcall_mm_get(GFP_NOWAIT);
+	struct upcall_flight *flight = um ? kzalloc_obj(*flight, GFP_NOWAIT) : NULL;
 
 	if (!flight)
 		return UNWIND_UPCALL_NO_MEMORY;

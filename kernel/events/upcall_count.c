@@ -24,19 +24,20 @@ void upcall_count_fallback(u16 status)
 
 void upcall_count_attach(struct upcall_flight *flight)
 {
-	guard(spinlock)(&flight->um->lock);
+	spin_lock(&flight->um->lock);
 	list_add(&flight->link, &flight->um->flights);
+	spin_unlock(&flight->um->lock);
 }
 
 /* The process keeps what the thread has counted. */
 void upcall_count_detach(struct upcall_flight *flight)
 {
-	guard(spinlock)(&flight->um->lock);
-
+	spin_lock(&flight->um->lock);
 	list_del(&flight->link);
 	for (unsigned int i = 0; i < UPCALL_NR_COUNTERS; i++)
 		if (flight->counters[i])
 			atomic_long_add(flight->counters[i], &flight->um->counters[i]);
+	spin_unlock(&flight->um->lock);
 }
 
 static u64 *upcall_count_field(struct unwind_upcall_info *info, unsigned int counter)
@@ -76,11 +77,11 @@ void upcall_count_query(struct upcall_mm *um, struct unwind_upcall_info *info)
 		for_each_possible_cpu(cpu)
 			upcall_count_sum(info, per_cpu(upcall_counters, cpu));
 	} else if (um) {
-		guard(spinlock)(&um->lock);
-
+		spin_lock(&um->lock);
 		for (unsigned int i = 0; i < UPCALL_NR_COUNTERS; i++)
 			*upcall_count_field(info, i) = atomic_long_read(&um->counters[i]);
 		list_for_each_entry(flight, &um->flights, link)
 			upcall_count_sum(info, flight->counters);
+		spin_unlock(&um->lock);
 	}
 }

@@ -241,10 +241,10 @@ void upcall_mm_watch(const struct vm_area_struct *vma)
 {
 	struct upcall_mm *um = vma->vm_mm->upcall;
 
-	guard(spinlock)(&um->lock);
-
+	spin_lock(&um->lock);
 	um->watched.start = um->watched.end ? min(um->watched.start, vma->vm_start) : vma->vm_start;
 	um->watched.end = max(um->watched.end, vma->vm_end);
+	spin_unlock(&um->lock);
 }
 
 static bool upcall_mm_has_rules_for(const struct upcall_mm *um, const struct vm_area_struct *vma)

@@ -176,16 +176,17 @@ struct upcall_area *upcall_pool_map(const struct upcall_layout *layout)
 /* Takes @area off the list if it is unmapped and empty. The caller has a reference. */
 static bool upcall_pool_forget(struct upcall_area *area)
 {
-	guard(spinlock)(&upcall_pool_lock);
+	bool gone;
 
-	if (area->mm || atomic_long_read(&area->resident))
-		return false;
-	if (!list_empty(&area->link)) {
+	spin_lock(&upcall_pool_lock);
+	gone = !area->mm && !atomic_long_read(&area->resident);
+	if (gone && !list_empty(&area->link)) {
 		list_del_init(&area->link);
 		upcall_pool_length--;
 		refcount_dec(&area->users);
 	}
-	return true;
+	spin_unlock(&upcall_pool_lock);
+	return gone;
 }
 
 /* The last VMA of @area has gone. A slot that was in use keeps its pages for now. */
@@ -279,13 +280,13 @@ static struct upcall_area *upcall_pool_next(void)
 {
 	struct upcall_area *area;
 
-	guard(spinlock)(&upcall_pool_lock);
-
+	spin_lock(&upcall_pool_lock);
 	area = list_first_entry_or_null(&upcall_pool_list, struct upcall_area, link);
 	if (area) {
 		list_move_tail(&area->link, &upcall_pool_list);
 		refcount_inc(&area->users);
 	}
+	spin_unlock(&upcall_pool_lock);
 	return area;
 }
 

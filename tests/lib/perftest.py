@@ -180,7 +180,9 @@ class Suite:
     """
 
     def __init__(self, name, seconds=120, vm=()):
-        self.seconds = seconds
+        # A clock that counts instructions leaps ahead while the guest waits
+        # for a file. Then only tools/vm can tell that it hangs.
+        self.seconds = 0 if "--icount" in vm else seconds
         self.vm = [*vm, "--kernel", BASE] if BASE else vm
         self.folder = TOP / "build/tests" / BASE / name
         shutil.rmtree(self.folder, ignore_errors=True)

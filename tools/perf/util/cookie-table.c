@@ -11,10 +11,6 @@
  */
 #include "cookie-table.h"
 
-#define for_each_match(table, entry, wanted)					\
-	hash_for_each_possible((table)->by_key, entry, by_key, (wanted).cookie)	\
-		if (same_key((entry)->key, wanted))
-
 static bool same_key(struct cookie_key a, struct cookie_key b)
 {
 	return a.cookie == b.cookie && a.tid == b.tid;
@@ -49,8 +45,10 @@ struct cookie_entry *cookie_table__find(struct cookie_table *table, struct cooki
 {
 	struct cookie_entry *entry;
 
-	for_each_match(table, entry, key)
-		return entry;
+	hash_for_each_possible(table->by_key, entry, by_key, key.cookie) {
+		if (same_key(entry->key, key))
+			return entry;
+	}
 	return NULL;
 }
 
@@ -64,8 +62,10 @@ void cookie_table__gather(struct cookie_table *table, struct cookie_key key,
 	struct cookie_entry *entry;
 
 	/* A bucket runs from the newest to the oldest. */
-	for_each_match(table, entry, key)
-		list_move(&entry->by_age, batch);
+	hash_for_each_possible(table->by_key, entry, by_key, key.cookie) {
+		if (same_key(entry->key, key))
+			list_move(&entry->by_age, batch);
+	}
 }
 
 /* The oldest entry if the table holds more than @size, or else NULL. */
