@@ -23,39 +23,41 @@ build/host/$(1)/walker/%.o: $(VDSO)/%.c
 	@mkdir -p $$(@D)
 	$(WALKER_CC_$(1)) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
 
-build/host/$(1)/%.o: tests/walker/%.c
+build/host/$(1)/tests/%.o: tests/walker/%.c
 	@mkdir -p $$(@D)
 	$(filter-out -mgeneral-regs-only,$(WALKER_CC_$(1))) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
 endef
 
 $(foreach build,plain asan fuzz,$(eval $(call walker_rules,$(build))))
--include $(wildcard build/host/*/*.d build/host/*/walker/*.d)
+-include $(wildcard build/host/*/*/*.d)
 
 FUZZERS := $(addprefix build/host/fuzz-,sframe eh object runtime)
 
-$(FUZZERS): build/host/%: build/host/fuzz/%.o build/host/fuzz/fuzz.o $(WALKER_fuzz)
+$(FUZZERS): build/host/%: build/host/fuzz/tests/%.o build/host/fuzz/tests/fuzz.o \
+		$(WALKER_fuzz)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
 
-build/host/stepper.o: build/host/plain/stepper.o build/host/plain/process.o $(WALKER_plain)
+build/host/stepper.o: build/host/plain/tests/stepper.o build/host/plain/tests/process.o \
+		$(WALKER_plain)
 	ld -r -o $@ $^
 
 build/host/stepper.so: build/host/stepper.o
 	gcc -shared -Wl,-z,now,-Bsymbolic -o $@ $<
 
-build/host/print-rows: build/host/%: build/host/plain/%.o build/host/plain/process.o \
-		$(WALKER_plain)
+build/host/print-rows: build/host/%: build/host/plain/tests/%.o \
+		build/host/plain/tests/process.o $(WALKER_plain)
 	gcc -o $@ $^
 
-build/host/test-decoders: build/host/%: build/host/asan/%.o build/host/asan/process.o \
-		$(WALKER_asan)
+build/host/test-decoders: build/host/%: build/host/asan/tests/%.o \
+		build/host/asan/tests/process.o $(WALKER_asan)
 	gcc $(SANITIZE) -o $@ $^
 
-build/host/test-walk: build/host/%: build/host/plain/%.o build/host/plain/process.o \
-		build/host/plain/shapes.o $(WALKER_plain)
+build/host/test-walk: build/host/%: build/host/plain/tests/%.o \
+		build/host/plain/tests/process.o build/host/plain/tests/shapes.o $(WALKER_plain)
 	gcc -o $@ $^
 
-build/host/test-objects: build/host/%: build/host/plain/%.o build/host/plain/process.o \
-		build/host/plain/object.o $(WALKER_plain)
+build/host/test-objects: build/host/%: build/host/plain/tests/%.o \
+		build/host/plain/tests/process.o build/host/plain/tests/object.o $(WALKER_plain)
 	gcc -o $@ $^
 
 # The benchmark's chain of calls, with each way to unwind it.
@@ -69,7 +71,7 @@ $(CHAINS): build/host/chain-%.so: bench/host-chain.c bench/host-chain.h
 		$(CHAIN_CFLAGS_$*) -Wl,-soname,$(@F) -o $@ $<
 	$(if $(filter sframe,$*),objcopy -R .eh_frame -R .eh_frame_hdr $@)
 
-build/bench/host: bench/host.c build/host/plain/process.o $(WALKER_plain) $(CHAINS)
+build/bench/host: bench/host.c build/host/plain/tests/process.o $(WALKER_plain) $(CHAINS)
 	@mkdir -p $(@D)
 	gcc $(WALKER_CFLAGS) -fno-omit-frame-pointer -o $@ $^ -lunwind \
 		-Wl,--wrap=vunwind_pack_cfi,-rpath,'$$ORIGIN/../host'
