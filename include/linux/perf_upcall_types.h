@@ -19,7 +19,11 @@ struct upcall_flight;
  * @secure_execs: how often this thread or its ancestors gained privileges
  * @depth: the most frames that a sample of the open request wants
  * @status: UNWIND_UPCALL_MISC_* of the last answer
- * @answered: user mode has not run since, so that answer still holds
+ * @awaited: a sample carries @cookie. Otherwise the upcall only fills the cache.
+ * @answered: user mode has not run since the last answer, which so still holds
+ * @unsettled: the exit loop has begun work that rewrites the user registers
+ * @leaving: the exit loop has looked for work for the last time
+ * @until_user: those three, which the return to user mode clears
  *
  * Only the thread itself touches this, and the interrupts that it takes.
  */
@@ -30,7 +34,15 @@ struct perf_upcall_task {
 	u32			secure_execs;
 	u16			depth;
 	u16			status;
-	bool			answered;
+	bool			awaited;
+	union {
+		struct {
+			bool	answered;
+			bool	unsettled;
+			bool	leaving;
+		};
+		u32		until_user;
+	};
 };
 
 /**
@@ -52,13 +64,27 @@ struct perf_upcall_event {
 DECLARE_STATIC_KEY_FALSE(perf_upcall_key);
 #define perf_upcall_in_use()		static_branch_unlikely(&perf_upcall_key)
 
+void perf_upcall_kick(void);
+
+/* Comes after the exit loop. A request that has missed it needs an interrupt. */
+#define perf_upcall_leave_loop()					\
+	do {								\
+		if (perf_upcall_in_use()) {				\
+			WRITE_ONCE(current->upcall.leaving, true);	\
+			barrier();					\
+			if (unlikely(test_thread_flag(TIF_UPCALL)))	\
+				perf_upcall_kick();			\
+		}							\
+	} while (0)
+
 /* Comes after the last tracepoint on the way to user mode. */
 #define perf_upcall_leave_kernel()					\
 	do {								\
 		if (perf_upcall_in_use())				\
-			WRITE_ONCE(current->upcall.answered, false);	\
+			WRITE_ONCE(current->upcall.until_user, 0);	\
 	} while (0)
 #else
+#define perf_upcall_leave_loop()	do { } while (0)
 #define perf_upcall_leave_kernel()	do { } while (0)
 #endif
 

@@ -61,6 +61,12 @@ static void upcall_kicked(struct irq_work *work)
 static DEFINE_PER_CPU(struct irq_work, upcall_kick) = IRQ_WORK_INIT_HARD(upcall_kicked);
 static DEFINE_PER_CPU(u64, upcall_sequence);
 
+/* Has an interrupt wait for user mode, which must not run on and change the stack. */
+void perf_upcall_kick(void)
+{
+	irq_work_queue(this_cpu_ptr(&upcall_kick));
+}
+
 /* Never 0, and too small to be taken for a context marker. */
 static u64 upcall_new_cookie(void)
 {

@@ -63,7 +63,8 @@
 	X(25, LOCKED, locked, 0)
 
 /*
- * The status, in perf_event_header::misc of a deferred callchain.
+ * The status, in perf_event_header::misc of a deferred callchain, and of a sample
+ * whose user frames were replayed. In any other sample these bits are zero.
  *
  * GUESSED: at least one frame was found without a table, as by frame pointer,
  *          or a runtime said that it guessed.
@@ -181,6 +182,7 @@ enum unwind_upcall_reason {
  * @eh_frame_lookups: those that .eh_frame answered
  * @pool_resident: bytes that the areas which the kernel made take in all
  *	processes, page tables included. kernel.perf_event_upcall_max_kb limits it.
+ * @replayed: stacks that the kernel found by cached rules. No other counter has them.
  *
  * A process counts from its first upcall or its first other operation of this
  * prctl, and starts again at fork and exec.
@@ -206,6 +208,7 @@ struct unwind_upcall_info {
 	__u64 sframe_lookups;
 	__u64 eh_frame_lookups;
 	__u64 pool_resident;
+	__u64 replayed;
 };
 
 /**
