@@ -27,6 +27,8 @@ int perf_upcall_permit(struct perf_event *event, struct task_struct *task);
 struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
 						   struct pt_regs *regs);
 void __perf_upcall_sample_written(struct perf_event *event, struct perf_sample_data *data);
+u16 __perf_upcall_sample_status(const struct perf_sample_data *data);
+bool __perf_upcall_bpf_callchain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs);
 void perf_upcall_iterate(void (*output)(struct perf_event *, void *), void *data);
 
 /* The life of a process */
@@ -35,6 +37,7 @@ void perf_upcall_exec(bool secure);
 void perf_upcall_exit(void);
 int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
 void perf_upcall_exit_mm(struct mm_struct *mm);
+void __perf_upcall_vma_added(struct vm_area_struct *vma);
 void __perf_upcall_vma_changed(struct vm_area_struct *vma);
 bool perf_upcall_is_area(const struct vm_area_struct *vma);
 unsigned long __perf_upcall_unasked_pages(struct mm_struct *mm);
@@ -45,6 +48,7 @@ int perf_upcall_prctl(unsigned long op, unsigned long arg,
 
 /* Entry and exit */
 unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work);
+void __perf_upcall_nmi_return(struct pt_regs *regs);
 void __perf_upcall_sched_out(void);
 void perf_upcall_enter_guest(void);
 bool perf_upcall_catch_trap(struct pt_regs *regs);
@@ -71,6 +75,27 @@ static inline void perf_upcall_sample_written(struct perf_event *event,
 		__perf_upcall_sample_written(event, data);
 }
 
+/* What to add to the misc field of a sample's header. */
+static inline u16 perf_upcall_sample_status(const struct perf_event *event,
+					    const struct perf_sample_data *data)
+{
+	return event->attr.unwind_replay ? __perf_upcall_sample_status(data) : 0;
+}
+
+/* Returns true if it has filled in a BPF helper's user stack. */
+static inline bool perf_upcall_bpf_callchain(struct perf_callchain_entry_ctx *ctx,
+					     struct pt_regs *regs)
+{
+	return perf_upcall_in_use() && __perf_upcall_bpf_callchain(ctx, regs);
+}
+
+/* Every handler of the NMI that interrupted @regs has run. */
+static inline void perf_upcall_nmi_return(struct pt_regs *regs)
+{
+	if (perf_upcall_in_use() && user_mode(regs) && test_thread_flag(TIF_UPCALL))
+		__perf_upcall_nmi_return(regs);
+}
+
 /* Makes the exit loop check the time limit, so that it needs no timer. */
 static inline void perf_upcall_tick(void)
 {
@@ -89,8 +114,11 @@ static inline void perf_upcall_sched_out(void)
 static inline unsigned long perf_upcall_exit_work(struct pt_regs *regs,
 						  unsigned long ti_work)
 {
-	if (!perf_upcall_in_use() ||
-	    likely(!(ti_work & _TIF_UPCALL) && !READ_ONCE(current->upcall.cookie)))
+	if (!perf_upcall_in_use())
+		return ti_work;
+	if (unlikely(ti_work & _TIF_SIGPENDING))
+		WRITE_ONCE(current->upcall.unsettled, true);
+	if (likely(!(ti_work & _TIF_UPCALL) && !READ_ONCE(current->upcall.cookie)))
 		return ti_work;
 	return __perf_upcall_exit_work(regs, ti_work);
 }
@@ -100,10 +128,14 @@ static inline void perf_upcall_init_mm(struct mm_struct *mm)
 	mm->upcall = NULL;
 }
 
-/*
- * @vma is new, or is about to be unmapped or reprotected. The mmap lock is
- * held for writing.
- */
+/* @vma is new, or has just been reprotected. The mmap lock is held for writing. */
+static inline void perf_upcall_vma_added(struct vm_area_struct *vma)
+{
+	if (perf_upcall_in_use() && READ_ONCE(vma->vm_mm->upcall))
+		__perf_upcall_vma_added(vma);
+}
+
+/* @vma is about to be unmapped or reprotected, under the same lock. */
 static inline void perf_upcall_vma_changed(struct vm_area_struct *vma)
 {
 	if (perf_upcall_in_use() && READ_ONCE(vma->vm_mm->upcall))
@@ -120,7 +152,8 @@ static inline unsigned long perf_upcall_unasked_pages(struct mm_struct *mm)
 
 static inline int perf_upcall_check_attr(struct perf_event_attr *attr)
 {
-	if (attr->defer_callchain || attr->defer_output || attr->unwind_upcall)
+	if (attr->defer_callchain || attr->defer_output || attr->unwind_upcall ||
+	    attr->unwind_replay)
 		return -EINVAL;
 	return 0;
 }
@@ -154,7 +187,20 @@ static inline unsigned long perf_upcall_exit_work(struct pt_regs *regs,
 	return ti_work;
 }
 
+struct perf_callchain_entry_ctx;
 struct perf_sample_data;
+
+static inline u16 perf_upcall_sample_status(const struct perf_event *event,
+					    const struct perf_sample_data *data)
+{
+	return 0;
+}
+
+static inline bool perf_upcall_bpf_callchain(struct perf_callchain_entry_ctx *ctx,
+					     struct pt_regs *regs)
+{
+	return false;
+}
 
 static inline void perf_upcall_sample_written(struct perf_event *event,
 					      struct perf_sample_data *data) { }
@@ -166,7 +212,9 @@ static inline void perf_upcall_exec(bool secure) { }
 static inline void perf_upcall_exit(void) { }
 static inline void perf_upcall_init_mm(struct mm_struct *mm) { }
 static inline void perf_upcall_exit_mm(struct mm_struct *mm) { }
+static inline void perf_upcall_vma_added(struct vm_area_struct *vma) { }
 static inline void perf_upcall_vma_changed(struct vm_area_struct *vma) { }
+static inline void perf_upcall_nmi_return(struct pt_regs *regs) { }
 static inline void perf_upcall_tick(void) { }
 static inline void perf_upcall_sched_out(void) { }
 static inline void perf_upcall_enter_guest(void) { }

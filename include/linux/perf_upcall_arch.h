@@ -11,7 +11,8 @@
  * The architecture also defines TIF_UPCALL, and its handlers call the hooks of
  * <linux/perf_upcall.h> ahead of all else that they do for user mode:
  * perf_upcall_page_fault() and perf_upcall_catch_trap() in flight, and
- * perf_upcall_revive() before a SIGSEGV for a missing mapping.
+ * perf_upcall_revive() before a SIGSEGV for a missing mapping. An NMI from user
+ * mode ends with perf_upcall_nmi_return(), and returns to the registers it leaves.
  */
 #ifndef _LINUX_PERF_UPCALL_ARCH_H
 #define _LINUX_PERF_UPCALL_ARCH_H
@@ -47,6 +48,11 @@ void arch_upcall_reset(struct arch_upcall *saved);
 void arch_upcall_restore(struct arch_upcall *saved, struct pt_regs *regs);
 /* The thread will take no more upcalls in this address space. */
 void arch_upcall_free(struct arch_upcall *saved);
+
+/* Can this context read the thread's user memory, with page faults disabled? */
+bool arch_upcall_can_read(void);
+/* Makes @regs a caller's, as far as perf_callchain_user() looks. */
+void arch_upcall_set_frame(struct pt_regs *regs, unsigned long pc, unsigned long fp);
 
 /* The bits that a user address can have set. */
 u64 arch_upcall_address_mask(void);

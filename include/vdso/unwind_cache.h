@@ -13,6 +13,8 @@
  * exactly, and refill the calls. A range is filed under a block of code: under
  * the wide one where it can be, since one entry then serves most of a function.
  *
+ * The kernel follows the same rules: see kernel/events/upcall_rules.h.
+ *
  * A walk can be abandoned between any two stores, so an entry is voided first
  * and published last. The program can also write anything here. That may spoil
  * its stacks, but no value from the cache may be an unchecked index, the address
@@ -101,10 +103,15 @@ static __always_inline u64 vunwind_call_mask(u32 cache_size)
 	return (cache_size >= (128 << 10) ? 64 << 10 : 32 << 10) / 8 - 2;
 }
 
+static __always_inline u64 vunwind_call_offset(u64 mask, u64 ret)
+{
+	return VUNWIND_CACHE_HEAD + (ret & mask) * 8;
+}
+
 static __always_inline struct vunwind_entry *vunwind_call_at(struct vunwind_cache *cache,
 							     u64 mask, u64 ret)
 {
-	return (struct vunwind_entry *)((char *)cache + VUNWIND_CACHE_HEAD + (ret & mask) * 8);
+	return (struct vunwind_entry *)((char *)cache + vunwind_call_offset(mask, ret));
 }
 
 #define VUNWIND_SECOND_FACTOR	0x61c88647
@@ -127,14 +134,19 @@ static __always_inline const struct vunwind_entry *vunwind_find_call(struct vunw
 	return call->key == ret ? call : NULL;
 }
 
-static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
-						       u32 cache_size, u32 mask, u64 block)
+static __always_inline u64 vunwind_set_offset(u32 cache_size, u32 mask, u64 block)
 {
 	u32 first = VUNWIND_CACHE_HEAD + (mask + 2) * 8;
 	u64 count = (cache_size - first) / sizeof(struct vunwind_set);
 	u32 hash = (u32)block * 0x9e3779b1U;
 
-	return (struct vunwind_set *)((char *)cache + first) + (hash * count >> 32);
+	return first + (hash * count >> 32) * sizeof(struct vunwind_set);
+}
+
+static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
+						       u32 cache_size, u32 mask, u64 block)
+{
+	return (struct vunwind_set *)((char *)cache + vunwind_set_offset(cache_size, mask, block));
 }
 
 /* The entry of @set whose range has @pc, or NULL. */

@@ -60,6 +60,11 @@
  * if it were an object's. Returns 0, or -ENOENT.
  */
 #define VUNWIND_SERVICE_WATCH		6
+/*
+ * Gives map the bounds of all the code that has gone since the generation in the
+ * operand. They may be equal. Returns 0, or -ENOENT if that is too long ago.
+ */
+#define VUNWIND_SERVICE_GONE		7
 
 #define VUNWIND_CAUSE_FAULT		1	/* bad address, or any trap */
 #define VUNWIND_CAUSE_NOT_RESIDENT	2	/* a page was not read in time */
@@ -79,6 +84,7 @@
 
 /* By DWARF number. On x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip. */
 #define VUNWIND_NR_REGS			17
+#define VUNWIND_PC_REG			16
 
 #ifndef __ASSEMBLY__
 
@@ -115,8 +121,9 @@ struct vunwind_runtime {
  * struct vunwind_slot - what the kernel and the walker tell each other
  * @regs: the interrupted registers
  * @generation: changes when an object's code or a device is mapped, unmapped,
- *	moved or reprotected, and so voids the whole cache; never 0. Anonymous
- *	and shared mappings, a JIT's among them, leave it alone unless watched.
+ *	moved or reprotected; never 0. Anonymous and shared mappings, a JIT's
+ *	among them, leave it alone unless watched.
+ * @missed: an address besides the interrupted one whose rule the kernel lacked, or 0
  * @start_stack: the stack pointer with which the process started
  * @cache_size: bytes of cache, which starts VUNWIND_SLOT_SIZE bytes from here
  *	and is zero at first
@@ -140,6 +147,7 @@ struct vunwind_runtime {
 struct vunwind_slot {
 	__u64 regs[VUNWIND_NR_REGS];
 	__u64 generation;
+	__u64 missed;
 	__u64 start_stack;
 	__u32 cache_size;
 	__u32 max_frames;

@@ -13,6 +13,8 @@
  * Repeat    A sample between that and the return to user mode gets the same
  *           record again. A new upcall for it could go on for ever, with a
  *           tracepoint on the exit path.
+ * Replay    A sample whose rules are all cached needs none of this: see
+ *           upcall_replay.c.
  *
  * A walk only reads the program's state, which stands still meanwhile, so it
  * can always be abandoned and begun again. Two things rest on that:
@@ -28,7 +30,6 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
-#include <linux/uprobes.h>
 
 #include "upcall.h"
 
@@ -75,54 +76,39 @@ static u64 upcall_new_cookie(void)
 	return BIT_ULL(62) | sequence << 15 | smp_processor_id();
 }
 
-/* Why this thread can take no upcall, or 0. */
-static __always_inline unsigned int upcall_thread_obstacle(struct upcall_mm *um)
+/*
+ * Could the thread get to user mode without the exit loop, after a sample with
+ * @regs? Those may be NULL.
+ */
+static __always_inline bool upcall_needs_kick(struct pt_regs *regs)
 {
-	if (likely(um)) {
-		if (unlikely(READ_ONCE(um->opted_out)))
-			return UNWIND_UPCALL_OPTED_OUT;
-		if (upcall_backed_off(um))
-			return UNWIND_UPCALL_BACKOFF;
-	}
-	return arch_upcall_obstacle();
-}
+	if (likely(!in_nmi()))
+		return READ_ONCE(current->upcall.leaving);
+	if (!regs)
+		return true;
 
-/* Why @event, which wants an upcall, cannot have one now; or 0. */
-static __always_inline unsigned int upcall_obstacle(const struct perf_event *event)
-{
-	const struct perf_upcall_event *rights = &event->upcall;
-
-	if (unlikely(READ_ONCE(sysctl_perf_event_upcall) == UPCALL_NEVER))
-		return UNWIND_UPCALL_DISABLED;
-	if (unlikely(current->flags & (PF_EXITING | PF_USER_WORKER | PF_VCPU)))
-		return current->flags & PF_EXITING ? UNWIND_UPCALL_EXIT :
-						     UNWIND_UPCALL_WORKER;
-	if (unlikely(current->in_execve))
-		return UNWIND_UPCALL_EXEC;
-	if (!rights->privileged &&
-	    (!rights->permitted || rights->secure_execs != current->upcall.secure_execs))
-		return UNWIND_UPCALL_DENIED;
-	return upcall_thread_obstacle(READ_ONCE(current->mm->upcall));
+	/* perf_upcall_nmi_return() sees to an NMI from user mode. */
+	return user_mode(regs) ? regs != task_pt_regs(current) : regs_irqs_disabled(regs);
 }
 
 /* Opens a request under @cookie, unless an interrupt just opened another. */
-static __always_inline u64 upcall_open(u64 cookie, u16 depth, bool from_user)
+static __always_inline u64 upcall_open(u64 cookie, struct pt_regs *regs)
+{
+	cookie = cmpxchg_local(&current->upcall.cookie, 0, cookie) ?: cookie;
+	set_thread_flag(TIF_UPCALL);
+	barrier();
+	if (unlikely(upcall_needs_kick(regs)))
+		perf_upcall_kick();
+	return cookie;
+}
+
+/* A sample that wants @depth frames is to carry the cookie of the open request. */
+static __always_inline void upcall_join(u16 depth)
 {
 	struct perf_upcall_task *task = &current->upcall;
 
-	cookie = cmpxchg_local(&task->cookie, 0, cookie) ?: cookie;
 	WRITE_ONCE(task->depth, max(READ_ONCE(task->depth), depth));
-	set_thread_flag(TIF_UPCALL);
-
-	/*
-	 * An NMI does not leave by the exit loop, and a tracepoint that runs
-	 * with interrupts off may be past it. User mode must not run on and
-	 * change the stack, so have an interrupt wait for it.
-	 */
-	if (unlikely(in_nmi() || (!from_user && !in_hardirq() && irqs_disabled())))
-		irq_work_queue(this_cpu_ptr(&upcall_kick));
-
-	return cookie;
+	WRITE_ONCE(task->awaited, true);
 }
 
 /**
@@ -142,7 +128,7 @@ u64 upcall_request(struct perf_event *event, struct pt_regs *regs)
 	event = event->parent ?: event;
 
 	if (cookie) {
-		WRITE_ONCE(task->depth, max(READ_ONCE(task->depth), event->upcall.depth));
+		upcall_join(event->upcall.depth);
 		return cookie;
 	}
 	if (unlikely(READ_ONCE(task->answered)))
@@ -152,7 +138,17 @@ u64 upcall_request(struct perf_event *event, struct pt_regs *regs)
 	if (unlikely(!upcall_wanted(event) || upcall_obstacle(event)))
 		return cookie;
 
-	return upcall_open(cookie, event->upcall.depth, user_mode(regs));
+	upcall_join(event->upcall.depth);
+	return upcall_open(cookie, regs);
+}
+
+/* Asks for an upcall that writes no record, unless a sample joins it. Any context. */
+void upcall_request_lesson(struct pt_regs *regs, u16 depth)
+{
+	struct perf_upcall_task *task = &current->upcall;
+
+	WRITE_ONCE(task->depth, max(READ_ONCE(task->depth), depth));
+	upcall_open(unwind_deferred_pending_cookie() ?: upcall_new_cookie(), regs);
 }
 
 /* Writes the last answer again. Fails if its slot was used since. */
@@ -193,8 +189,10 @@ static noinline void upcall_answer_sample(struct perf_event *event, u64 cookie)
 
 	if (upcall_wanted(event)) {
 		reason = upcall_obstacle(event);
-		if (!reason && upcall_open(cookie, depth, false) == cookie)
+		if (!reason && upcall_open(cookie, NULL) == cookie) {
+			upcall_join(depth);
 			return;
+		}
 		status = upcall_status(reason ?: UNWIND_UPCALL_NO_SLOT) |
 			 UNWIND_UPCALL_MISC_GUESSED;
 	}
@@ -226,6 +224,7 @@ static __always_inline void upcall_answer(struct upcall_flight *flight, u16 stat
 	struct perf_upcall_task *task = &current->upcall;
 	u64 cookie = task->cookie;
 	u16 depth = READ_ONCE(task->depth);
+	bool awaited;
 
 	if (unlikely(!nr))
 		status = (status & UNWIND_UPCALL_MISC_REASON_MASK) |
@@ -244,16 +243,20 @@ static __always_inline void upcall_answer(struct upcall_flight *flight, u16 stat
 	WRITE_ONCE(task->answered, true);
 	WRITE_ONCE(task->cookie, 0);
 	barrier();
+	awaited = READ_ONCE(task->awaited);
+	WRITE_ONCE(task->awaited, false);
 
 	if (unlikely(!nr)) {
 		upcall_count_fallback(status);
-		upcall_record_fallback(cookie, status, depth);
+		if (awaited)
+			upcall_record_fallback(cookie, status, depth);
 		return;
 	}
 	upcall_count(flight, UNWIND_UPCALL_MISC_REASON(status));
 	if (unlikely(status & UNWIND_UPCALL_MISC_GUESSED))
 		upcall_count(flight, UPCALL_GUESSED);
-	upcall_record_slot(flight->slot, nr, cookie, status);
+	if (likely(awaited))
+		upcall_record_slot(flight->slot, nr, cookie, status);
 }
 
 static void upcall_decline(unsigned int reason)
@@ -335,6 +338,8 @@ static void upcall_finish(struct pt_regs *regs, unsigned int verdict)
 	u32 nr;
 
 	nr = upcall_collect(flight, verdict, &status);
+	if (flight->missed && flight->holding)
+		upcall_replay_note(flight);
 	arch_upcall_restore(&flight->arch, regs);
 	clear_syscall_work(UPCALL);
 
@@ -358,7 +363,10 @@ static __always_inline void upcall_fill_slot(struct upcall_flight *flight)
 	flight->max_frames = max_t(u32, READ_ONCE(current->upcall.depth), 1);
 
 	arch_upcall_export(&flight->arch, shared->regs);
-	shared->generation = READ_ONCE(um->generation);
+	flight->generation = READ_ONCE(um->generation);
+	shared->generation = flight->generation;
+	/* At a uprobe, the thread has gone one step further by now. */
+	shared->missed = flight->missed == shared->regs[VUNWIND_PC_REG] ? 0 : flight->missed;
 	shared->start_stack = current->mm->start_stack;
 	shared->cache_size = flight->area->layout.cache_size;
 	shared->max_frames = flight->max_frames;
@@ -397,9 +405,16 @@ static __always_inline unsigned int upcall_try_redirect(struct upcall_flight *fl
 	if (unlikely(!flight->vdso || !flight->area || flight->area != READ_ONCE(um->area)))
 		return UPCALL_RESTART;
 
-	/* The thread's last slot has its rules, and is in this CPU's caches. */
-	if (unlikely(!slot || READ_ONCE(slot->cpu) != smp_processor_id() ||
-		     READ_ONCE(slot->lent) || !upcall_slot_take(slot))) {
+	/*
+	 * What a replay lacked goes where all threads find it. Otherwise the
+	 * thread's last slot has its rules, and is in this CPU's caches.
+	 */
+	if (flight->missed && upcall_slot_take_first(flight->area)) {
+		slot = flight->area->slots[0];
+		WRITE_ONCE(slot->cpu, smp_processor_id());
+		flight->slot = slot;
+	} else if (unlikely(!slot || READ_ONCE(slot->cpu) != smp_processor_id() ||
+			    READ_ONCE(slot->lent) || !upcall_slot_take(slot))) {
 		flight->vacancy = -1;
 		slot = upcall_slot_find(flight->area, slot, &flight->vacancy);
 		if (!slot)
@@ -460,22 +475,32 @@ static noinline unsigned int upcall_alloc_flight(void)
 
 	flight->um = um;
 	flight->vacancy = -1;
+	flight->missed = instruction_pointer(task_pt_regs(current));
 	upcall_count_attach(flight);
-	current->upcall.flight = flight;
+	/* A sample may look at it from now on. */
+	barrier();
+	WRITE_ONCE(current->upcall.flight, flight);
 	return 0;
+}
+
+static __always_inline void upcall_save(struct upcall_flight *flight, struct pt_regs *regs)
+{
+	memset(&flight->run, 0, sizeof(flight->run));
+	flight->start_cpu = upcall_cpu_time();
+	flight->start_time = jiffies;
+	arch_upcall_save(&flight->arch, regs);
+	set_syscall_work(UPCALL);
 }
 
 /* Saves the program's state. Returns false if no upcall can start now. */
 static __always_inline bool upcall_begin(struct pt_regs *regs)
 {
-	struct upcall_flight *flight;
 	unsigned int reason = 0;
 
-#ifdef CONFIG_UPROBES
-	/* The registers are a single step's. Its end runs the exit loop again. */
-	if (unlikely(current->utask && current->utask->active_uprobe))
+	/* The end of the step runs the exit loop again. */
+	if (upcall_in_uprobe_step())
 		return false;
-#endif
+
 	if (unlikely(!arch_upcall_regs_ok(regs)))
 		reason = UNWIND_UPCALL_COMPAT;
 	else if (unlikely(!current->upcall.flight))
@@ -486,13 +511,7 @@ static __always_inline bool upcall_begin(struct pt_regs *regs)
 	}
 
 	trace_perf_upcall_start(current->upcall.cookie, instruction_pointer(regs));
-
-	flight = current->upcall.flight;
-	memset(&flight->run, 0, sizeof(flight->run));
-	flight->start_cpu = upcall_cpu_time();
-	flight->start_time = jiffies;
-	arch_upcall_save(&flight->arch, regs);
-	set_syscall_work(UPCALL);
+	upcall_save(current->upcall.flight, regs);
 	return true;
 }
 
@@ -628,6 +647,37 @@ unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_wor
 	if (tick_nohz_full_enabled())
 		upcall_watch(current->upcall.flight);
 	return ti_work & ~UPCALL_HELD_WORK;
+}
+
+/* Starts an upcall from an NMI, if that takes no lock, no memory and no timer. */
+static bool upcall_begin_in_nmi(struct upcall_flight *flight, struct pt_regs *regs)
+{
+	unsigned long ip = instruction_pointer(regs);
+
+	if (!flight || perf_upcall_in_flight() || !current->upcall.cookie ||
+	    tick_nohz_full_enabled() || upcall_in_uprobe_step() || !arch_upcall_regs_ok(regs))
+		return false;
+
+	upcall_save(flight, regs);
+	if (upcall_try_redirect(flight, regs)) {
+		clear_syscall_work(UPCALL);
+		return false;
+	}
+	clear_thread_flag(TIF_UPCALL);
+	/* The program stands interrupted, perhaps in a critical section. */
+	rseq_note_user_irq_entry();
+	trace_perf_upcall_start(current->upcall.cookie, ip);
+	return true;
+}
+
+/*
+ * An NMI is about to return to user mode, which it does without the exit loop.
+ * Any other work that the thread has comes with an interrupt of its own.
+ */
+void __perf_upcall_nmi_return(struct pt_regs *regs)
+{
+	if (!upcall_begin_in_nmi(current->upcall.flight, regs))
+		perf_upcall_kick();
 }
 
 void __perf_upcall_sched_out(void)

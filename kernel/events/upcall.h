@@ -9,7 +9,9 @@
 #include <linux/perf_upcall_arch.h>
 #include <linux/refcount.h>
 #include <linux/sched/cputime.h>
+#include <linux/seqlock.h>
 #include <linux/tick.h>
+#include <linux/uprobes.h>
 #include <vdso/unwind_upcall.h>
 
 /* The values of kernel.perf_event_upcall. */
@@ -17,6 +19,7 @@ enum upcall_mode {
 	UPCALL_NEVER,
 	UPCALL_ON_REQUEST,
 	UPCALL_WHEN_DEFERRED,
+	UPCALL_FOR_BPF,
 };
 
 /* For what the process did not ask for, and so does not pay for. */
@@ -38,7 +41,8 @@ enum upcall_mode {
  * @owner: the thread that has it, which is on a CPU; a task that empties it; or NULL
  * @cookie: the request whose walk the slot's memory holds
  * @used: when it was last used, in jiffies
- * @cpu: on which CPU, or -1
+ * @seq: odd while it has an owner, who may be writing to its cache
+ * @cpu: on which CPU it was last used, or -1
  * @lent: that walk is unfinished, and its thread would like to go on with it
  * @filled: one of @pages exists
  * @shared: the first page of its struct vunwind_slot, while it has one
@@ -50,6 +54,7 @@ struct upcall_slot {
 	struct task_struct	*owner;
 	u64			cookie;
 	unsigned long		used;
+	seqcount_t		seq;
 	int			cpu;
 	bool			lent;
 	bool			filled;
@@ -109,8 +114,18 @@ enum upcall_counter {
 	UPCALL_MISSES,
 	UPCALL_SFRAME,
 	UPCALL_EH_FRAME,
+	UPCALL_REPLAYED,
 	UPCALL_NR_COUNTERS
 };
+
+/* Code that was unmapped or reprotected, and the generation that began with that. */
+struct upcall_removal {
+	u64			generation;
+	unsigned long		start;
+	unsigned long		end;
+};
+
+#define UPCALL_REMOVALS		8
 
 /**
  * struct upcall_mm - a process that was sampled, or used the prctl
@@ -134,7 +149,9 @@ enum upcall_counter {
  * @watched: takes in the code that the walker has asked to have watched
  * @watched.start: its first address
  * @watched.end: the address after it, or 0
- * @lock: protects @flights, and @watched against readers of the mmap lock
+ * @removals: the latest of them, in a ring
+ * @nr_removals: how many there have been
+ * @lock: protects @flights and @removals, and @watched against readers of the mmap lock
  * @flights: those of its threads
  * @counters: by enum upcall_counter: what is not counted in @flights
  *
@@ -164,9 +181,25 @@ struct upcall_mm {
 		unsigned long		start;
 		unsigned long		end;
 	} watched;
+	struct upcall_removal		removals[UPCALL_REMOVALS];
+	u64				nr_removals;
 	spinlock_t			lock;
 	struct list_head		flights;
 	atomic_long_t			counters[UPCALL_NR_COUNTERS];
+};
+
+#define UPCALL_LESSONS_ORDER	4
+
+/**
+ * struct upcall_lessons - the upcalls that BPF has lately asked of a thread
+ * @since: when the count began, in jiffies
+ * @failures: how many followed one that found no whole stack
+ * @taken: the addresses that they were for, by hash
+ */
+struct upcall_lessons {
+	unsigned long		since;
+	unsigned int		failures;
+	unsigned long		taken[1 << UPCALL_LESSONS_ORDER];
 };
 
 /**
@@ -178,6 +211,12 @@ struct upcall_mm {
  * @job: the last that it gave to a worker, or NULL
  * @epoch: &upcall_mm.epoch when this walk began
  * @vdso: the vDSO that this walk runs in
+ * @generation: &upcall_mm.generation when this walk began
+ * @missed: where the thread was when a replay last failed; 0 after an upcall
+ * @stack: the mapping that a replay may read
+ * @stack.start: the least sp in it
+ * @stack.end: where it ends
+ * @stack.generation: for which that holds
  * @start_cpu: the thread's CPU time when the upcall began
  * @start_time: jiffies, likewise
  * @max_frames: how many frames this walk may return
@@ -190,8 +229,9 @@ struct upcall_mm {
  * @run.recoveries: how often it was sent to the recovery point
  * @run.verdict: the reason to end it with, or UPCALL_DONE
  * @run.hurried: a slow callback was cut off already
+ * @lessons: limits those
  * @link: in &upcall_mm.flights
- * @counters: by enum upcall_counter; only the thread writes them, and no interrupt
+ * @counters: by enum upcall_counter; only the thread writes them, and its samples
  */
 struct upcall_flight {
 	struct arch_upcall	arch;
@@ -201,6 +241,13 @@ struct upcall_flight {
 	struct upcall_job	*job;
 	unsigned long		epoch;
 	unsigned long		vdso;
+	u64			generation;
+	unsigned long		missed;
+	struct {
+		unsigned long	start;
+		unsigned long	end;
+		u64		generation;
+	} stack;
 	u64			start_cpu;
 	unsigned long		start_time;
 	u32			max_frames;
@@ -214,6 +261,7 @@ struct upcall_flight {
 		u8		verdict;
 		bool		hurried;
 	} run;
+	struct upcall_lessons	lessons;
 	struct list_head	link;
 	unsigned long		counters[UPCALL_NR_COUNTERS];
 };
@@ -230,6 +278,7 @@ static inline u16 upcall_status(unsigned int reason)
 /* upcall.c */
 void upcall_enable(void);
 u64 upcall_request(struct perf_event *event, struct pt_regs *regs);
+void upcall_request_lesson(struct pt_regs *regs, u16 depth);
 void upcall_end(unsigned int verdict);
 void upcall_recover(struct pt_regs *regs, unsigned int cause);
 bool upcall_hold_work(struct upcall_flight *flight);
@@ -289,13 +338,36 @@ static inline bool upcall_slot_is_idle(const struct upcall_slot *slot, unsigned 
 
 static inline bool upcall_slot_take(struct upcall_slot *slot)
 {
-	return !cmpxchg_acquire(&slot->owner, NULL, current);
+	if (cmpxchg_acquire(&slot->owner, NULL, current))
+		return false;
+	raw_write_seqcount_begin(&slot->seq);
+	return true;
 }
 
 static inline void upcall_slot_release(struct upcall_slot *slot)
 {
+	raw_write_seqcount_end(&slot->seq);
 	/* Pairs with upcall_slot_take(). */
 	smp_store_release(&slot->owner, NULL);
+}
+
+/* Takes @slot if it is free and has memory. */
+static inline bool upcall_slot_take_filled(struct upcall_slot *slot)
+{
+	if (READ_ONCE(slot->owner) || !upcall_slot_take(slot))
+		return false;
+	if (READ_ONCE(slot->shared))
+		return true;
+	upcall_slot_release(slot);
+	return false;
+}
+
+/* The same for the first slot of @area, unless it holds a walk that is to go on. */
+static inline bool upcall_slot_take_first(struct upcall_area *area)
+{
+	struct upcall_slot *slot = READ_ONCE(area->slots[0]);
+
+	return slot && !READ_ONCE(slot->lent) && upcall_slot_take_filled(slot);
 }
 
 /* Takes @slot back, if it still holds the walk for @cookie. */
@@ -373,7 +445,7 @@ bool __upcall_backed_off(struct upcall_mm *um);
 static inline bool upcall_wanted(const struct perf_event *event)
 {
 	return event->attr.unwind_upcall ||
-	       (READ_ONCE(sysctl_perf_event_upcall) == UPCALL_WHEN_DEFERRED &&
+	       (READ_ONCE(sysctl_perf_event_upcall) >= UPCALL_WHEN_DEFERRED &&
 		event->upcall.permitted);
 }
 
@@ -395,6 +467,53 @@ static inline bool upcall_backed_off(struct upcall_mm *um)
 	return unlikely(READ_ONCE(um->debt)) && __upcall_backed_off(um);
 }
 
+/* Why the current task can take no upcall, whatever its process; or 0. */
+static __always_inline unsigned int upcall_task_obstacle(void)
+{
+	if (unlikely(current->flags & (PF_EXITING | PF_USER_WORKER | PF_VCPU)))
+		return current->flags & PF_EXITING ? UNWIND_UPCALL_EXIT :
+						     UNWIND_UPCALL_WORKER;
+	return unlikely(current->in_execve) ? UNWIND_UPCALL_EXEC : 0;
+}
+
+/* Why this thread can take no upcall, or 0. */
+static __always_inline unsigned int upcall_thread_obstacle(struct upcall_mm *um)
+{
+	if (likely(um)) {
+		if (unlikely(READ_ONCE(um->opted_out)))
+			return UNWIND_UPCALL_OPTED_OUT;
+		if (upcall_backed_off(um))
+			return UNWIND_UPCALL_BACKOFF;
+	}
+	return arch_upcall_obstacle();
+}
+
+/* Why @event, which wants an upcall, cannot have one now; or 0. */
+static __always_inline unsigned int upcall_obstacle(const struct perf_event *event)
+{
+	const struct perf_upcall_event *rights = &event->upcall;
+	unsigned int reason = upcall_task_obstacle();
+
+	if (unlikely(READ_ONCE(sysctl_perf_event_upcall) == UPCALL_NEVER))
+		return UNWIND_UPCALL_DISABLED;
+	if (unlikely(reason))
+		return reason;
+	if (!rights->privileged &&
+	    (!rights->permitted || rights->secure_execs != current->upcall.secure_execs))
+		return UNWIND_UPCALL_DENIED;
+	return upcall_thread_obstacle(READ_ONCE(current->mm->upcall));
+}
+
+/* Are the user registers those of a uprobe's single step? */
+static __always_inline bool upcall_in_uprobe_step(void)
+{
+#ifdef CONFIG_UPROBES
+	return unlikely(current->utask) && current->utask->active_uprobe;
+#else
+	return false;
+#endif
+}
+
 /* upcall_mm.c */
 struct upcall_mm *upcall_mm_get(gfp_t gfp);
 struct upcall_mm *upcall_mm_lock(void);
@@ -402,6 +521,7 @@ unsigned int upcall_mm_prepare(struct upcall_flight *flight);
 int upcall_mm_register(struct upcall_mm *um, const struct upcall_layout *layout);
 int upcall_mm_withdraw(struct mm_struct *mm, struct upcall_area *area);
 void upcall_mm_watch(const struct vm_area_struct *vma);
+int upcall_mm_removed(struct upcall_mm *um, u64 generation, struct vunwind_map *map);
 void upcall_mm_recall(struct mm_struct *mm);
 
 /* An ELF object's code is mapped privately; a JIT's is anonymous or shared. */
@@ -436,6 +556,16 @@ void upcall_pool_unmapped(struct upcall_area *area);
 void upcall_record_slot(const struct upcall_slot *slot, u32 nr, u64 cookie,
 			u16 status);
 void upcall_record_fallback(u64 cookie, u16 status, u32 depth);
+void upcall_undo_uretprobes(struct perf_callchain_entry *entry);
+
+/* upcall_replay.c */
+int upcall_replay_prepare(void);
+void upcall_replay_note(struct upcall_flight *flight);
+struct pt_regs *upcall_replay_regs(struct pt_regs *regs);
+bool upcall_replay_allowed(struct pt_regs *regs);
+u32 upcall_replay_part(struct pt_regs *regs, u64 *out, u32 room, bool *done);
+struct perf_callchain_entry *upcall_replay_callchain(struct perf_event *event,
+						     struct pt_regs *regs);
 
 /* upcall_runtime.c */
 int upcall_runtime_add(struct upcall_mm *um, const struct unwind_upcall_runtime *rt);

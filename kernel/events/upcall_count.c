@@ -57,6 +57,8 @@ static u64 *upcall_count_field(struct unwind_upcall_info *info, unsigned int cou
 		return &info->sframe_lookups;
 	case UPCALL_EH_FRAME:
 		return &info->eh_frame_lookups;
+	case UPCALL_REPLAYED:
+		return &info->replayed;
 	}
 	return &info->stacks[counter];
 }

@@ -14,7 +14,7 @@
 int perf_upcall_check_attr(struct perf_event_attr *attr)
 {
 	if (!attr->unwind_upcall)
-		return 0;
+		return attr->unwind_replay ? -EINVAL : 0;
 
 	if (!attr->defer_callchain || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 		return -EINVAL;
@@ -68,7 +68,9 @@ int perf_upcall_permit(struct perf_event *event, struct task_struct *task)
 	if (task)
 		rights->secure_execs = task->upcall.secure_execs;
 
-	return event->attr.unwind_upcall && !rights->permitted ? -EACCES : 0;
+	if (event->attr.unwind_upcall && !rights->permitted)
+		return -EACCES;
+	return event->attr.unwind_replay ? upcall_replay_prepare() : 0;
 }
 
 /* Under RCU, which keeps the buffer and its two sysctls still. */
@@ -112,6 +114,9 @@ struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
 	struct perf_callchain_entry *entry;
 	u64 cookie;
 
+	/* A BPF program would take the chain for one by frame pointer, and as short. */
+	if (event->attr.unwind_replay && !READ_ONCE(event->prog))
+		return upcall_replay_callchain(event, regs);
 	if (!user_mode(regs) && !event->attr.exclude_callchain_kernel)
 		return upcall_kernel_chain(event, regs);
 

@@ -111,6 +111,17 @@ bool __upcall_backed_off(struct upcall_mm *um)
 	return time_before(jiffies + upcall_allowance(), debt);
 }
 
+static int upcall_mode_handler(const struct ctl_table *table, int write, void *buffer,
+			       size_t *length, loff_t *pos)
+{
+	int err = proc_dointvec_minmax(table, write, buffer, length, pos);
+
+	/* In this mode there need be no event to switch the hooks on. */
+	if (write && READ_ONCE(sysctl_perf_event_upcall) == UPCALL_FOR_BPF)
+		upcall_enable();
+	return err;
+}
+
 static unsigned int upcall_min_us = UPCALL_MIN_US;
 static unsigned int upcall_max_us = 10 * USEC_PER_SEC;
 static unsigned long upcall_min_kb = UPCALL_POOL_MIN_KB;
@@ -122,9 +133,9 @@ static const struct ctl_table upcall_sysctls[] = {
 		.data		= &sysctl_perf_event_upcall,
 		.maxlen		= sizeof(sysctl_perf_event_upcall),
 		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
+		.proc_handler	= upcall_mode_handler,
 		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_TWO,
+		.extra2		= SYSCTL_THREE,
 	},
 	{
 		.procname	= "perf_event_upcall_max_us",

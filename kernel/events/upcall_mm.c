@@ -236,7 +236,7 @@ int upcall_mm_register(struct upcall_mm *um, const struct upcall_layout *layout)
 	return 0;
 }
 
-/* Counts @vma as an object's code for this generation. The mmap lock is held. */
+/* Counts @vma as an object's code until it changes. The mmap lock is held. */
 void upcall_mm_watch(const struct vm_area_struct *vma)
 {
 	struct upcall_mm *um = vma->vm_mm->upcall;
@@ -247,18 +247,54 @@ void upcall_mm_watch(const struct vm_area_struct *vma)
 	spin_unlock(&um->lock);
 }
 
-static bool upcall_mm_has_rules_for(const struct upcall_mm *um, const struct vm_area_struct *vma)
+/* Begins a generation, in which the code from @start to @end is gone. */
+static void upcall_mm_remove_code(struct upcall_mm *um, unsigned long start, unsigned long end)
 {
-	return (vma->vm_flags & VM_EXEC) &&
-	       (upcall_vma_is_object(vma) ||
-		(vma->vm_start < um->watched.end && vma->vm_end > um->watched.start));
+	guard(spinlock)(&um->lock);
+
+	um->removals[um->nr_removals++ % UPCALL_REMOVALS] = (struct upcall_removal) {
+		.generation = um->generation + 1, .start = start, .end = end,
+	};
+	WRITE_ONCE(um->generation, um->generation + 1);
+}
+
+/* Serves VUNWIND_SERVICE_GONE. */
+int upcall_mm_removed(struct upcall_mm *um, u64 generation, struct vunwind_map *map)
+{
+	*map = (struct vunwind_map) { };
+
+	guard(spinlock)(&um->lock);
+
+	for (u64 nr = um->nr_removals; nr; nr--) {
+		const struct upcall_removal *removal = &um->removals[(nr - 1) % UPCALL_REMOVALS];
+
+		if (um->nr_removals - nr == UPCALL_REMOVALS)
+			return -ENOENT;
+		if (removal->generation <= generation)
+			break;
+		map->start = map->end ? min_t(u64, map->start, removal->start) : removal->start;
+		map->end = max_t(u64, map->end, removal->end);
+	}
+	return 0;
+}
+
+/* No rule can be for what is new. But a walk may remember something else there. */
+void __perf_upcall_vma_added(struct vm_area_struct *vma)
+{
+	struct upcall_mm *um = vma->vm_mm->upcall;
+
+	if (!perf_upcall_is_area(vma) &&
+	    (upcall_vma_is_device(vma) || ((vma->vm_flags & VM_EXEC) && upcall_vma_is_object(vma))))
+		WRITE_ONCE(um->generation, um->generation + 1);
 }
 
 void __perf_upcall_vma_changed(struct vm_area_struct *vma)
 {
+	unsigned long start = vma->vm_start, end = vma->vm_end;
 	struct mm_struct *mm = vma->vm_mm;
 	struct upcall_mm *um = mm->upcall;
-	bool vdso = um->vdso && in_range(um->vdso, vma->vm_start, vma->vm_end - vma->vm_start);
+	bool vdso = um->vdso && in_range(um->vdso, start, end - start);
+	bool code = vma->vm_flags & VM_EXEC;
 
 	/* What is left of an area is the program's; the next sample maps another. */
 	if (perf_upcall_is_area(vma)) {
@@ -267,9 +303,14 @@ void __perf_upcall_vma_changed(struct vm_area_struct *vma)
 		return;
 	}
 
-	if (vdso || upcall_vma_is_device(vma) || upcall_mm_has_rules_for(um, vma)) {
-		WRITE_ONCE(um->generation, um->generation + 1);
+	if (vdso || (code && upcall_vma_is_object(vma))) {
+		upcall_mm_remove_code(um, start, end);
+	} else if (code && start < um->watched.end && end > um->watched.start) {
+		upcall_mm_remove_code(um, um->watched.start, um->watched.end);
 		um->watched.end = 0;
+	} else if (upcall_vma_is_device(vma)) {
+		/* It may be moving to where a walk remembers memory. */
+		WRITE_ONCE(um->generation, um->generation + 1);
 	}
 
 	if (vdso) {

@@ -56,12 +56,13 @@ static void upcall_reap_in(unsigned long delay)
 		mod_delayed_work(upcall_pool_wq, &upcall_reaper, delay);
 }
 
-/* Could any event that is open cause an upcall? */
+/* Could any event that is open, or BPF, cause an upcall? */
 bool upcall_recording(void)
 {
 	int mode = READ_ONCE(sysctl_perf_event_upcall);
 
-	return (mode != UPCALL_NEVER && atomic_read(&upcall_events[true])) ||
+	return mode == UPCALL_FOR_BPF ||
+	       (mode != UPCALL_NEVER && atomic_read(&upcall_events[true])) ||
 	       (mode == UPCALL_WHEN_DEFERRED && atomic_read(&upcall_events[false]));
 }
 
@@ -337,7 +338,9 @@ static void upcall_reap(struct work_struct *work)
 		queue_delayed_work(upcall_pool_wq, &upcall_reaper, 1);
 	}
 
-	if (how.unmap || jiffies - last_round >= UPCALL_REAP_PERIOD) {
+	/* A probe that fires once an hour must still find its rules. */
+	if (how.unmap || (jiffies - last_round >= UPCALL_REAP_PERIOD &&
+			  READ_ONCE(sysctl_perf_event_upcall) != UPCALL_FOR_BPF)) {
 		last_round = jiffies;
 		how.age = how.unmap ? 0 : UPCALL_IDLE;
 		/* A process whose lock is held comes last, and delays no other. */

@@ -238,7 +238,7 @@ void upcall_record_slot(const struct upcall_slot *slot, u32 nr, u64 cookie, u16 
 }
 
 /* Puts back the return addresses that uretprobes took, innermost first. */
-static void upcall_undo_uretprobes(struct perf_callchain_entry *entry)
+void upcall_undo_uretprobes(struct perf_callchain_entry *entry)
 {
 #ifdef CONFIG_UPROBES
 	struct return_instance *ri = current->utask ? current->utask->return_instances : NULL;

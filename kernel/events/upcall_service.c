@@ -78,6 +78,15 @@ static struct vm_area_struct *upcall_find_vma(struct mm_struct *mm, unsigned lon
 	return vma;
 }
 
+/* If the slot went while the thread slept, nobody will look for the answer. */
+static long upcall_reply(struct upcall_flight *flight, const struct vunwind_map *map)
+{
+	guard(preempt)();
+	if (upcall_slot_hold(flight))
+		flight->slot->shared->map = *map;
+	return 0;
+}
+
 static noinline long upcall_lookup(struct upcall_flight *flight, unsigned long service,
 				   unsigned long addr)
 {
@@ -95,14 +104,14 @@ static noinline long upcall_lookup(struct upcall_flight *flight, unsigned long s
 		upcall_describe(vma, flight->vdso, &map);
 	mmap_read_unlock(mm);
 
-	if (!vma)
-		return -ENOENT;
+	return vma ? upcall_reply(flight, &map) : -ENOENT;
+}
 
-	/* If the slot went while we slept, nobody will look for the answer. */
-	guard(preempt)();
-	if (upcall_slot_hold(flight))
-		flight->slot->shared->map = map;
-	return 0;
+static noinline long upcall_gone(struct upcall_flight *flight, u64 generation)
+{
+	struct vunwind_map map;
+
+	return upcall_mm_removed(flight->um, generation, &map) ?: upcall_reply(flight, &map);
 }
 
 static unsigned long upcall_uretprobe(unsigned long stack)
@@ -138,6 +147,9 @@ void perf_upcall_syscall(struct pt_regs *regs)
 	case VUNWIND_SERVICE_BELOW:
 	case VUNWIND_SERVICE_WATCH:
 		ret = upcall_lookup(flight, service, operand);
+		break;
+	case VUNWIND_SERVICE_GONE:
+		ret = upcall_gone(flight, operand);
 		break;
 	case VUNWIND_SERVICE_SAVE_FPU:
 		ret = arch_upcall_save_extra(&flight->arch, operand, UPCALL_GFP);

@@ -29,6 +29,7 @@ struct upcall_slot *upcall_slot_get(struct upcall_area *area, u32 index, gfp_t g
 	slot->addr = upcall_slot_address(area, index);
 	slot->head = &slot->pages[upcall_slot_head(&area->layout)];
 	slot->cpu = -1;
+	seqcount_init(&slot->seq);
 	if (cmpxchg(&area->slots[index], NULL, slot))
 		kfree(slot);
 	return READ_ONCE(area->slots[index]);
@@ -104,17 +105,6 @@ void upcall_slot_empty(struct upcall_area *area, struct upcall_slot *slot)
 		slot->pages[i] = NULL;
 		atomic_long_dec(&area->resident);
 	}
-}
-
-/* Takes @slot if it is free and has memory. */
-static bool upcall_slot_take_filled(struct upcall_slot *slot)
-{
-	if (READ_ONCE(slot->owner) || !upcall_slot_take(slot))
-		return false;
-	if (READ_ONCE(slot->shared))
-		return true;
-	upcall_slot_release(slot);
-	return false;
 }
 
 static bool upcall_slot_warm_elsewhere(const struct upcall_slot *slot)

@@ -116,6 +116,8 @@ long vunwind_service(unsigned long service, u64 operand)
 
 	if (service == VUNWIND_SERVICE_SAVE_FPU || service == VUNWIND_SERVICE_URETPROBE)
 		return 0;
+	if (service == VUNWIND_SERVICE_GONE)
+		return -ENOENT;
 	process_lookups++;
 	process_watches += service == VUNWIND_SERVICE_WATCH;
 	while (i < nr_mappings && mappings[i].map.end <= operand)

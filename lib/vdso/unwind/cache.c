@@ -8,8 +8,8 @@ _Static_assert(sizeof(struct vunwind_entry) == 16, "vunwind_call_at() scales by 
 #define FIRST_VOID_KEY	(~0ULL)
 
 /*
- * Every dlopen() empties the cache. The dirty bits make that cost as much as
- * was put in, and leave alone the pages that were never needed.
+ * The dirty bits make forgetting cost as much as was put in, and leave alone the
+ * pages that were never needed.
  */
 static __always_inline void mark_dirty(struct vunwind_walk *walk, const void *entry)
 {
@@ -54,6 +54,31 @@ void vunwind_cache_reset(struct vunwind_walk *walk)
 		}
 	}
 	vunwind_call_at(cache, 0, 0)->key = FIRST_VOID_KEY;
+}
+
+static void forget_in_part(const struct vunwind_walk *walk, u64 part, struct vunwind_range gone)
+{
+	u64 sets = vunwind_set_offset(walk->cache_size, walk->call_mask, 0);
+	u64 offset = vunwind_max(part << walk->part_shift, VUNWIND_CACHE_HEAD);
+	u64 end = vunwind_min((part + 1) << walk->part_shift,
+			      walk->cache_size & -sizeof(struct vunwind_set));
+
+	for (; offset < end; offset += sizeof(struct vunwind_entry)) {
+		struct vunwind_entry *entry = (void *)((char *)walk->cache + offset);
+		u64 addr = offset < sets ? entry->key - 1 : entry->key >> VUNWIND_LENGTH_BITS;
+
+		if (addr - gone.start < gone.end - gone.start)
+			WRITE_ONCE(entry->key, offset == VUNWIND_CACHE_HEAD ? FIRST_VOID_KEY : 0);
+	}
+}
+
+void vunwind_cache_forget(struct vunwind_walk *walk, struct vunwind_range gone)
+{
+	u64 word, bits;
+
+	for (word = 0; word < VUNWIND_DIRTY_WORDS; word++)
+		for (bits = READ_ONCE(walk->cache->dirty[word]); bits; bits &= bits - 1)
+			forget_in_part(walk, word * 64 + __builtin_ctzll(bits), gone);
 }
 
 static __always_inline void publish(struct vunwind_entry *entry, u64 void_key, u64 key, u64 word)

@@ -22,6 +22,9 @@ static __always_inline void vunwind_cache_open(struct vunwind_walk *walk, u32 si
 /* Forgets every rule. */
 void vunwind_cache_reset(struct vunwind_walk *walk);
 
+/* Forgets the rules for @gone, which is whole pages. */
+void vunwind_cache_forget(struct vunwind_walk *walk, struct vunwind_range gone);
+
 /* Puts @ret, which is in ordinary code, among the calls if the sets have its rule. */
 union vunwind_packed_rule vunwind_cache_refill(struct vunwind_walk *walk, u64 ret);
 

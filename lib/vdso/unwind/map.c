@@ -2,9 +2,9 @@
 /*
  * Mappings, as the kernel describes them, and the cache of its answers.
  *
- * What it says of an object's code holds for the generation. Other mappings
- * come and go unannounced, so a cached one is only a hint that reading there is
- * harmless: no device can have taken its place, and a read of a hole faults.
+ * What it says of an object's code holds until it says that the code has gone. Other
+ * mappings come and go unannounced, so a cached one is only a hint that reading there
+ * is harmless: no device can have taken its place, and a read of a hole faults.
  * The cache is never the reason to refuse an address.
  */
 #include "map.h"
@@ -129,6 +129,16 @@ void vunwind_forget_hints(struct vunwind_walk *walk)
 	for (i = 0; i < count; i++)
 		if (!(maps->code[i].map.flags & VUNWIND_MAP_OBJECT))
 			maps->code[i].map.end = 0;
+}
+
+void vunwind_maps_forget(struct vunwind_walk *walk, struct vunwind_range gone)
+{
+	struct vunwind_code *code = vunwind_maps_of(walk)->code;
+	u32 i;
+
+	for (i = 0; i < VUNWIND_NR_CODE; i++)
+		if (code[i].map.start < gone.end && code[i].map.end > gone.start)
+			code[i].map.end = 0;
 }
 
 void vunwind_maps_reset(struct vunwind_walk *walk)

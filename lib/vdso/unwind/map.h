@@ -95,7 +95,10 @@ struct vunwind_code *vunwind_code_at(struct vunwind_walk *walk, u64 addr);
 /* Forgets the mappings that may have gone without a change of generation. */
 void vunwind_forget_hints(struct vunwind_walk *walk);
 
-/* Forgets them all. */
+/* Forgets the code mappings that overlap @gone. */
+void vunwind_maps_forget(struct vunwind_walk *walk, struct vunwind_range gone);
+
+/* Forgets every mapping. */
 void vunwind_maps_reset(struct vunwind_walk *walk);
 
 /* Runs @fn(@arg), which reads the program's stack or data. Returns a reason if it faulted. */

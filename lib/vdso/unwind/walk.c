@@ -12,6 +12,7 @@
 #include "cross-check.h"
 #include "eh-index.h"
 #include "frame-pointer.h"
+#include "learn.h"
 #include "map.h"
 #include "recover.h"
 #include "runtime.h"
@@ -58,13 +59,28 @@ static int walk_on(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	return UNWIND_UPCALL_DEPTH;
 }
 
+/* Forgets what may have changed since the cache's generation. */
 static noinline void start_generation(struct vunwind_walk *walk, u64 generation)
 {
+	u64 old = READ_ONCE(walk->cache->generation);
+	const struct vunwind_map *map = &walk->slot->map;
+
 	WRITE_ONCE(walk->cache->generation, 0);
 	barrier();
-	vunwind_cache_reset(walk);
-	vunwind_maps_reset(walk);
-	vunwind_index_reset(walk);
+	if (!old || vunwind_service(VUNWIND_SERVICE_GONE, old)) {
+		vunwind_cache_reset(walk);
+		vunwind_maps_reset(walk);
+		vunwind_index_reset(walk);
+	} else {
+		struct vunwind_range gone = { READ_ONCE(map->start), READ_ONCE(map->end) };
+
+		vunwind_forget_hints(walk);
+		if (gone.start != gone.end) {
+			vunwind_cache_forget(walk, gone);
+			vunwind_maps_forget(walk, gone);
+			vunwind_index_reset(walk);
+		}
+	}
 	barrier();
 	WRITE_ONCE(walk->cache->generation, generation);
 }
@@ -171,6 +187,8 @@ void vunwind_walk_from_start(struct vunwind_slot *slot, bool missed)
 	open_walk(&walk, slot);
 	if (slot->nr_runtimes)
 		return close_walk(slot, walk_with_runtimes(&walk));
+	if (unlikely(slot->missed) && !vunwind_cached_range(&walk, slot->missed))
+		vunwind_learn_interrupted(&walk, READ_ONCE(slot->missed));
 	if (vunwind_fast_start(&walk, &s, &end, missed))
 		return close_walk(slot, walk_from_fast(&walk, &s, end));
 	rewind_walk(&walk, &frame);

@@ -32,7 +32,7 @@ static __always_inline void vunwind_walk(struct vunwind_slot *slot)
 	vunwind_fast_init(&s, slot);
 
 	/* A cache of another size costs a slower start, and this path fewer sums. */
-	if (unlikely(cache->generation != slot->generation || slot->nr_runtimes ||
+	if (unlikely(cache->generation != slot->generation || slot->nr_runtimes || slot->missed ||
 		     slot->cache_size != cache_size || !vunwind_fast_allowed(cache, s.sp, &end)))
 		return vunwind_walk_from_start(slot, false);
 	entry = vunwind_find_range(cache, cache_size, mask, s.pc);

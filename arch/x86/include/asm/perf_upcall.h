@@ -12,6 +12,7 @@
 
 #include <asm/prctl.h>
 #include <asm/ptrace.h>
+#include <asm/tlbflush.h>
 #include <asm/vdso.h>
 
 /*
@@ -63,6 +64,19 @@ static __always_inline unsigned int arch_upcall_obstacle(void)
 static __always_inline bool arch_upcall_regs_ok(struct pt_regs *regs)
 {
 	return user_64bit_mode(regs);
+}
+
+static __always_inline bool arch_upcall_can_read(void)
+{
+	return nmi_uaccess_okay();
+}
+
+/* With no sp, the word there is not taken for the return address at a uprobe. */
+static inline void arch_upcall_set_frame(struct pt_regs *regs, unsigned long pc, unsigned long fp)
+{
+	regs->ip = pc;
+	regs->bp = fp;
+	regs->sp = 0;
 }
 
 static __always_inline u64 arch_upcall_address_mask(void)
