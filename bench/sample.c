@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The whole cost of one cpu-clock sample: sample MODE FRAMES
+ * The whole cost of one sample: sample MODE FRAMES [TRACEPOINT]
  *
  * Does the same work with the event off and on, and divides the extra time by
- * the samples. Under tools/vm --icount a nanosecond is one instruction. Prints
- * the cost and the mean number of frames, or fails if a stack was not whole.
+ * the samples. The event is cpu-clock, or getppid()'s tracepoint if its id is
+ * given. Under tools/vm --icount a nanosecond is one instruction.
+ *
+ * Prints the cost, the mean number of frames, and the replays and self-interrupts
+ * for each sample. Fails if a stack was not whole.
  */
 #include <err.h>
 #include <linux/perf_event.h>
@@ -35,9 +38,9 @@
 /* A frame-pointer walk stops in libc, before these two outermost frames. */
 #define FP_UNSEEN	2
 
-enum mode { NONE, FP, DWARF, UPCALL, NR_MODES };
+enum mode { NONE, FP, DWARF, UPCALL, NO_REPLAY, NR_MODES };
 
-static const char *const mode_names[NR_MODES] = { "none", "fp", "dwarf", "upcall" };
+static const char *const mode_names[NR_MODES] = { "none", "fp", "dwarf", "upcall", "no-replay" };
 
 struct sample {
 	struct perf_event_header header;
@@ -54,12 +57,13 @@ struct deferred {
 struct tally {
 	uint64_t samples;
 	uint64_t stacks;
+	uint64_t replayed;
 	uint64_t frames;
 	uint64_t changes;
 	uint64_t last_hash;
 };
 
-static int open_event(enum mode mode)
+static int open_event(enum mode mode, uint64_t tracepoint)
 {
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
@@ -74,9 +78,15 @@ static int open_event(enum mode mode)
 	};
 	int fd;
 
+	if (tracepoint) {
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = tracepoint;
+		attr.sample_period = 1;
+		attr.exclude_kernel = 0;
+	}
 	if (mode != NONE)
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (mode == FP || mode == UPCALL)
+	if (mode == FP || mode >= UPCALL)
 		attr.sample_max_stack = UNWIND_UPCALL_DEFAULT_DEPTH;
 	if (mode == DWARF) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -84,10 +94,11 @@ static int open_event(enum mode mode)
 		attr.sample_stack_user = DWARF_STACK;
 		attr.exclude_callchain_user = 1;
 	}
-	if (mode == UPCALL) {
+	if (mode >= UPCALL) {
 		attr.defer_callchain = 1;
 		attr.defer_output = 1;
 		attr.unwind_upcall = 1;
+		attr.unwind_replay = mode == UPCALL;
 	}
 
 	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
@@ -117,9 +128,10 @@ static void count_record(struct tally *tally, enum mode mode,
 
 	if (header->type == PERF_RECORD_SAMPLE) {
 		tally->samples++;
-		/* The first entry is PERF_CONTEXT_USER. */
-		if (mode == FP)
-			count_stack(tally, sample->ips + 1, sample->nr - 1);
+		tally->replayed += UNWIND_UPCALL_MISC_REASON(header->misc) == UNWIND_UPCALL_ROOT;
+		for (uint64_t i = 1; mode != NONE && i < sample->nr; i++)
+			if (sample->ips[i - 1] == PERF_CONTEXT_USER)
+				count_stack(tally, sample->ips + i, sample->nr - i);
 	} else if (header->type == PERF_RECORD_CALLCHAIN_DEFERRED) {
 		if (header->misc != (PERF_RECORD_MISC_USER |
 				     UNWIND_UPCALL_ROOT << UNWIND_UPCALL_MISC_REASON_SHIFT))
@@ -153,7 +165,7 @@ static void check(const struct tally *tally, enum mode mode, unsigned int frames
 {
 	if (tally->samples < SAMPLES / 10)
 		errx(1, "only %lu samples", tally->samples);
-	if (mode != FP && mode != UPCALL)
+	if (mode == NONE || mode == DWARF)
 		return;
 
 	if (tally->stacks < tally->samples * 99 / 100)
@@ -166,31 +178,52 @@ static void check(const struct tally *tally, enum mode mode, unsigned int frames
 		     tally->stacks);
 }
 
+/* How many interrupts the CPUs have sent themselves: x86's line for irq_work. */
+static uint64_t self_interrupts(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	char *line = NULL, *at = NULL, *end;
+	uint64_t sum = 0;
+	size_t size;
+
+	while (file && !at && getline(&line, &size, file) > 0)
+		at = strstr(line, "IWI:");
+	if (!at)
+		errx(1, "/proc/interrupts has no IWI");
+	for (at += 4; sum += strtoull(at, &end, 10), end != at;)
+		at = end;
+	free(line);
+	fclose(file);
+	return sum;
+}
+
 int main(int argc, char **argv)
 {
-	unsigned int frames = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
+	unsigned int frames = argc == 3 || argc == 4 ? strtoul(argv[2], NULL, 10) : 0;
+	uint64_t tracepoint = argc == 4 ? strtoul(argv[3], NULL, 10) : 0;
+	uint64_t elapsed[4], spins, rounds, interrupts = 0;
 	struct perf_event_mmap_page *ring;
-	uint64_t elapsed[4], spins, rounds;
 	struct tally tally = { 0 };
 	enum mode mode = NONE;
 	unsigned int depth;
+	double samples;
 	int fd;
 
-	while (argc == 3 && mode < NR_MODES && strcmp(argv[1], mode_names[mode]) != 0)
+	while (frames && mode < NR_MODES && strcmp(argv[1], mode_names[mode]) != 0)
 		mode++;
 	if (mode == NR_MODES || frames < 8 || frames > 1000)
-		errx(2, "usage: sample none|fp|dwarf|upcall FRAMES (8 to 1000)");
+		errx(2, "usage: sample none|fp|dwarf|upcall|no-replay FRAMES (8 to 1000) [ID]");
 
-	fd = open_event(mode);
+	fd = open_event(mode, tracepoint);
 	ring = mmap(NULL, PAGE_BYTES + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
 
 	/* A stack lasts two thirds of a period, so no two samples share one. */
-	spins = stacks_spins_for(PERIOD_NS * 2 / 3);
+	spins = tracepoint ? 0 : stacks_spins_for(PERIOD_NS * 2 / 3);
 	rounds = SAMPLES * 3 / 2;
-	/* main() and the three frames of libc's start-up are the rest. */
-	depth = frames - STACKS_OWN_FRAMES - 4 + (mode == FP ? FP_UNSEEN : 0);
+	/* main() and the three frames of libc's start-up are the rest, and getppid(). */
+	depth = frames - STACKS_OWN_FRAMES - 4 + (mode == FP ? FP_UNSEEN : -!!tracepoint);
 
 	/*
 	 * The steady state is wanted: first meet every call site, on shallow
@@ -199,7 +232,9 @@ int main(int argc, char **argv)
 	for (unsigned int pass = 0; pass < 4; pass++) {
 		uint64_t period = pass == 0 ? PERIOD_NS / WARM_UP_HASTE : PERIOD_NS, start;
 
-		ioctl(fd, PERF_EVENT_IOC_PERIOD, &period);
+		if (!tracepoint)
+			ioctl(fd, PERF_EVENT_IOC_PERIOD, &period);
+		interrupts = self_interrupts();
 		if (pass != 2)
 			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 		start = clock_ns();
@@ -209,11 +244,14 @@ int main(int argc, char **argv)
 			stacks_run(depth, pass == 1 ? 10 : rounds, spins, pass / 2 + 2);
 		elapsed[pass] = clock_ns() - start;
 		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+		interrupts = self_interrupts() - interrupts;
 		tally = drain(ring, mode);
 	}
 
 	check(&tally, mode, frames);
-	printf("%.0f %.1f\n", ((double)elapsed[3] - (double)elapsed[2]) / (double)tally.samples,
-	       tally.stacks ? (double)tally.frames / (double)tally.stacks : 0);
+	samples = (double)tally.samples;
+	printf("%.0f %.1f %.4f %.4f\n", ((double)elapsed[3] - (double)elapsed[2]) / samples,
+	       tally.stacks ? (double)tally.frames / (double)tally.stacks : 0,
+	       (double)tally.replayed / samples, (double)interrupts / samples);
 	return 0;
 }

@@ -4,6 +4,8 @@
  * functions with frames of several sizes. Nothing but the outermost few frames
  * repeats from one stack to the next.
  */
+#include <unistd.h>
+
 #include "clock.h"
 #include "stacks.h"
 
@@ -19,6 +21,8 @@ __attribute__((noinline)) static void spin(uint64_t spins)
 	volatile uint64_t scratch[32];
 
 	scratch[0] = spins;
+	if (!spins)
+		getppid();
 	while (spins--)
 		asm volatile("nop; nop; nop; nop; nop; nop");
 	(void)scratch[0];

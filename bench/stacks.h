@@ -10,7 +10,10 @@
 /* How many spins take @ns nanoseconds. */
 uint64_t stacks_spins_for(uint64_t ns);
 
-/* Spins at the bottom of @rounds random stacks. One @seed is one exact job. */
+/*
+ * Spins at the bottom of @rounds random stacks, or with no @spins calls getppid()
+ * there. One @seed is one exact job.
+ */
 void stacks_run(unsigned int depth, uint64_t rounds, uint64_t spins, uint64_t seed);
 
 #endif

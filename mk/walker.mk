@@ -31,7 +31,7 @@ endef
 $(foreach build,plain asan fuzz,$(eval $(call walker_rules,$(build))))
 -include $(wildcard build/host/*/*/*.d)
 
-FUZZERS := $(addprefix build/host/fuzz-,sframe eh object runtime)
+FUZZERS := $(addprefix build/host/fuzz-,sframe eh object runtime replay)
 
 $(FUZZERS): build/host/%: build/host/fuzz/tests/%.o build/host/fuzz/tests/fuzz.o \
 		$(WALKER_fuzz)

@@ -18,16 +18,16 @@ static void spin_and_call(void *unused)
 	}
 }
 
-static void spin_on_cpu0(void *unused)
+static void run_on_cpu0(void *fn)
 {
 	CHECK(!pin_to_cpu(0));
 	store(spinner, raw_syscall(SYS_gettid));
-	at_depth(12, spin_and_call, NULL);
+	at_depth(12, fn, NULL);
 }
 
 /*
- * One at a time, so that nothing but the kernel's own kick can start the upcall
- * before the thread runs on.
+ * One at a time, so that nothing but the NMI itself, or the kernel's own kick, can
+ * start the upcall before the thread runs on.
  */
 TEST(nmi_in_user_and_kernel_mode)
 {
@@ -37,7 +37,7 @@ TEST(nmi_in_user_and_kernel_mode)
 
 	if (access(NMI_HOOK, F_OK) || nr_cpus() < 2)
 		SKIP(return, "needs CONFIG_PERF_UPCALL_TEST and two CPUs");
-	start_thread(spin_on_cpu0, NULL);
+	start_thread(run_on_cpu0, spin_and_call);
 	ASSERT_EQ(0, pin_to_cpu(1));
 	ASSERT_TRUE(await(load(spinner)));
 	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 1);
@@ -63,6 +63,39 @@ TEST(nmi_in_user_and_kernel_mode)
 		    sample->ip < (__u64)__stop_frame_spin)
 			ASSERT_EQ(sample->ip, stack->ips[0]);
 	}
+}
+
+static void spin_in_user_mode(void *unused)
+{
+	for (;;)
+		spin(NULL);
+}
+
+/* A nohz_full CPU needs a timer for each upcall, but this kernel has booted with none. */
+TEST(nmi_from_user_mode_needs_no_self_interrupt)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+	long before;
+
+	if (access(NMI_HOOK, F_OK) || nr_cpus() < 2)
+		SKIP(return, "needs CONFIG_PERF_UPCALL_TEST and two CPUs");
+	start_thread(run_on_cpu0, spin_in_user_mode);
+	ASSERT_EQ(0, pin_to_cpu(1));
+	ASSERT_TRUE(await(load(spinner)));
+	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 1);
+	attr.exclude_kernel = 1;
+	ASSERT_EQ(0, sampler_open(&s, &attr, spinner, -1));
+	sampler_enable(&s);
+
+	before = self_interrupts();
+	while (sampler_walked(&s) < 200) {
+		ASSERT_EQ(0, write_number(NMI_HOOK, 0));
+		sleep_ms(1);
+		ASSERT_TRUE(await((sampler_drain(&s), !sampler_unmatched(&s))));
+	}
+	EXPECT_GT(20, self_interrupts() - before);
+	EXPECT_EQ(s.nr_stacks, sampler_count(&s, UNWIND_UPCALL_ROOT));
 }
 
 static struct hold *poisoned;

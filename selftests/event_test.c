@@ -26,7 +26,7 @@ TEST(attributes_that_make_no_sense)
 TEST(sysctl_limits)
 {
 	EXPECT_EQ(-EINVAL, write_number(SYSCTL_MODE, -1));
-	EXPECT_EQ(-EINVAL, write_number(SYSCTL_MODE, 3));
+	EXPECT_EQ(-EINVAL, write_number(SYSCTL_MODE, 4));
 	EXPECT_EQ(-EINVAL, write_number(SYSCTL_MAX_US, 3999));
 	EXPECT_EQ(-EINVAL, write_number(SYSCTL_MAX_US, 10000001));
 	EXPECT_EQ(0, write_number(SYSCTL_MAX_US, 10000000));

@@ -21,18 +21,6 @@ FIXTURE_SETUP(nohz)
 
 FIXTURE_TEARDOWN(nohz) {}
 
-/* The second column of "IWI". */
-static long self_interrupts(void)
-{
-	char text[8192], *at;
-
-	read_text("/proc/interrupts", text, sizeof(text));
-	at = strstr(text, "IWI:");
-	CHECK(at);
-	strtol(at + 4, &at, 10);
-	return strtol(at, NULL, 10);
-}
-
 /* Not trigger(): its trap counts as an NMI, and so does interrupt the CPU. */
 TEST_F(nohz, upcalls_do_not_kick_the_cpu)
 {

@@ -171,10 +171,23 @@ void sampler_stop(struct sampler *s)
 	sampler_disable(s);
 }
 
+/* Adds @stack, whose record has @n words. Every frame must be a user address. */
+static const struct stack *add_stack(struct sampler *s, const struct stack *stack, size_t n)
+{
+	for (size_t i = 0; i < stack->nr; i++)
+		if (stack->ips[i] >> 63)
+			return NULL;
+	s->stacks[s->nr_stacks] = *stack;
+	s->stacks[s->nr_stacks].reason = UNWIND_UPCALL_MISC_REASON(stack->misc);
+	s->used += n;
+	return &s->stacks[s->nr_stacks++];
+}
+
 /* ip, pid and tid, nr, the chain. No user frame may follow a cookie. */
 static bool parse_sample(struct sampler *s, __u16 misc, const __u64 *w, size_t n)
 {
 	struct sample *sample = &s->samples[s->nr_samples];
+	size_t user = 0, end = n;
 	bool in_kernel = false;
 
 	if (n < 3 || w[2] != n - 3)
@@ -189,40 +202,52 @@ static bool parse_sample(struct sampler *s, __u16 misc, const __u64 *w, size_t n
 		if (w[i] == CONTEXT_DEFERRED) {
 			if (i + 2 != n || !w[i + 1])
 				return false;
+			end = i;
 			sample->cookie = w[++i];
 		} else if (w[i] >= (__u64)PERF_CONTEXT_MAX) {
 			in_kernel = w[i] == (__u64)PERF_CONTEXT_KERNEL;
+			if (!user && w[i] == (__u64)PERF_CONTEXT_USER)
+				user = i + 1;
 		} else if (in_kernel) {
 			sample->nr_kernel++;
 		}
+	}
+	if (UNWIND_UPCALL_MISC_REASON(misc)) {
+		struct stack stack = {
+			.pid = sample->pid, .tid = sample->tid, .misc = misc,
+			.nr = end - user, .ips = &w[user],
+		};
+
+		sample->replayed = user ? add_stack(s, &stack, n) : NULL;
+		if (!sample->replayed)
+			return false;
+		s->nr_replayed++;
 	}
 	s->nr_samples++;
 	return true;
 }
 
-/* cookie, nr, the frames, pid and tid. Every frame must be a user address. */
+/* cookie, nr, the frames, pid and tid. */
 static bool parse_stack(struct sampler *s, __u16 misc, const __u64 *w, size_t n)
 {
+	struct stack stack;
 	__u32 *head;
 
 	if (n < 3 || w[1] != n - 3)
 		return false;
-	for (size_t i = 2; i < n - 1; i++)
-		if (w[i] >> 63)
-			return false;
 	head = &s->store->hash[w[0] % HASH_SIZE];
-	s->stacks[s->nr_stacks++] = (struct stack) {
+	stack = (struct stack) {
 		.cookie = w[0],
 		.pid = w[n - 1],
 		.tid = w[n - 1] >> 32,
 		.misc = misc,
-		.reason = UNWIND_UPCALL_MISC_REASON(misc),
 		.nr = w[1],
 		.next = *head,
 		.ips = &w[2],
 	};
+	if (!add_stack(s, &stack, n))
+		return false;
 	*head = s->nr_stacks;
-	s->used += n;
 	return true;
 }
 
@@ -277,12 +302,15 @@ void sampler_forget(struct sampler *s)
 	s->used = 0;
 	s->nr_samples = 0;
 	s->nr_stacks = 0;
+	s->nr_replayed = 0;
 }
 
 const struct stack *sampler_stack_of(const struct sampler *s, const struct sample *sample)
 {
 	const struct stack *first = NULL, *stack;
 
+	if (!sample->cookie)
+		return sample->replayed;
 	for (__u32 i = s->store->hash[sample->cookie % HASH_SIZE]; i; i = stack->next) {
 		stack = &s->stacks[i - 1];
 		if (stack->cookie == sample->cookie && stack->tid == sample->tid)

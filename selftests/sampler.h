@@ -18,6 +18,7 @@
 /* By number rather than by name, so that the tests notice if one moves. */
 #define ATTR_DEFER_CALLCHAIN	(1ULL << 38)
 #define ATTR_DEFER_OUTPUT	(1ULL << 39)
+#define ATTR_UNWIND_REPLAY	(1ULL << 62)
 #define ATTR_UNWIND_UPCALL	(1ULL << 63)
 #define CONTEXT_DEFERRED	((__u64)-640)
 #define RECORD_DEFERRED		22
@@ -26,7 +27,7 @@
 #define EACH_CPU		(-2)
 #define SAMPLER_MAX_CPUS	256
 
-/* A PERF_RECORD_CALLCHAIN_DEFERRED. */
+/* A PERF_RECORD_CALLCHAIN_DEFERRED, or with no cookie the frames of a replayed sample. */
 struct stack {
 	__u64 cookie;
 	__u32 pid;
@@ -45,6 +46,7 @@ struct sample {
 	__u32 pid;
 	__u32 tid;
 	__u32 nr_kernel;	/* kernel frames */
+	const struct stack *replayed;	/* or NULL */
 	bool user;		/* taken in user mode */
 };
 
@@ -60,6 +62,7 @@ struct sampler {
 	struct stack *stacks;
 	size_t nr_samples;
 	size_t nr_stacks;
+	size_t nr_replayed;	/* of nr_stacks */
 	size_t nr_lost;		/* dropped by the kernel, or for want of room here */
 	size_t nr_malformed;	/* records that break the ABI */
 };
@@ -92,7 +95,7 @@ size_t sampler_drain(struct sampler *s);
 /* Drops the samples and stacks read so far. */
 void sampler_forget(struct sampler *s);
 
-/* The first record with the sample's thread and cookie, or NULL. */
+/* The first record with the sample's thread and cookie, its own frames, or NULL. */
 const struct stack *sampler_stack_of(const struct sampler *s, const struct sample *sample);
 /* The record that was read last. Without one: no frames and reason UNKNOWN. */
 const struct stack *sampler_last(const struct sampler *s);

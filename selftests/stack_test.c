@@ -267,22 +267,48 @@ static __u64 misses_in_a_walk(struct sampler *s)
 	return upcall_info().cache_misses - before;
 }
 
-TEST_F(stack, only_file_code_voids_the_cache)
+/* The kernel remembers this many removals. */
+#define REMOVALS	8
+
+static char *map_code(size_t size)
 {
-	int exe = open("/proc/self/exe", O_RDONLY);
-	char *code = mmap(NULL, 2 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, exe, 0);
+	return mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+		    open("/proc/self/exe", O_RDONLY), 0);
+}
+
+TEST_F(stack, rules_outlast_other_code)
+{
+	char *code;
 
 	EXPECT_LT(0, misses_in_a_walk(&self->s));
-	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 	ASSERT_EQ(0, munmap(compile_call(trigger), PAGE));
 	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 
+	for (int i = 0; i < 2 * REMOVALS; i++)
+		code = map_code(2 * PAGE);
+	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 	ASSERT_EQ(0, mprotect(code, PAGE, PROT_READ));
-	EXPECT_LT(0, misses_in_a_walk(&self->s));
+	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 	ASSERT_EQ(code, mremap(code + PAGE, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, code));
-	EXPECT_LT(0, misses_in_a_walk(&self->s));
+	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 	ASSERT_EQ(0, munmap(code, PAGE));
-	EXPECT_LT(0, misses_in_a_walk(&self->s));
+	EXPECT_EQ(0, misses_in_a_walk(&self->s));
+}
+
+TEST_F(stack, rules_go_with_their_code)
+{
+	void *own = (void *)((__u64)__start_frame_descend & -PAGE);
+
+	/* However many removals follow that one. */
+	for (int others = 0; others <= 2 * REMOVALS; others++) {
+		misses_in_a_walk(&self->s);
+		ASSERT_EQ(0, mprotect(own, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC));
+		ASSERT_EQ(0, mprotect(own, PAGE, PROT_READ | PROT_EXEC));
+		for (int i = 0; i < others; i++)
+			ASSERT_EQ(0, munmap(map_code(PAGE), PAGE));
+		EXPECT_LT(0, misses_in_a_walk(&self->s));
+		EXPECT_EQ(0, misses_in_a_walk(&self->s));
+	}
 }
 
 DECLARE_FRAME(moved);
@@ -298,16 +324,20 @@ static void __attribute__((__aligned__(PAGE))) FRAME(moved)(void *unused)
 TEST_F(stack, code_moved_to_anonymous_memory_keeps_its_tables)
 {
 	void *text = (void *)__start_frame_moved, *copy = memcpy(map_anon(PAGE), text, PAGE);
+	__u64 before;
 
 	ASSERT_EQ(0, mprotect(copy, PAGE, PROT_READ | PROT_EXEC));
 	ASSERT_EQ(text, mremap(copy, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, text));
 	EXPECT_WHOLE(sample_call(&self->s, 3, moved, NULL), 3);
 	EXPECT_EQ(1, frame_index(sampler_last(&self->s), moved));
 
-	misses_in_a_walk(&self->s);
-	EXPECT_EQ(0, misses_in_a_walk(&self->s));
-	ASSERT_EQ(0, munmap(text, PAGE));
-	EXPECT_LT(0, misses_in_a_walk(&self->s));
+	before = upcall_info().cache_misses;
+	sample_call(&self->s, 3, moved, NULL);
+	EXPECT_EQ(before, upcall_info().cache_misses);
+	ASSERT_EQ(0, mprotect(text, PAGE, PROT_READ));
+	ASSERT_EQ(0, mprotect(text, PAGE, PROT_READ | PROT_EXEC));
+	EXPECT_WHOLE(sample_call(&self->s, 3, moved, NULL), 3);
+	EXPECT_LT(before, upcall_info().cache_misses);
 }
 
 TEST_F(stack, lookups_are_counted_by_table)

@@ -84,6 +84,21 @@ TEST(sample_at_a_probe)
 	}
 }
 
+/* Its upcall comes one instruction late, and must teach the rule for the probe too. */
+TEST(replay_at_a_probe)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	attr_uprobe(&attr, (void *)__start_frame_descend, 0);
+	attr_set(&attr, ATTR_UNWIND_REPLAY);
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	for (int i = 0; i < 3; i++)
+		EXPECT_WHOLE(sample_call(&s, 1, spin, NULL), 1);
+	EXPECT_EQ(1, s.nr_replayed);
+	EXPECT_EQ((__u64)__start_frame_descend, sampler_last(&s)->ips[0]);
+}
+
 TEST(return_probes_are_seen_through)
 {
 	int fd = count_hits((void *)__start_frame_descend, UPROBE_RETURN);

@@ -8,6 +8,8 @@
  * struct arch_upcall	 The program's state while an upcall runs; zero at first.
  * ARCH_UPCALL_AREA_END	 Areas go below this, where nothing of the program's grows.
  *
+ * <asm/perf_upcall_rules.h> supplies arch_rules_follow_sp(), which may do nothing.
+ *
  * The architecture also defines TIF_UPCALL, and its handlers call the hooks of
  * <linux/perf_upcall.h> ahead of all else that they do for user mode:
  * perf_upcall_page_fault() and perf_upcall_catch_trap() in flight, and

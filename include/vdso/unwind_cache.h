@@ -103,15 +103,10 @@ static __always_inline u64 vunwind_call_mask(u32 cache_size)
 	return (cache_size >= (128 << 10) ? 64 << 10 : 32 << 10) / 8 - 2;
 }
 
-static __always_inline u64 vunwind_call_offset(u64 mask, u64 ret)
-{
-	return VUNWIND_CACHE_HEAD + (ret & mask) * 8;
-}
-
 static __always_inline struct vunwind_entry *vunwind_call_at(struct vunwind_cache *cache,
 							     u64 mask, u64 ret)
 {
-	return (struct vunwind_entry *)((char *)cache + vunwind_call_offset(mask, ret));
+	return (struct vunwind_entry *)((char *)cache + VUNWIND_CACHE_HEAD + (ret & mask) * 8);
 }
 
 #define VUNWIND_SECOND_FACTOR	0x61c88647
@@ -134,19 +129,27 @@ static __always_inline const struct vunwind_entry *vunwind_find_call(struct vunw
 	return call->key == ret ? call : NULL;
 }
 
-static __always_inline u64 vunwind_set_offset(u32 cache_size, u32 mask, u64 block)
+/* Where the sets start in a cache whose calls have @mask. */
+static __always_inline u32 vunwind_sets_offset(u32 mask)
 {
-	u32 first = VUNWIND_CACHE_HEAD + (mask + 2) * 8;
-	u64 count = (cache_size - first) / sizeof(struct vunwind_set);
-	u32 hash = (u32)block * 0x9e3779b1U;
+	return VUNWIND_CACHE_HEAD + (mask + 2) * 8;
+}
 
-	return first + (hash * count >> 32) * sizeof(struct vunwind_set);
+static __always_inline u32 vunwind_nr_sets(u32 cache_size, u32 mask)
+{
+	return (cache_size - vunwind_sets_offset(mask)) / sizeof(struct vunwind_set);
+}
+
+static __always_inline u64 vunwind_set_index(u64 nr_sets, u64 block)
+{
+	return ((u32)block * 0x9e3779b1U) * nr_sets >> 32;
 }
 
 static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
 						       u32 cache_size, u32 mask, u64 block)
 {
-	return (struct vunwind_set *)((char *)cache + vunwind_set_offset(cache_size, mask, block));
+	return (struct vunwind_set *)((char *)cache + vunwind_sets_offset(mask)) +
+	       vunwind_set_index(vunwind_nr_sets(cache_size, mask), block);
 }
 
 /* The entry of @set whose range has @pc, or NULL. */
@@ -169,6 +172,35 @@ static __always_inline const struct vunwind_entry *vunwind_find_range(struct vun
 {
 	return vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_WIDE), pc) ?:
 	       vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_NARROW), pc);
+}
+
+/**
+ * struct vunwind_scope - what the kernel may read to follow a cache
+ * @calls: the address of its calls
+ * @sets: that of its sets
+ * @call_mask: vunwind_call_mask() of its size
+ * @nr_sets: vunwind_nr_sets() of that
+ * @stack_start: the least sp in the stack
+ * @stack_end: the address after the stack
+ * @user_mask: the bits that a user address can have set
+ */
+struct vunwind_scope {
+	u64 calls;
+	u64 sets;
+	u32 call_mask;
+	u32 nr_sets;
+	u64 stack_start;
+	u64 stack_end;
+	u64 user_mask;
+};
+
+/* Gives @scope the cache of @size bytes at @cache. */
+static __always_inline void vunwind_scope_init(struct vunwind_scope *scope, u64 cache, u32 size)
+{
+	scope->call_mask = vunwind_call_mask(size);
+	scope->nr_sets = vunwind_nr_sets(size, scope->call_mask);
+	scope->calls = cache + VUNWIND_CACHE_HEAD;
+	scope->sets = cache + vunwind_sets_offset(scope->call_mask);
 }
 
 #endif /* __VDSO_UNWIND_CACHE_H */

@@ -12,6 +12,7 @@
 #include <linux/seqlock.h>
 #include <linux/tick.h>
 #include <linux/uprobes.h>
+#include <vdso/unwind_cache.h>
 #include <vdso/unwind_upcall.h>
 
 /* The values of kernel.perf_event_upcall. */
@@ -213,10 +214,10 @@ struct upcall_lessons {
  * @vdso: the vDSO that this walk runs in
  * @generation: &upcall_mm.generation when this walk began
  * @missed: where the thread was when a replay last failed; 0 after an upcall
- * @stack: the mapping that a replay may read
- * @stack.start: the least sp in it
- * @stack.end: where it ends
- * @stack.generation: for which that holds
+ * @replay: what the upcall after that left
+ * @replay.generation: in which the rest holds, or 0
+ * @replay.slot: the slot of @area that it used
+ * @replay.scope: that slot's cache, and the thread's stack
  * @start_cpu: the thread's CPU time when the upcall began
  * @start_time: jiffies, likewise
  * @max_frames: how many frames this walk may return
@@ -244,10 +245,10 @@ struct upcall_flight {
 	u64			generation;
 	unsigned long		missed;
 	struct {
-		unsigned long	start;
-		unsigned long	end;
-		u64		generation;
-	} stack;
+		u64			generation;
+		struct upcall_slot	*slot;
+		struct vunwind_scope	scope;
+	} replay;
 	u64			start_cpu;
 	unsigned long		start_time;
 	u32			max_frames;

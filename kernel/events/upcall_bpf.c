@@ -77,13 +77,12 @@ bool __perf_upcall_bpf_callchain(struct perf_callchain_entry_ctx *ctx, struct pt
 
 	/* BPF's callers are plain return addresses. */
 	for (u32 i = 1; i < nr; i++)
-		entry->ip[i] = (entry->ip[i] + 1) & arch_upcall_address_mask();
+		entry->ip[i]++;
 
 	/* A walk by frame pointer starts with the frame that it is given. */
 	entry->nr = done ? nr : nr - 1;
 	ctx->nr = entry->nr;
 	if (!done) {
-		instruction_pointer_set(&frame, entry->ip[nr - 1]);
 		perf_callchain_user(ctx, &frame);
 		upcall_undo_uretprobes(entry);
 	}

@@ -92,6 +92,8 @@ static void upcall_mm_set_area(struct mm_struct *mm, struct upcall_area *area)
 	/* Pairs with the dependent loads of upcall_flight_get_area(). */
 	smp_store_release(&um->area, area);
 	if (old) {
+		/* No replay goes on using it, either. */
+		WRITE_ONCE(um->generation, um->generation + 1);
 		upcall_mm_recall(mm);
 		upcall_area_put(old);
 	}
@@ -131,6 +133,7 @@ static bool upcall_flight_get_area(struct upcall_flight *flight)
 		if (area && !refcount_inc_not_zero(&area->users))
 			area = NULL;
 	}
+	flight->replay.generation = 0;
 	flight->slot = NULL;
 	flight->vacancy = -1;
 	flight->area = area;

@@ -17,6 +17,7 @@
 #include "upcall.h"
 
 #define rules_load(x, address, label) unsafe_get_user(x, (typeof(x) __user *)(address), label)
+#define RULES_ASM_FIXUP(from, to) _ASM_EXTABLE_UA(from, to)
 #include "upcall_rules.h"
 
 /* The most frames of each kind in a sample that may be replayed. */
@@ -62,6 +63,7 @@ int upcall_replay_prepare(void)
 void upcall_replay_note(struct upcall_flight *flight)
 {
 	struct page *page = READ_ONCE(flight->slot->head[VUNWIND_SLOT_SIZE / PAGE_SIZE]);
+	struct vunwind_scope *scope = &flight->replay.scope;
 	const struct vunwind_cache *cache;
 
 	flight->missed = 0;
@@ -69,9 +71,16 @@ void upcall_replay_note(struct upcall_flight *flight)
 		return;
 
 	cache = page_address(page);
-	flight->stack.start = max_t(u64, READ_ONCE(cache->stack_start), RULES_REACH);
-	flight->stack.end = min_t(u64, READ_ONCE(cache->stack_end), TASK_SIZE_MAX);
-	flight->stack.generation = flight->generation;
+	scope->stack_start = max_t(u64, READ_ONCE(cache->stack_start), RULES_REACH);
+	scope->stack_end = min_t(u64, READ_ONCE(cache->stack_end), TASK_SIZE_MAX);
+
+	if (flight->replay.slot != flight->slot || !flight->replay.generation) {
+		vunwind_scope_init(scope, flight->slot->addr + VUNWIND_SLOT_SIZE,
+				   flight->area->layout.cache_size);
+		scope->user_mask = arch_upcall_address_mask();
+		flight->replay.slot = flight->slot;
+	}
+	flight->replay.generation = flight->generation;
 }
 
 /* The program's registers at a sample with @regs, or NULL if they are not all there. */
@@ -79,7 +88,7 @@ struct pt_regs *upcall_replay_regs(struct pt_regs *regs)
 {
 	if (likely(user_mode(regs)))
 		return regs;
-	if (unlikely(perf_guest_state()))
+	if (unlikely(perf_guest_state() || !arch_upcall_can_read()))
 		return NULL;
 
 	/* An NMI can find the entry code half way through them. A kprobe cannot. */
@@ -103,47 +112,42 @@ bool upcall_replay_allowed(struct pt_regs *regs)
 	return __upcall_replay_allowed(regs, READ_ONCE(current->mm->upcall));
 }
 
-/* Returns how it ended, or -EAGAIN if the cache is not to be had. Preemption is off. */
-static __always_inline int upcall_replay_walk(struct upcall_flight *flight,
-					      struct rules_frame *frame, const u64 *last)
+/* Walks from @frame. If it falls short and @partly will do, @frame gets its fp. */
+static __always_inline enum rules_end upcall_replay_walk(struct upcall_flight *flight,
+							 struct rules_frame *frame,
+							 const u64 *last, bool partly)
 {
-	u64 generation = READ_ONCE(flight->um->generation), cached;
-	const struct upcall_area *area = flight->area;
-	struct upcall_slot *slot = flight->slot;
-	struct rules_scope scope;
-	int end = -EAGAIN;
+	const struct vunwind_scope *scope = &flight->replay.scope;
+	u64 generation = flight->replay.generation, cached;
+	struct upcall_slot *slot = flight->replay.slot;
+	u64 cache = scope->calls - VUNWIND_CACHE_HEAD;
+	enum rules_end end = RULES_VOID;
 	unsigned int seq;
 
-	if (unlikely(!slot || flight->stack.generation != generation ||
-		     frame->sp < flight->stack.start || frame->sp >= flight->stack.end))
-		return -EAGAIN;
+	if (unlikely(generation != READ_ONCE(flight->um->generation) ||
+		     frame->sp < scope->stack_start || frame->sp >= scope->stack_end))
+		return RULES_VOID;
 
 	seq = raw_read_seqcount(&slot->seq);
-	if (unlikely((seq & 1) || !READ_ONCE(slot->shared) || !arch_upcall_can_read() ||
-		     area != READ_ONCE(flight->um->area)))
-		return -EAGAIN;
-
-	scope = (struct rules_scope) {
-		.cache		= slot->addr + VUNWIND_SLOT_SIZE,
-		.size		= area->layout.cache_size,
-		.call_mask	= vunwind_call_mask(area->layout.cache_size),
-		.stack_end	= flight->stack.end,
-		.user_mask	= arch_upcall_address_mask(),
-	};
+	if (unlikely((seq & 1) || !READ_ONCE(slot->shared)))
+		return RULES_VOID;
 
 	pagefault_disable();
-	if (user_read_access_begin((void __user *)scope.cache, scope.size)) {
-		rules_load(cached, scope.cache + offsetof(struct vunwind_cache, generation), out);
+	if (user_read_access_begin((void __user *)cache, VUNWIND_CACHE_HEAD)) {
+		rules_load(cached, cache + offsetof(struct vunwind_cache, generation), out);
 		if (likely(cached == generation))
-			end = rules_walk(&scope, frame, last);
+			end = rules_walk(scope, frame, last);
+		if (partly && end == RULES_MISSED && !rules_find_fp(scope, frame))
+			frame->fp = 0;
 out:
 		user_read_access_end();
 	}
 	pagefault_enable();
 
 	/* An upcall may have written to the cache, or the program unmapped it. */
-	if (unlikely(read_seqcount_retry(&slot->seq, seq) || area != READ_ONCE(flight->um->area)))
-		return -EAGAIN;
+	if (unlikely(read_seqcount_retry(&slot->seq, seq) ||
+		     generation != READ_ONCE(flight->um->generation)))
+		return RULES_VOID;
 
 	/* Keeps the pool from taking it for idle, with one write a tick. */
 	if (unlikely(READ_ONCE(slot->used) != jiffies))
@@ -175,14 +179,17 @@ u32 upcall_replay_part(struct pt_regs *regs, u64 *out, u32 room, bool *done)
 {
 	struct upcall_flight *flight = READ_ONCE(current->upcall.flight);
 	struct rules_frame frame = upcall_first_frame(regs, out);
-	int end = flight ? upcall_replay_walk(flight, &frame, out + room - 1) : -EAGAIN;
+	enum rules_end end = RULES_VOID;
+
+	if (flight)
+		end = upcall_replay_walk(flight, &frame, out + room - 1, true);
 
 	*done = end == RULES_ROOT || end == RULES_FULL;
 	if (*done)
 		upcall_count(flight, UPCALL_REPLAYED);
 	else if (flight)
 		flight->missed = instruction_pointer(regs);
-	if (end < 0)
+	if (end == RULES_VOID)
 		return 0;
 
 	arch_upcall_set_frame(regs, frame.pc, frame.fp);
@@ -190,8 +197,7 @@ u32 upcall_replay_part(struct pt_regs *regs, u64 *out, u32 room, bool *done)
 }
 
 /* Puts the whole user stack for a sample of @event at @out. Returns its length, or 0. */
-static __always_inline u32 upcall_replay(const struct perf_event *event, struct pt_regs *regs,
-					 u64 *out)
+static noinline u32 upcall_replay(const struct perf_event *event, struct pt_regs *regs, u64 *out)
 {
 	struct upcall_flight *flight = READ_ONCE(current->upcall.flight);
 	u32 room = min_t(u32, event->upcall.depth, UPCALL_REPLAY_USER);
@@ -202,12 +208,12 @@ static __always_inline u32 upcall_replay(const struct perf_event *event, struct 
 		if (!regs)
 			return 0;
 	}
-	if (unlikely(!flight || upcall_obstacle(event) ||
+	if (unlikely(!flight || !room || upcall_obstacle(event) ||
 		     !__upcall_replay_allowed(regs, flight->um)))
 		return 0;
 
 	frame = upcall_first_frame(regs, out);
-	if (unlikely(upcall_replay_walk(flight, &frame, out + room - 1) != RULES_ROOT)) {
+	if (unlikely(upcall_replay_walk(flight, &frame, out + room - 1, false) != RULES_ROOT)) {
 		flight->missed = instruction_pointer(regs);
 		return 0;
 	}

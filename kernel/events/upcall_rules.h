@@ -6,18 +6,17 @@
  * The cache and the stack are the process's, and change at will. Whatever they hold:
  *
  * - the cache is read at masked offsets only;
- * - a step moves sp up, and not past the end of the stack. It reads nothing above
- *   the new sp, and nothing more than RULES_REACH below the old one;
- * - a step takes an entry of the result, so the loop ends when that is full;
- * - each frame is masked to a user address.
+ * - the stack is read from RULES_REACH below the first sp, up to its end;
+ * - each step moves sp up and takes an entry of the result, until that is full;
+ * - a result with any frame that is no user address is void.
  *
  * The includer defines rules_load(variable, address, label), which goes to the
- * label if the load faults.
+ * label if the load faults, and RULES_ASM_FIXUP(from, to) for the same in assembly.
  */
 #ifndef _KERNEL_EVENTS_UPCALL_RULES_H
 #define _KERNEL_EVENTS_UPCALL_RULES_H
 
-#include <vdso/unwind_cache.h>
+#include <asm/perf_upcall_rules.h>
 
 #define RULES_REACH		1024
 
@@ -25,48 +24,36 @@
 #define RULES_UNFILED_CALLS	3
 
 /**
- * struct rules_scope - what may be read
- * @cache: the address of the cache
- * @size: its size
- * @call_mask: vunwind_call_mask() of that
- * @stack_end: the address after the stack
- * @user_mask: the bits that a user address can have set
- */
-struct rules_scope {
-	u64 cache;
-	u32 size;
-	u32 call_mask;
-	u64 stack_end;
-	u64 user_mask;
-};
-
-/**
  * struct rules_frame - where a walk stands
  * @pc: the interrupted address, or a return address
- * @sp: its stack pointer: from RULES_REACH, and below the end of the stack
- * @fp: its frame pointer
+ * @sp: its stack pointer
+ * @fp: the frame pointer of the frame at @known
  * @out: its entry in the result
+ * @known: an entry of the result
  */
 struct rules_frame {
 	u64 pc;
 	u64 sp;
 	u64 fp;
 	u64 *out;
+	u64 *known;
 };
 
 enum rules_end {
 	RULES_ROOT,
 	RULES_FULL,
 	RULES_MISSED,
+	RULES_VOID,
 };
 
 #define RULES_FIELD(entry, field)	((entry) + offsetof(struct vunwind_entry, field))
 
 /* The entry whose range has @len bytes from @pc, in the block of @order. Or 0. */
-static __always_inline u64 rules_find_range(const struct rules_scope *scope, u64 pc, u64 len,
+static __always_inline u64 rules_find_range(const struct vunwind_scope *scope, u64 pc, u64 len,
 					    unsigned int order)
 {
-	u64 way = scope->cache + vunwind_set_offset(scope->size, scope->call_mask, pc >> order);
+	u64 way = scope->sets + vunwind_set_index(scope->nr_sets, pc >> order) *
+				sizeof(struct vunwind_set);
 	u64 key, into;
 
 #pragma GCC unroll 4
@@ -80,84 +67,143 @@ fault:
 	return 0;
 }
 
-static __always_inline u64 rules_find_code(const struct rules_scope *scope, u64 pc, u64 len)
+static __always_inline u64 rules_find_code(const struct vunwind_scope *scope, u64 pc, u64 len)
 {
 	return rules_find_range(scope, pc, len, VUNWIND_WIDE) ?:
 	       rules_find_range(scope, pc, len, VUNWIND_NARROW);
 }
 
-/* The entry for the return address @ret, or 0. */
-static __always_inline u64 rules_find_call(const struct rules_scope *scope, u64 ret,
-					   unsigned int *unfiled)
+/* The entry among the calls for the return address @ret, or 0. */
+static __always_inline u64 rules_find_call(const struct vunwind_scope *scope, u64 ret)
 {
-	u64 entry = scope->cache + vunwind_call_offset(scope->call_mask, ret), key;
+	u64 entry = scope->calls + (ret & scope->call_mask) * 8, key;
 
 	rules_load(key, RULES_FIELD(entry, key), fault);
 	if (likely(key == ret))
 		return entry;
 
-	entry = scope->cache + vunwind_call_offset(scope->call_mask, vunwind_second(ret));
+	entry = scope->calls + (vunwind_second(ret) & scope->call_mask) * 8;
 	rules_load(key, RULES_FIELD(entry, key), fault);
 	if (key == ret)
 		return entry;
-
-	/* With the byte before it in its row, this is no function that a signal returns to. */
-	if ((*unfiled)++ < RULES_UNFILED_CALLS)
-		return rules_find_code(scope, ret - 1, 2);
 fault:
 	return 0;
 }
 
-/* Walks from the interrupted @frame, and leaves it at the last that it puts up to @last. */
-static __always_inline enum rules_end rules_walk(const struct rules_scope *scope,
+/* The same among the sets. With the byte before it in its row, @ret starts no trampoline. */
+static __always_inline u64 rules_find_unfiled(const struct vunwind_scope *scope, u64 ret)
+{
+	return rules_find_code(scope, ret - 1, 2);
+}
+
+/*
+ * Brings @frame's fp up to date. The inner loop leaves it behind, since few
+ * stacks need it. The last function to save it is seldom far.
+ */
+static __always_inline bool rules_find_fp(const struct vunwind_scope *scope,
+					  struct rules_frame *frame)
+{
+	u64 sp = frame->sp;
+
+	if (frame->out <= frame->known)
+		return true;
+
+	for (u64 *out = frame->out; out > frame->known; out--) {
+		u64 ret = out[-1] + 1;
+		u64 entry = rules_find_call(scope, ret) ?: rules_find_unfiled(scope, ret);
+		union vunwind_packed_rule rule;
+
+		if (!entry)
+			return false;
+		rules_load(rule.word, RULES_FIELD(entry, rule), fault);
+		if (rule.fp < 0) {
+			rules_load(frame->fp, sp + rule.fp * 8LL, fault);
+			break;
+		}
+		if (rule.locals + 8ULL > sp - scope->stack_start)
+			return false;
+		sp = (sp - rule.locals - 8) & scope->user_mask;
+	}
+	frame->known = frame->out;
+	return true;
+fault:
+	return false;
+}
+
+/* Takes one step by @rule, into an entry that there is room for. */
+static __always_inline bool rules_step(const struct vunwind_scope *scope,
+				       struct rules_frame *frame, union vunwind_packed_rule rule)
+{
+	u64 cfa = frame->sp + rule.locals + 8, pc, fp;
+
+	if (rule.kind != VUNWIND_KIND_SP) {
+		if (rule.kind != VUNWIND_KIND_FP || !rules_find_fp(scope, frame))
+			return false;
+		/* The mask also bounds the loads that a CPU makes ahead of the tests. */
+		cfa = (frame->fp & scope->user_mask) + 16;
+		if (frame->fp < frame->sp || frame->fp >= scope->stack_end)
+			return false;
+	}
+	if (cfa > scope->stack_end)
+		return false;
+
+	rules_load(pc, cfa - 8, fault);
+	if (rule.fp < 0) {
+		rules_load(fp, cfa + rule.fp * 8LL, fault);
+		frame->fp = fp;
+		frame->known = frame->out + 1;
+	}
+	frame->pc = pc;
+	frame->sp = cfa;
+	*++frame->out = pc - 1;
+	return true;
+fault:
+	return false;
+}
+
+/*
+ * Walks from the interrupted @frame, whose sp is in the stack, and fills the result
+ * as far as @last. Callers are put at their return address minus one. Unless it is
+ * void, @frame is left at the last that was put.
+ */
+static __always_inline enum rules_end rules_walk(const struct vunwind_scope *scope,
 						 struct rules_frame *frame, const u64 *last)
 {
-	u64 entry = rules_find_code(scope, frame->pc, 1), limit = 0;
+	u64 entry = rules_find_code(scope, frame->pc, 1), seen = frame->pc, limit;
+	enum rules_end end = RULES_MISSED;
+	union vunwind_packed_rule rule;
 	unsigned int unfiled = 0;
 
-	*frame->out = frame->pc & scope->user_mask;
+	*frame->out = frame->pc;
+	/* The first step is taken here, and leaves fp up to date. */
+	frame->known = frame->out + 1;
 
 	while (entry) {
-		u64 cfa, pc, fp = frame->fp;
-		u32 locals;
-		s8 saved;
-		u8 kind;
-
-		rules_load(locals, RULES_FIELD(entry, rule.locals), fault);
-		cfa = frame->sp + locals + 8;
-
-		/* Only a rule by sp can stay below the limit, and only if there is room. */
-		if (unlikely(cfa > limit)) {
-			rules_load(kind, RULES_FIELD(entry, rule.kind), fault);
-			if (kind == VUNWIND_KIND_ROOT)
-				return RULES_ROOT;
-			if (frame->out == last)
-				return RULES_FULL;
-			/* The mask also bounds a load that the CPU makes ahead of the test. */
-			if (kind == VUNWIND_KIND_FP && fp >= frame->sp)
-				cfa = (fp & scope->user_mask) + 16;
-			else if (kind != VUNWIND_KIND_SP)
-				break;
-			if (cfa > scope->stack_end || cfa <= frame->sp)
-				break;
-			limit = cfa + (last - frame->out - 1) * sizeof(u64);
-			if (limit > scope->stack_end)
-				limit = scope->stack_end;
+		rules_load(rule.word, RULES_FIELD(entry, rule), fault);
+		if (rule.kind == VUNWIND_KIND_ROOT || frame->out == last) {
+			end = rule.kind == VUNWIND_KIND_ROOT ? RULES_ROOT : RULES_FULL;
+			break;
 		}
+		if (!rules_step(scope, frame, rule))
+			break;
+		seen |= frame->pc - 1;
 
-		rules_load(saved, RULES_FIELD(entry, rule.fp), fault);
-		if (saved < 0)
-			rules_load(fp, cfa + saved * 8LL, fault);
-		rules_load(pc, cfa - 8, fault);
+		/* A step adds 8 to sp at the least, so one limit keeps it in the result too. */
+		limit = frame->sp + (last - frame->out) * sizeof(u64);
+		arch_rules_follow_sp(&frame->pc, &frame->sp, &frame->out, &seen, scope->calls,
+				     scope->call_mask,
+				     limit < scope->stack_end ? limit : scope->stack_end);
+		if (unlikely(seen & ~scope->user_mask))
+			return RULES_VOID;
 
-		frame->pc = pc;
-		frame->sp = cfa;
-		frame->fp = fp;
-		*++frame->out = (pc - 1) & scope->user_mask;
-		entry = rules_find_call(scope, pc, &unfiled);
+		entry = rules_find_call(scope, frame->pc);
+		if (unlikely(!entry) && unfiled++ < RULES_UNFILED_CALLS)
+			entry = rules_find_unfiled(scope, frame->pc);
 	}
+	if (likely(!(seen & ~scope->user_mask)))
+		return end;
 fault:
-	return RULES_MISSED;
+	return RULES_VOID;
 }
 
 #endif /* _KERNEL_EVENTS_UPCALL_RULES_H */

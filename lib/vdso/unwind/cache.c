@@ -58,7 +58,7 @@ void vunwind_cache_reset(struct vunwind_walk *walk)
 
 static void forget_in_part(const struct vunwind_walk *walk, u64 part, struct vunwind_range gone)
 {
-	u64 sets = vunwind_set_offset(walk->cache_size, walk->call_mask, 0);
+	u64 sets = vunwind_sets_offset(walk->call_mask);
 	u64 offset = vunwind_max(part << walk->part_shift, VUNWIND_CACHE_HEAD);
 	u64 end = vunwind_min((part + 1) << walk->part_shift,
 			      walk->cache_size & -sizeof(struct vunwind_set));
