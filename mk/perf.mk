@@ -4,8 +4,8 @@
 # recordings on the host. They build most of their programs themselves.
 
 TEST_PROGRAMS += build/tests/bin/workload
-HOST_SUITES += $(addprefix tests/perf/,format sframe commands names stock-programs) \
-	tests/kinds/run
+HOST_SUITES += $(addprefix tests/perf/,format sframe commands replay names) \
+	tests/perf/stock-programs tests/kinds/run
 
 build/tests/bin/workload: tests/perf/workload.c $(HEADERS)
 	@mkdir -p $(@D)

@@ -41,9 +41,9 @@ class Sample:
     whose object is "inlined", and the marker of a guess.
     """
 
-    def __init__(self, comm, tid, event, status):
+    def __init__(self, comm, tid, event, status, replayed="0"):
         self.comm, self.tid, self.event = comm, int(tid), event
-        self.status = status
+        self.status, self.replayed = status, replayed == "1"
         self.kernel, self.user, self.shown = [], [], []
 
     def add(self, frame: Frame) -> None:
@@ -106,8 +106,9 @@ def run(*argv, **options):
     return done.stdout
 
 
-FIELDS = "comm,tid,event,unwind,ip,sym,dso,dsoff"
-HEAD = re.compile(r"\s*(.*?)\s+(-?\d+)\s+(\S+):\s+unwind=(\S+)")
+FIELDS = "comm,tid,event,unwind,replayed,ip,sym,dso,dsoff"
+HEAD = re.compile(r"\s*(.*?)\s+(-?\d+)\s+(\S+):\s+unwind=(\S+)"
+                  r"(?: replayed=([01]))?")
 FRAME = re.compile(r"\t\s*([0-9a-f]+) (.*) \((.*?)(?:\+(0x[0-9a-f]+))?\)")
 
 
@@ -143,6 +144,13 @@ def parse_summary(stderr):
                                  undelivered=int(missing))
     assert sum(counts.values()) == int(total), found[0]
     return +counts
+
+
+def parse_replays(stderr: str) -> int:
+    """How many stacks perf record says were replayed."""
+    found = re.search(r"^\[ perf record: (\d+) of the user stacks were "
+                      r"replayed, with no upcall \]$", stderr, re.M)
+    return int(found[1]) if found else 0
 
 
 def tally(samples):
@@ -223,13 +231,20 @@ class Suite:
 
     def recording(self, command):
         """The samples in COMMAND.data, which record must have counted."""
-        summary = parse_summary(self.succeeded(command).err)
+        stderr = self.succeeded(command).err
+        summary = parse_summary(stderr)
         samples = self.script(f"{command}.data")
         assert summary == tally(samples), f"{summary} != {tally(samples)}"
+        replays = sum(sample.replayed for sample in samples)
+        assert replays == parse_replays(stderr), f"{replays} in:\n{stderr}"
         return samples
 
     def boot(self):
-        """RECORD in a command stands for perf record, into COMMAND.data."""
+        """REPLAY in a command stands for perf record, into COMMAND.data.
+
+        That is the mode that users get. RECORD makes an upcall for every
+        sample instead.
+        """
         lines = [f"cd {shlex.quote(str(self.folder))} || exit",
                  f"PATH={shlex.quote(str(PERF.parent))}:$PATH",
                  'perf() { command perf --buildid-dir "$PWD/build-ids" '
@@ -243,7 +258,8 @@ class Suite:
             # Without the BPF side-band thread, record ends a second sooner.
             record = (f"perf record --no-bpf-event -o {name}.data "
                       "--call-graph upcall")
-            command = shlex.quote(command.replace("RECORD", record))
+            command = command.replace("RECORD", "REPLAY,no-replay")
+            command = shlex.quote(command.replace("REPLAY", record))
             lines += [f"timeout -k 5 {self.seconds} bash -c {command} "
                       f"</dev/null >{name}.out 2>{name}.err",
                       f"echo $? >{name}.status"]

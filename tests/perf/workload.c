@@ -5,7 +5,7 @@
  *	workload MODE [COUNT [DEPTH]]
  *
  * probe() makes the system call that the tests sample, so they know how many
- * samples to expect. The modes that spin wait for COUNT upcalls, however slow
+ * samples to expect. The modes that spin wait for COUNT stacks, however slow
  * the machine is.
  */
 #include <err.h>
@@ -70,7 +70,7 @@ static __u64 completed(void)
 
 	if (prctl(PR_UNWIND_UPCALL, UNWIND_UPCALL_QUERY, &info, 0, 0))
 		err(1, "query");
-	return info.completed;
+	return info.completed + info.replayed;
 }
 
 static FRAME void spin(void)

@@ -12,7 +12,7 @@ counter() {
 start_perf() {
 	perf_dir=$(mktemp -d)
 	mkfifo "$perf_dir/ctl" "$perf_dir/ack"
-	perf record -a --call-graph upcall --no-buildid --no-buildid-cache -D -1 "$@" \
+	perf record -a --call-graph upcall,no-replay -B -N -D -1 "$@" \
 		--control "fifo:$perf_dir/ctl,$perf_dir/ack" -o "$perf_dir/data" \
 		2>"$perf_dir/log" &
 	perf_pid=$!

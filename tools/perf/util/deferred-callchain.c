@@ -138,14 +138,14 @@ static void trim(struct cookie_table *table, size_t bytes)
 }
 
 /* Replace the cookie by the frames of @record, which is NULL if it never came. */
-static int deliver(struct deferred_callchains *dc, union perf_event *event,
-		   struct perf_sample *sample, const struct sample_route *route,
-		   const union perf_event *record)
+static void merge(struct deferred_callchains *dc, struct perf_sample *sample,
+		  const union perf_event *record)
 {
-	struct perf_sample whole = *sample;
 	struct ip_callchain *chain = dc->merged;
 
 	chain->nr = sample->callchain->nr - 2;
+	/* In the kernel's test mode, replayed frames come before the cookie. */
+	chain->nr = min(chain->nr, upcall__user_context(sample));
 	memcpy(chain->ips, sample->callchain->ips, chain->nr * sizeof(u64));
 	chain->ips[chain->nr++] = PERF_CONTEXT_USER;
 	if (record) {
@@ -157,11 +157,38 @@ static int deliver(struct deferred_callchains *dc, union perf_event *event,
 		chain->ips[chain->nr++] = sample->ip;
 	}
 
-	whole.callchain = chain;
-	whole.deferred_callchain = false;
-	whole.merged_callchain = true;
-	whole.deferred_record = record;
-	upcall__apply_status(&whole, route->machine);
+	sample->callchain = chain;
+	sample->deferred_callchain = false;
+	sample->merged_callchain = true;
+	sample->deferred_record = record;
+}
+
+/* A replayed stack may lack its markers. */
+static bool is_incomplete(const struct perf_sample *sample)
+{
+	return sample->deferred_callchain || upcall__is_replayed(sample);
+}
+
+/* Give a deferred or replayed sample its final chain, which lasts until the next. */
+static void complete(struct deferred_callchains *dc, struct perf_sample *sample,
+		     const union perf_event *record, struct machine *machine)
+{
+	const struct ip_callchain *chain = sample->callchain;
+
+	if (sample->deferred_callchain)
+		merge(dc, sample, record);
+	else
+		sample->callchain = memcpy(dc->merged, chain, (1 + chain->nr) * sizeof(u64));
+	upcall__apply_status(sample, machine);
+}
+
+static int deliver(struct deferred_callchains *dc, union perf_event *event,
+		   struct perf_sample *sample, const struct sample_route *route,
+		   const union perf_event *record)
+{
+	struct perf_sample whole = *sample;
+
+	complete(dc, &whole, record, route->machine);
 	return sample_route__deliver(route, event, &whole);
 }
 
@@ -219,12 +246,14 @@ int evlist__merge_sample(struct evlist *evlist, union perf_event *event,
 	struct cookie_entry *record;
 	struct held *held;
 
-	if (!sample->deferred_callchain || !route->tool->merge_deferred_callchains)
+	if (!route->tool->merge_deferred_callchains || !is_incomplete(sample))
 		return sample_route__deliver(route, event, sample);
 
 	dc = evlist__findnew_deferred(evlist);
 	if (!dc)
 		return -ENOMEM;
+	if (!sample->deferred_callchain)
+		return deliver(dc, event, sample, route, NULL);
 
 	record = cookie_table__find(&dc->records, sample__key(sample));
 	if (record)

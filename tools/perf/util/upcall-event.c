@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <sys/prctl.h>
 #include <linux/ctype.h>
@@ -21,35 +22,104 @@
 #include "target.h"
 #include "upcall.h"
 
-/* @depth and @excess are the two words after "upcall", or NULL. */
-int upcall__parse_depth(const char *depth, const char *excess, struct callchain_param *param)
+#define NO_REPLAY	"no-replay"
+
+/* One of the words that follow "upcall". */
+int upcall__parse_word(const char *word, struct callchain_param *param)
 {
 	unsigned long frames;
 	char *end;
 
-	if (!depth)
+	if (!strcmp(word, NO_REPLAY)) {
+		param->no_replay = true;
 		return 0;
+	}
 
-	frames = strtoul(depth, &end, 10);
-	if (!isdigit(*depth) || *end || excess || !frames || frames > UNWIND_UPCALL_MAX_DEPTH) {
-		pr_err("callchain: upcall takes one depth, from 1 to %d frames: %s%s%s\n",
-		       UNWIND_UPCALL_MAX_DEPTH, depth, excess ? "," : "", excess ?: "");
+	frames = strtoul(word, &end, 10);
+	if (!isdigit(*word) || *end || !frames || frames > UNWIND_UPCALL_MAX_DEPTH) {
+		pr_err("callchain: upcall takes a depth, from 1 to %d frames, and %s: %s\n",
+		       UNWIND_UPCALL_MAX_DEPTH, NO_REPLAY, word);
 		return -1;
 	}
 	param->max_stack = frames;
 	return 0;
 }
 
-void evsel__config_upcall(struct evsel *evsel, bool on)
+/* All of them, with their commas, or NULL. */
+int upcall__parse_words(char *words, struct callchain_param *param)
+{
+	const char *word;
+	int depths = 0;
+
+	param->no_replay = false;
+	while ((word = strsep(&words, ","))) {
+		if (*word && upcall__parse_word(word, param))
+			return -1;
+		if (isdigit(*word) && depths++) {
+			pr_err("callchain: upcall takes one depth, from 1 to %d frames\n",
+			       UNWIND_UPCALL_MAX_DEPTH);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+/* @param is NULL for an event that has no callchain. */
+void evsel__config_upcall(struct evsel *evsel, const struct callchain_param *param)
 {
 	struct perf_event_attr *attr = &evsel->core.attr;
+	bool on = param && param->record_mode == CALLCHAIN_UPCALL &&
+		  !attr->exclude_callchain_user && !evsel__is_dummy_event(evsel);
 
-	on = on && !attr->exclude_callchain_user && !evsel__is_dummy_event(evsel);
-	if (!on && attr->unwind_upcall)
-		attr->defer_callchain = 0;
-	if (on)
-		attr->defer_callchain = 1;
+	if (on || attr->unwind_upcall)
+		attr->defer_callchain = on;
 	attr->unwind_upcall = on;
+	attr->unwind_replay = on && !param->no_replay;
+}
+
+/* The event's mode as --call-graph takes it, or NULL if it makes no upcalls. */
+const char *evsel__upcall_mode(const struct evsel *evsel)
+{
+	if (!evsel->core.attr.unwind_upcall)
+		return NULL;
+	return evsel->core.attr.unwind_replay ? "upcall" : "upcall," NO_REPLAY;
+}
+
+/* EINVAL has many causes, so ask with an event that has no other. */
+static bool kernel_refuses_replay(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_PAGE_FAULTS,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_CALLCHAIN,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.defer_callchain = 1,
+		.unwind_replay = 1,
+		.unwind_upcall = 1,
+	};
+	int fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return errno == EINVAL;
+	close(fd);
+	return false;
+}
+
+/* After an open that failed with @err: whether to try again, now without replay. */
+bool evsel__replay_fallback(struct evsel *evsel, int err)
+{
+	if (err != -EINVAL || !evsel->core.attr.unwind_replay)
+		return false;
+
+	if (kernel_refuses_replay()) {
+		pr_debug2("switching off unwind_replay\n");
+		evsel->core.attr.unwind_replay = 0;
+	}
+	errno = -err;
+	return !evsel->core.attr.unwind_replay;
 }
 
 bool evlist__has_upcall(struct evlist *evlist)
@@ -107,6 +177,7 @@ static bool only_upcall_denied(struct evsel *evsel, struct target *target)
 		pid = perf_thread_map__pid(threads, max(threads->err_thread, 0));
 
 	attr.unwind_upcall = 0;
+	attr.unwind_replay = 0;
 	attr.disabled = 1;
 	attr.enable_on_exec = 0;
 	fd = sys_perf_event_open(&attr, pid, perf_cpu_map__cpu(evsel->core.cpus, 0).cpu, -1,

@@ -7,6 +7,9 @@
  * marker is made again here from the record's status. It has the same name,
  * and lies in a map that belongs to no process and no file. A stack with a
  * guess in it gets a marker there too, ahead of any for a cut.
+ *
+ * A replayed sample came with its user frames, and has their status in its own
+ * header. From there on it is like one that was merged with a record.
  */
 #include <limits.h>
 #include <pthread.h>
@@ -155,11 +158,41 @@ static void adopt_managed_leaf(struct perf_sample *sample, struct machine *machi
 	thread__put(thread);
 }
 
+/* One that also has a cookie, as in the kernel's test mode, counts as deferred. */
+bool upcall__is_replayed(const struct perf_sample *sample)
+{
+	return UNWIND_UPCALL_MISC_REASON(sample->misc) && sample->callchain &&
+	       !sample->deferred_callchain && !sample->merged_callchain && !sample->deferred_cookie;
+}
+
+/* Whether the chain has all the user frames that the kernel gave, or ever will. */
+bool upcall__has_user_stack(const struct perf_sample *sample)
+{
+	return sample->merged_callchain || upcall__is_replayed(sample);
+}
+
+/* Where PERF_CONTEXT_USER is in the chain, or else the chain's length. */
+u64 upcall__user_context(const struct perf_sample *sample)
+{
+	u64 at = 0;
+
+	while (at < sample->callchain->nr && sample->callchain->ips[at] != PERF_CONTEXT_USER)
+		at++;
+	return at;
+}
+
+static u16 sample_status(const struct perf_sample *sample)
+{
+	if (sample->deferred_record)
+		return sample->deferred_record->header.misc;
+	return upcall__is_replayed(sample) ? sample->misc : 0;
+}
+
 static unsigned int sample_reason(const struct perf_sample *sample)
 {
-	if (!sample->deferred_record)
+	if (!sample->deferred_record && !upcall__is_replayed(sample))
 		return UNDELIVERED;
-	return UNWIND_UPCALL_MISC_REASON(sample->deferred_record->header.misc);
+	return UNWIND_UPCALL_MISC_REASON(sample_status(sample));
 }
 
 /* The walker gives an address within each call. The kernel's fallback gives the next. */
@@ -167,11 +200,10 @@ bool upcall__has_call_sites(const struct perf_sample *sample)
 {
 	unsigned int reason = sample_reason(sample);
 
-	return sample->merged_callchain && reason >= UNWIND_UPCALL_ROOT &&
-	       reason <= UNWIND_UPCALL_NAMES_FULL;
+	return reason >= UNWIND_UPCALL_ROOT && reason <= UNWIND_UPCALL_NAMES_FULL;
 }
 
-/* For a sample that was just merged, and whose chain has room for two more frames. */
+/* For a sample with a user stack, whose chain is a copy with room for two more frames. */
 void upcall__apply_status(struct perf_sample *sample, struct machine *machine)
 {
 	const union perf_event *record = sample->deferred_record;
@@ -187,8 +219,7 @@ void upcall__apply_status(struct perf_sample *sample, struct machine *machine)
 		    (record->header.misc & UNWIND_UPCALL_MISC_MARKED))
 			chain->nr--;
 	}
-	if (record && reason != UNWIND_UPCALL_UNKNOWN &&
-	    (record->header.misc & UNWIND_UPCALL_MISC_GUESSED))
+	if (reason != UNWIND_UPCALL_UNKNOWN && (sample_status(sample) & UNWIND_UPCALL_MISC_GUESSED))
 		chain->ips[chain->nr++] = MARKER_BASE + GUESSED;
 	if (reason > UNWIND_UPCALL_ROOT)
 		chain->ips[chain->nr++] = MARKER_BASE + reason;
@@ -198,17 +229,16 @@ int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp)
 {
 	unsigned int reason = sample_reason(sample);
 	const char *name = upcall__reason_name(reason);
+	u16 misc = sample_status(sample);
 	const char *guessed;
-	u16 misc;
 
-	if (!sample->merged_callchain)
+	if (!upcall__has_user_stack(sample))
 		return fprintf(fp, " unwind=none");
 	if (reason == UNDELIVERED)
 		return fprintf(fp, " unwind=%s", name);
 	if (reason == UNWIND_UPCALL_UNKNOWN)
 		return fprintf(fp, " unwind=unknown");
 
-	misc = sample->deferred_record->header.misc;
 	guessed = misc & UNWIND_UPCALL_MISC_GUESSED ? ",guessed" : "";
 	if (reason == UNWIND_UPCALL_ROOT) {
 		if (!(misc & UNWIND_UPCALL_MISC_GAP))
@@ -238,31 +268,32 @@ int upcall__parse_max_stack(const struct option *opt, const char *arg, int unset
 	return 0;
 }
 
-/* A deferred stack was limited when it was recorded. Only the user cuts it again. */
+/* An upcall's stack was limited when it was recorded. Only the user cuts it again. */
 int upcall__max_stack(const struct perf_sample *sample, int max_stack)
 {
-	bool has_user_stack = sample->deferred_cookie && !sample->deferred_callchain;
+	bool is_record = sample->deferred_cookie && !sample->deferred_callchain;
 
-	return has_user_stack && !max_stack_given ? INT_MAX : max_stack;
+	return (is_record || upcall__has_user_stack(sample)) && !max_stack_given ? INT_MAX : max_stack;
 }
 
 /*
- * A handler for deferred records that marks every object in the stack as hit,
- * so that its build id is kept. A stack goes back and forth among a few
- * objects, and perf record pays for this, so each is looked up only once.
+ * A handler for deferred records and replayed samples that marks every object in
+ * the user stack as hit, so that its build id is kept. A stack goes back and forth
+ * among a few objects, and perf record pays for this, so each is looked up only once.
  */
 int upcall__mark_dso_hits(const struct perf_tool *tool __maybe_unused,
-			  union perf_event *event __maybe_unused, struct perf_sample *sample,
+			  union perf_event *event, struct perf_sample *sample,
 			  struct evsel *evsel __maybe_unused, struct machine *machine)
 {
 	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	u64 first = event->header.type == PERF_RECORD_SAMPLE ? upcall__user_context(sample) + 1 : 0;
 	struct { u64 start, size; } seen[8];
 	unsigned int nr_seen = 0, last = 0;
 
 	if (!thread)
 		return -1;
 
-	for (u64 i = 0; i < sample->callchain->nr; i++) {
+	for (u64 i = first; i < sample->callchain->nr; i++) {
 		u64 ip = sample->callchain->ips[i];
 		struct map *map;
 

@@ -5,11 +5,13 @@
  * It reads the ring buffers just before they are drained, so it does not
  * matter where the data goes next: a pipe, a compressor or several files.
  *
- * Samples wait in a table, where nearly every record finds its own. But a thread
- * can move between the two, and buffers are drained in any order. So every
- * record's status also goes in a log. When the log is full, all buffers are read
- * up to their heads. That finds every sample of the logged records, since a
- * sample is written first, and the log can be applied to the table and dropped.
+ * This is part of what each sample costs. A replayed one is counted at once, and
+ * nearly every other by the record that follows it. The rest wait in a table.
+ *
+ * A thread can move between a sample and its record, and buffers are drained in any
+ * order. So every record's status goes in a log. When the log is full, all buffers
+ * are read up to their heads. That finds every sample of the logged records, since
+ * a sample is written first, and the log can be applied to the table and dropped.
  *
  * Any of record's threads may call upcall_tally__read().
  */
@@ -17,6 +19,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/bitops.h>
+#include <linux/compiler.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include <internal/lib.h>
@@ -35,12 +39,11 @@
 /* Samples of further cookies count as never delivered. */
 #define MAX_WAITING	(1 << 20)
 
-/* With only these fields, a sample ends in its chain. */
-#define UP_TO_CALLCHAIN								\
+/* The fields of one word that can come before a sample's chain. */
+#define BEFORE_CALLCHAIN							\
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |		\
 	 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |			\
-	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |		\
-	 PERF_SAMPLE_CALLCHAIN)
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 
 struct outcome {
 	u64	cookie;
@@ -55,14 +58,19 @@ struct waiter {
 
 static struct tally {
 	struct evlist	*evlist;
-	bool		cookie_is_last;
+	bool		replay;
+	/* Where every sample has its chain, or 0 if each must be parsed. */
+	size_t		chain_offset;
 	struct mutex	lock;
 	/* How far each forward buffer has been read. */
 	u64		*read_to;
+	/* The samples of the latest cookie, which are not in the table. */
+	u64		last_cookie;
+	long		last_samples;
 	struct cookie_table waiting;
 	struct outcome	*log;
 	size_t		log_len, log_room;
-	u64		samples, whole, guessed, gap;
+	u64		samples, replayed, whole, guessed, gap;
 	u64		cut[UNWIND_UPCALL_MAX_REASONS];
 	/* The system's counters at the start. */
 	struct unwind_upcall_info before;
@@ -110,44 +118,59 @@ static void answer(const struct outcome *outcome)
 	}
 }
 
-static bool find_cookie(union perf_event *event, u64 *cookie)
+static noinline void add_waiter(u64 cookie, long samples)
 {
-	const u64 *end = (void *)event + event->header.size;
-	struct perf_sample sample;
-	bool found;
-
-	if (tally->cookie_is_last) {
-		*cookie = end[-1];
-		return end[-2] == PERF_CONTEXT_USER_DEFERRED;
-	}
-
-	perf_sample__init(&sample, /*all=*/false);
-	found = !evlist__parse_sample(tally->evlist, event, &sample) && sample.deferred_callchain;
-	if (found)
-		*cookie = sample.deferred_cookie;
-	perf_sample__exit(&sample);
-	return found;
-}
-
-static void see_sample(union perf_event *event)
-{
-	struct cookie_entry *entry;
+	struct cookie_entry *entry = cookie_table__find(&tally->waiting, key_of(cookie));
 	struct waiter *waiter;
-	u64 cookie;
 
-	if (!find_cookie(event, &cookie))
-		return;
-	tally->samples++;
-
-	entry = cookie_table__find(&tally->waiting, key_of(cookie));
 	if (entry) {
-		to_waiter(entry)->samples++;
+		to_waiter(entry)->samples += samples;
 		return;
 	}
 	waiter = tally->waiting.size < MAX_WAITING ? malloc(sizeof(*waiter)) : NULL;
 	if (waiter) {
-		waiter->samples = 1;
+		waiter->samples = samples;
 		cookie_table__add(&tally->waiting, &waiter->entry, key_of(cookie), 1);
+	}
+}
+
+static void put_last_in_table(void)
+{
+	if (tally->last_samples)
+		add_waiter(tally->last_cookie, tally->last_samples);
+	tally->last_samples = 0;
+}
+
+static noinline const struct ip_callchain *parse_chain(union perf_event *event)
+{
+	static const struct ip_callchain none;
+	const struct ip_callchain *chain = &none;
+	struct perf_sample sample;
+
+	perf_sample__init(&sample, /*all=*/false);
+	if (!evlist__parse_sample(tally->evlist, event, &sample) && sample.callchain)
+		chain = sample.callchain;
+	perf_sample__exit(&sample);
+	return chain;
+}
+
+static void see_sample(union perf_event *event)
+{
+	const struct ip_callchain *chain = (void *)event + tally->chain_offset;
+
+	if (!tally->chain_offset)
+		chain = parse_chain(event);
+
+	if (chain->nr >= 2 && chain->ips[chain->nr - 2] == PERF_CONTEXT_USER_DEFERRED) {
+		if (chain->ips[chain->nr - 1] != tally->last_cookie)
+			put_last_in_table();
+		tally->last_cookie = chain->ips[chain->nr - 1];
+		tally->last_samples++;
+		tally->samples++;
+	} else if (UNWIND_UPCALL_MISC_REASON(event->header.misc)) {
+		count(event->header.misc, 1);
+		tally->replayed++;
+		tally->samples++;
 	}
 }
 
@@ -155,7 +178,12 @@ static void see_record(const union perf_event *event)
 {
 	struct outcome outcome = { event->callchain_deferred.cookie, event->header.misc };
 
-	answer(&outcome);
+	if (outcome.cookie == tally->last_cookie) {
+		count(outcome.misc, tally->last_samples);
+		tally->last_samples = 0;
+	} else {
+		answer(&outcome);
+	}
 
 	if (tally->log_len == tally->log_room) {
 		struct outcome *log = realloc(tally->log, 2 * tally->log_room * sizeof(*log));
@@ -205,6 +233,7 @@ static void read_forward(int idx, u64 end)
 
 static void apply_log(void)
 {
+	put_last_in_table();
 	for (size_t i = 0; i < tally->log_len && tally->waiting.size; i++)
 		answer(&tally->log[i]);
 }
@@ -255,22 +284,40 @@ static void tally__delete(void)
 	zfree(&tally);
 }
 
-/*
- * Call this once the events are open and mapped, and before their attributes
- * are written. It clears unwind_upcall in them, because a perf that does not
- * know the bit would discard the events' names.
- */
-int upcall_tally__start(struct evlist *evlist)
+static size_t common_chain_offset(struct evlist *evlist)
 {
-	bool wanted = evlist__has_upcall(evlist), cookie_is_last = true;
 	struct evsel *evsel;
+	size_t common = 0;
 
 	evlist__for_each_entry(evlist, evsel) {
 		u64 type = evsel->core.attr.sample_type;
+		size_t offset = sizeof(struct perf_event_header) +
+				hweight64(type & BEFORE_CALLCHAIN) * sizeof(u64);
 
+		if (evsel__is_dummy_event(evsel))
+			continue;
+		if (!(type & PERF_SAMPLE_CALLCHAIN) || (type & PERF_SAMPLE_READ) ||
+		    (common && offset != common))
+			return 0;
+		common = offset;
+	}
+	return common;
+}
+
+/*
+ * Call this once the events are open and mapped, and before their attributes
+ * are written. It clears unwind_upcall and unwind_replay in them, because a perf
+ * that does not know the bits would discard the events' names.
+ */
+int upcall_tally__start(struct evlist *evlist)
+{
+	bool wanted = evlist__has_upcall(evlist), replay = false;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		replay |= evsel->core.attr.unwind_replay;
+		evsel->core.attr.unwind_replay = 0;
 		evsel->core.attr.unwind_upcall = 0;
-		if (!evsel__is_dummy_event(evsel))
-			cookie_is_last &= evsel__has_callchain(evsel) && !(type & ~UP_TO_CALLCHAIN);
 	}
 	if (!wanted)
 		return 0;
@@ -280,7 +327,8 @@ int upcall_tally__start(struct evlist *evlist)
 		return -ENOMEM;
 
 	tally->evlist = evlist;
-	tally->cookie_is_last = cookie_is_last;
+	tally->replay = replay;
+	tally->chain_offset = common_chain_offset(evlist);
 	upcall__query_system(&tally->before);
 	mutex_init(&tally->lock);
 	cookie_table__init(&tally->waiting);
@@ -361,6 +409,10 @@ void upcall_tally__finish(FILE *fp)
 
 	if (fp) {
 		apply_log();
+		if (tally->replay)
+			fprintf(fp, "[ perf record: %" PRIu64
+				" of the user stacks were replayed, with no upcall ]\n",
+				tally->replayed);
 		fprintf_lookups(fp);
 		fprintf_summary(fp);
 	}

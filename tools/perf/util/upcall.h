@@ -22,8 +22,11 @@ struct target;
 union perf_event;
 
 /* upcall-event.c: asking the kernel. */
-int upcall__parse_depth(const char *depth, const char *excess, struct callchain_param *param);
-void evsel__config_upcall(struct evsel *evsel, bool on);
+int upcall__parse_word(const char *word, struct callchain_param *param);
+int upcall__parse_words(char *words, struct callchain_param *param);
+void evsel__config_upcall(struct evsel *evsel, const struct callchain_param *param);
+const char *evsel__upcall_mode(const struct evsel *evsel);
+bool evsel__replay_fallback(struct evsel *evsel, int err);
 bool evlist__has_upcall(struct evlist *evlist);
 void evlist__config_upcall(struct evlist *evlist);
 int upcall__query_system(struct unwind_upcall_info *info);
@@ -32,12 +35,16 @@ int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
 
 /* upcall-stack.c: showing the answer. */
 #define UPCALL_STATUS_FIELD	"unwind"
+#define UPCALL_REPLAY_FIELD	"replayed"
 #define OPT_MAX_STACK(s, l, v, h) \
 	OPT_CALLBACK(s, l, v, "n", h ", no limit for upcall stacks", upcall__parse_max_stack)
 
 const char *upcall__reason_name(unsigned int reason);
 struct map *upcall__marker_map(u64 addr);
 bool upcall__is_names_file(const char *path);
+bool upcall__is_replayed(const struct perf_sample *sample);
+bool upcall__has_user_stack(const struct perf_sample *sample);
+u64 upcall__user_context(const struct perf_sample *sample);
 bool upcall__has_call_sites(const struct perf_sample *sample);
 void upcall__apply_status(struct perf_sample *sample, struct machine *machine);
 int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp);
