@@ -9,6 +9,7 @@
  * the machine is.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -143,6 +144,48 @@ static FRAME void migrate(void)
 	}
 }
 
+static int terminal;
+
+static FRAME void queue_up(long levels)
+{
+	char byte;
+
+	if (levels > 1)
+		queue_up(levels - 1);
+	else if (read(terminal, &byte, 1) != 1)
+		err(1, "read");
+}
+
+static FRAME void *reader(void *levels)
+{
+	queue_up((long)levels);
+	return NULL;
+}
+
+/* A terminal's reader sleeps with a mutex held. Two wait for it, DEPTH and DEPTH + 2 deep. */
+static FRAME void contend(void)
+{
+	pthread_t thread[3];
+	int other_end;
+
+	terminal = posix_openpt(O_RDWR | O_NOCTTY);
+	if (terminal < 0 || unlockpt(terminal))
+		err(1, "no terminal");
+	other_end = open(ptsname(terminal), O_RDWR | O_NOCTTY);
+
+	for (long round = 0; round < count; round++) {
+		for (long i = 0; i < 3; i++) {
+			if (pthread_create(&thread[i], NULL, reader, (void *)(depth + i % 2 * 2)))
+				errx(1, "no thread");
+			usleep(10000);
+		}
+		if (write(other_end, "abc", 3) != 3)
+			err(1, "write");
+		for (int i = 0; i < 3; i++)
+			pthread_join(thread[i], NULL);
+	}
+}
+
 /* Samples of every outcome that a program can bring about by itself. */
 static FRAME void mixed(void)
 {
@@ -161,6 +204,7 @@ static const struct {
 } modes[] = {
 	{ "probes", probes }, { "spin", spin }, { "threads", threads }, { "family", family },
 	{ "faults", faults }, { "migrate", migrate }, { "mixed", mixed }, { "linger", linger },
+	{ "contend", contend },
 };
 
 int main(int argc, char **argv)

@@ -10,6 +10,14 @@
  * The owner of a table allocates its entries, and does any locking.
  */
 #include "cookie-table.h"
+#include "event.h"
+#include "sample.h"
+
+/* For a sample or a record. */
+struct cookie_key sample__cookie_key(const struct perf_sample *sample)
+{
+	return (struct cookie_key){ .cookie = sample->deferred_cookie, .tid = sample->tid };
+}
 
 static bool same_key(struct cookie_key a, struct cookie_key b)
 {

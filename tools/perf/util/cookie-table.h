@@ -8,6 +8,8 @@
 
 #define COOKIE_HASH_ORDER	14
 
+struct perf_sample;
+
 /* Names one request for a user stack. */
 struct cookie_key {
 	u64	cookie;
@@ -34,6 +36,7 @@ struct cookie_table {
 	DECLARE_HASHTABLE(by_key, COOKIE_HASH_ORDER);
 };
 
+struct cookie_key sample__cookie_key(const struct perf_sample *sample);
 void cookie_table__init(struct cookie_table *table);
 void cookie_table__add(struct cookie_table *table, struct cookie_entry *entry,
 		       struct cookie_key key, u32 size);

@@ -8,7 +8,8 @@
  *
  * A sample is never dropped. It is passed on without its user stack when its
  * thread exits, when the input ends, or when it is the oldest and too much is
- * held. Samples therefore reach the tool in the order of their records.
+ * held. Samples therefore reach the tool in the order of their records, which is
+ * cheapest. A reader that calls evlist__order_event() gets them in their own.
  *
  * One thread at a time may call this for a given evlist.
  */
@@ -20,6 +21,7 @@
 
 #include "cookie-table.h"
 #include "deferred-callchain.h"
+#include "deferred-order.h"
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
@@ -49,6 +51,7 @@ struct deferred_callchains {
 	struct cookie_table	records;
 	DECLARE_HASHTABLE(by_tid, COOKIE_HASH_ORDER);
 	struct ip_callchain	*merged;
+	struct deferred_order	*order;
 };
 
 /* The records are side-band: one event, the tracking one, must ask for them. */
@@ -91,11 +94,6 @@ static struct deferred_callchains *evlist__findnew_deferred(struct evlist *evlis
 	return dc;
 }
 
-static struct cookie_key sample__key(const struct perf_sample *sample)
-{
-	return (struct cookie_key){ .cookie = sample->deferred_cookie, .tid = sample->tid };
-}
-
 static struct held *to_held(struct cookie_entry *entry)
 {
 	return container_of(entry, struct held, entry);
@@ -117,7 +115,7 @@ static struct held *hold(struct cookie_table *table, const union perf_event *eve
 
 	memcpy(held->event, event, event->header.size);
 	INIT_HLIST_NODE(&held->by_tid);
-	cookie_table__add(table, &held->entry, sample__key(sample), size);
+	cookie_table__add(table, &held->entry, sample__cookie_key(sample), size);
 	return held;
 }
 
@@ -254,8 +252,10 @@ int evlist__merge_sample(struct evlist *evlist, union perf_event *event,
 		return -ENOMEM;
 	if (!sample->deferred_callchain)
 		return deliver(dc, event, sample, route, NULL);
+	if (dc->order)
+		return deliver(dc, event, sample, route, deferred_order__record(dc->order, sample));
 
-	record = cookie_table__find(&dc->records, sample__key(sample));
+	record = cookie_table__find(&dc->records, sample__cookie_key(sample));
 	if (record)
 		return deliver(dc, event, sample, route, held__event(to_held(record)));
 
@@ -280,7 +280,7 @@ int evlist__merge_deferred(struct evlist *evlist, union perf_event *event,
 		return -ENOMEM;
 	trim(&dc->records, MAX_RECORD_BYTES);
 
-	cookie_table__gather(&dc->samples, sample__key(sample), &batch);
+	cookie_table__gather(&dc->samples, sample__cookie_key(sample), &batch);
 	return release_batch(evlist, &batch, event);
 }
 
@@ -302,9 +302,59 @@ int evlist__flush_deferred_thread(struct evlist *evlist, u32 tid)
 	return release_batch(evlist, &batch, NULL);
 }
 
+/* As deferred_order__take(). A recording with nothing deferred pays nothing. */
+int evlist__order_event(struct evlist *evlist, struct perf_session *session,
+			union perf_event *event, const struct perf_sample *sample,
+			const struct event_route *route)
+{
+	struct deferred_callchains *dc = *evlist__deferred(evlist);
+
+	if (!dc || !dc->order) {
+		if (!sample->deferred_callchain &&
+		    event->header.type != PERF_RECORD_CALLCHAIN_DEFERRED)
+			return 0;
+
+		dc = evlist__findnew_deferred(evlist);
+		if (dc)
+			dc->order = deferred_order__new(session);
+		if (!dc || !dc->order)
+			return -ENOMEM;
+	}
+	return deferred_order__take(dc->order, event, sample, route);
+}
+
+/* In place of evlist__merge_sample(), for a reader that keeps the order and has no tool. */
+void evlist__complete_sample(struct evlist *evlist, struct perf_sample *sample,
+			     struct machine *machine)
+{
+	struct deferred_callchains *dc;
+
+	dc = is_incomplete(sample) ? evlist__findnew_deferred(evlist) : NULL;
+	if (dc)
+		complete(dc, sample, dc->order ? deferred_order__record(dc->order, sample) : NULL,
+			 machine);
+}
+
+/* As deferred_order__idle(). */
+bool evlist__deferred_idle(struct evlist *evlist)
+{
+	struct deferred_callchains *dc = *evlist__deferred(evlist);
+
+	return dc && dc->order && deferred_order__idle(dc->order);
+}
+
 int evlist__flush_deferred(struct evlist *evlist)
 {
-	return evlist && *evlist__deferred(evlist) ? release_excess(evlist, 0) : 0;
+	struct deferred_callchains *dc = evlist ? *evlist__deferred(evlist) : NULL;
+	int err;
+
+	if (!dc)
+		return 0;
+
+	err = release_excess(evlist, 0);
+	if (!err)
+		err = deferred_order__flush(dc->order);
+	return err;
 }
 
 void evlist__free_deferred(struct evlist *evlist)
@@ -316,6 +366,7 @@ void evlist__free_deferred(struct evlist *evlist)
 
 	trim(&dc->samples, 0);
 	trim(&dc->records, 0);
+	deferred_order__delete(dc->order);
 	free(dc->merged);
 	zfree(evlist__deferred(evlist));
 }

@@ -3,12 +3,15 @@
 #define __PERF_DEFERRED_CALLCHAIN_H
 
 #include <linux/types.h>
+#include <stdbool.h>
 
 struct deferred_callchains;
+struct event_route;
 struct evlist;
 struct evsel;
 struct machine;
 struct perf_sample;
+struct perf_session;
 struct perf_tool;
 union perf_event;
 
@@ -34,6 +37,12 @@ int evlist__merge_sample(struct evlist *evlist, union perf_event *event,
 int evlist__merge_deferred(struct evlist *evlist, union perf_event *event,
 			   struct perf_sample *sample);
 int evlist__flush_deferred_thread(struct evlist *evlist, u32 tid);
+int evlist__order_event(struct evlist *evlist, struct perf_session *session,
+			union perf_event *event, const struct perf_sample *sample,
+			const struct event_route *route);
+void evlist__complete_sample(struct evlist *evlist, struct perf_sample *sample,
+			     struct machine *machine);
+bool evlist__deferred_idle(struct evlist *evlist);
 int evlist__flush_deferred(struct evlist *evlist);
 void evlist__free_deferred(struct evlist *evlist);
 

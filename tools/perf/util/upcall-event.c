@@ -231,3 +231,16 @@ int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
 	errno = saved_errno;
 	return why ? scnprintf(msg, size, "%s", why) : 0;
 }
+
+/* The same, where it is not known which event failed. */
+int evlist__upcall_strerror(struct evlist *evlist, struct target *target, int err,
+			    char *msg, size_t size)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.unwind_upcall)
+			return evsel__upcall_strerror(evsel, target, err, msg, size);
+	}
+	return 0;
+}

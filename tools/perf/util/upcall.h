@@ -8,6 +8,7 @@
 
 #include "../../../include/uapi/linux/unwind_upcall.h"
 
+struct callchain_cursor;
 struct callchain_param;
 struct evlist;
 struct evsel;
@@ -32,6 +33,8 @@ void evlist__config_upcall(struct evlist *evlist);
 int upcall__query_system(struct unwind_upcall_info *info);
 int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
 			   char *msg, size_t size);
+int evlist__upcall_strerror(struct evlist *evlist, struct target *target, int err,
+			    char *msg, size_t size);
 
 /* upcall-stack.c: showing the answer. */
 #define UPCALL_STATUS_FIELD	"unwind"
@@ -54,6 +57,11 @@ void upcall__drop_stale_names(const char *name, const char *cached, struct nsinf
 int upcall__mark_dso_hits(const struct perf_tool *tool, union perf_event *event,
 			  struct perf_sample *sample, struct evsel *evsel,
 			  struct machine *machine);
+
+/* upcall-lock.c: user stacks in perf lock. */
+bool upcall__in_args(int argc, const char **argv);
+char *upcall__format_user_frames(struct callchain_cursor *cursor, struct machine *machine,
+				 bool csv);
 
 /* upcall-tally.c: perf record's summary. */
 int upcall_tally__start(struct evlist *evlist);
