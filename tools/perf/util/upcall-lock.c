@@ -11,6 +11,11 @@
 #include "symbol.h"
 #include "upcall.h"
 
+/* Later perf has this accessor. */
+#ifndef SYMBOL_FLAG_INLINED
+#define symbol__inlined(sym)	((sym)->inlined)
+#endif
+
 /* Whether these arguments for perf record ask for upcalls. */
 bool upcall__in_args(int argc, const char **argv)
 {
@@ -49,6 +54,8 @@ char *upcall__format_user_frames(struct callchain_cursor *cursor, struct machine
 			node->ip, sym ? sym->name : "[unknown]");
 		if (sym && node->ms.map && map__map_ip(node->ms.map, node->ip) != sym->start)
 			fprintf(fp, "+%#" PRIx64, map__map_ip(node->ms.map, node->ip) - sym->start);
+		if (sym && symbol__inlined(sym))
+			fputs(" (inlined)", fp);
 		if (!csv)
 			fputc('\n', fp);
 	}
