@@ -158,11 +158,14 @@ static FRAME void queue_up(long levels)
 
 static FRAME void *reader(void *levels)
 {
-	queue_up((long)levels);
+	for (long i = 0; i < count; i++) {
+		queue_up((long)levels);
+		usleep(2000);
+	}
 	return NULL;
 }
 
-/* A terminal's reader sleeps with a mutex held. Two wait for it, DEPTH and DEPTH + 2 deep. */
+/* A terminal's reader sleeps with a mutex held. Others wait, DEPTH or DEPTH + 2 deep. */
 static FRAME void contend(void)
 {
 	pthread_t thread[3];
@@ -173,17 +176,17 @@ static FRAME void contend(void)
 		err(1, "no terminal");
 	other_end = open(ptsname(terminal), O_RDWR | O_NOCTTY);
 
-	for (long round = 0; round < count; round++) {
-		for (long i = 0; i < 3; i++) {
-			if (pthread_create(&thread[i], NULL, reader, (void *)(depth + i % 2 * 2)))
-				errx(1, "no thread");
-			usleep(10000);
-		}
-		if (write(other_end, "abc", 3) != 3)
-			err(1, "write");
-		for (int i = 0; i < 3; i++)
-			pthread_join(thread[i], NULL);
+	for (long i = 0; i < 3; i++) {
+		if (pthread_create(&thread[i], NULL, reader, (void *)(depth + i % 2 * 2)))
+			errx(1, "no thread");
 	}
+	for (long i = 0; i < 3 * count; i++) {
+		usleep(10000);
+		if (write(other_end, "x", 1) != 1)
+			err(1, "write");
+	}
+	for (int i = 0; i < 3; i++)
+		pthread_join(thread[i], NULL);
 }
 
 /* Samples of every outcome that a program can bring about by itself. */
