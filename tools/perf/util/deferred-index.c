@@ -5,6 +5,8 @@
  * This reads the files ahead of the session, and leaves its position and its
  * state alone. It costs 24 bytes a record, and a copy of one that was compressed.
  * It stops in silence at damage, which the session will report when it gets there.
+ *
+ * Mappings that come with a record, as deferred-order.c explains, are under its key too.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -34,21 +36,22 @@ struct entry {
 	u32			tid;
 	u32			seq:31;
 	u32			copied:1;
-	union perf_event	*record;
+	union perf_event	*event;
 };
 
-struct mapping {
+struct view {
 	void	*base;
 	size_t	size;
 };
 
 struct deferred_index {
 	struct evlist	*evlist;
-	size_t		min_record;
+	size_t		id_size;
 	struct entry	*entries;
 	size_t		nr, room;
-	int		nr_mappings;
-	struct mapping	mappings[];
+	bool		has_mappings;
+	int		nr_files;
+	struct view	files[];
 };
 
 /* A file's compressed events are one stream, which they may cut anywhere. */
@@ -70,8 +73,8 @@ static int add_entry(struct deferred_index *index, struct entry entry)
 		index->room = room;
 	}
 	if (entry.copied)
-		entry.record = memdup(entry.record, entry.record->header.size);
-	if (!entry.record)
+		entry.event = memdup(entry.event, entry.event->header.size);
+	if (!entry.event)
 		return -ENOMEM;
 
 	entry.seq = index->nr;
@@ -79,21 +82,43 @@ static int add_entry(struct deferred_index *index, struct entry entry)
 	return 0;
 }
 
-static int see_event(struct deferred_index *index, union perf_event *event, bool copy)
+/* The events from @first up to the record at @end are mappings. */
+static int add_mappings(struct deferred_index *index, void *first, void *end,
+			const struct perf_sample *record)
 {
-	struct entry entry = { .record = event, .copied = copy };
+	struct entry entry = { .cookie = record->deferred_cookie, .tid = record->tid };
+	int err = 0;
+
+	for (; !err && first < end; first += entry.event->header.size) {
+		u64 time;
+
+		entry.event = first;
+		if (evlist__parse_sample_timestamp(index->evlist, entry.event, &time) ||
+		    time != record->time)
+			continue;
+		err = add_entry(index, entry);
+		index->has_mappings = true;
+	}
+	return err;
+}
+
+/* @mappings is where a run of them before @event begins, or else @event. */
+static int see_event(struct deferred_index *index, union perf_event *event, void *mappings,
+		     bool copy)
+{
+	struct entry entry = { .event = event, .copied = copy };
 	struct perf_sample sample;
 	int err = 0;
 
 	if (event->header.type != PERF_RECORD_CALLCHAIN_DEFERRED ||
-	    event->header.size < index->min_record)
+	    event->header.size < sizeof(event->callchain_deferred) + index->id_size)
 		return 0;
 
 	perf_sample__init(&sample, /*all=*/false);
 	if (!evlist__parse_sample(index->evlist, event, &sample)) {
 		entry.cookie = sample.deferred_cookie;
 		entry.tid = sample.tid;
-		err = add_entry(index, entry);
+		err = add_mappings(index, mappings, event, &sample) ?: add_entry(index, entry);
 	}
 	perf_sample__exit(&sample);
 	return err;
@@ -128,7 +153,7 @@ static int scan_unpacked(struct deferred_index *index, struct unpacker *unpacker
 	int err = 0;
 
 	while (!err && (size = event_size((union perf_event *)at, unpacker->size))) {
-		err = see_event(index, (union perf_event *)at, /*copy=*/true);
+		err = see_event(index, (union perf_event *)at, at, /*copy=*/true);
 		at += size;
 		unpacker->size -= size;
 	}
@@ -175,41 +200,46 @@ static int scan(struct deferred_index *index, char *at, size_t left)
 {
 	struct unpacker unpacker = {};
 	size_t size, packed_size;
+	char *mappings = at;
 	int err = 0;
 
 	while (!err && (size = event_size((union perf_event *)at, left))) {
-		const void *packed = perf_event__compressed_data((void *)at, &packed_size);
+		union perf_event *event = (union perf_event *)at;
+		const void *packed = perf_event__compressed_data(event, &packed_size);
 
 		if (packed)
 			err = unpack(index, &unpacker, packed, packed_size);
 		else
-			err = see_event(index, (union perf_event *)at, /*copy=*/false);
+			err = see_event(index, event, mappings, /*copy=*/false);
 		at += size;
 		left -= size;
+		if (event->header.type != PERF_RECORD_MMAP2 ||
+		    size < offsetof(struct perf_record_mmap2, filename) + index->id_size)
+			mappings = at;
 	}
 	unpacker__exit(&unpacker);
 	return err == -ENOMEM ? err : 0;
 }
 
-static const struct mapping *map_file(struct deferred_index *index, int fd)
+static const struct view *map_file(struct deferred_index *index, int fd)
 {
-	struct mapping *mapping = &index->mappings[index->nr_mappings];
+	struct view *view = &index->files[index->nr_files];
 	struct stat st;
 
 	if (fstat(fd, &st) || !S_ISREG(st.st_mode) || (u64)st.st_size > SIZE_MAX)
 		return NULL;
 
-	mapping->size = st.st_size;
-	mapping->base = mmap(NULL, mapping->size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (mapping->base == MAP_FAILED)
+	view->size = st.st_size;
+	view->base = mmap(NULL, view->size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (view->base == MAP_FAILED)
 		return NULL;
-	index->nr_mappings++;
-	return mapping;
+	index->nr_files++;
+	return view;
 }
 
 static int scan_main_file(struct deferred_index *index, struct perf_session *session)
 {
-	const struct mapping *file = map_file(index, perf_data__fd(session->data));
+	const struct view *file = map_file(index, perf_data__fd(session->data));
 	u64 offset = session->header.data_offset, size = session->header.data_size;
 	const struct perf_pipe_file_header *header;
 
@@ -235,7 +265,7 @@ static int scan_files(struct deferred_index *index, struct perf_session *session
 	int err = scan_main_file(index, session);
 
 	for (int i = 0; !err && i < data->dir.nr; i++) {
-		const struct mapping *file;
+		const struct view *file;
 
 		if (!data->dir.files[i].size)
 			continue;
@@ -245,15 +275,20 @@ static int scan_files(struct deferred_index *index, struct perf_session *session
 	return err;
 }
 
+static int compare_keys(const struct entry *entry, struct cookie_key key)
+{
+	if (entry->cookie != key.cookie)
+		return entry->cookie < key.cookie ? -1 : 1;
+	if (entry->tid != key.tid)
+		return entry->tid < key.tid ? -1 : 1;
+	return 0;
+}
+
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
-	if (a->cookie != b->cookie)
-		return a->cookie < b->cookie ? -1 : 1;
-	if (a->tid != b->tid)
-		return a->tid < b->tid ? -1 : 1;
-	return (int)a->seq - (int)b->seq;
+	return compare_keys(a, (struct cookie_key){ b->cookie, b->tid }) ?: a->seq - b->seq;
 }
 
 /* NULL if the input cannot be read twice. The session must know its events by now. */
@@ -264,13 +299,12 @@ struct deferred_index *deferred_index__new(struct perf_session *session)
 	if (session->header.needs_swap)
 		return NULL;
 
-	index = zalloc(sizeof(*index) + (1 + session->data->dir.nr) * sizeof(*index->mappings));
+	index = zalloc(sizeof(*index) + (1 + session->data->dir.nr) * sizeof(*index->files));
 	if (!index)
 		return NULL;
 
 	index->evlist = session->evlist;
-	index->min_record = sizeof(struct perf_record_callchain_deferred) +
-			    evlist__id_hdr_size(session->evlist);
+	index->id_size = evlist__id_hdr_size(session->evlist);
 	if (scan_files(index, session)) {
 		deferred_index__delete(index);
 		return NULL;
@@ -280,25 +314,47 @@ struct deferred_index *deferred_index__new(struct perf_session *session)
 	return index;
 }
 
-/* The first record under @key, or NULL. */
-const union perf_event *deferred_index__find(const struct deferred_index *index,
-					     struct cookie_key key)
+/* The first entry under @key that has not been used up, or NULL. */
+static struct entry *first_entry(const struct deferred_index *index, struct cookie_key key)
 {
-	const struct entry wanted = { .cookie = key.cookie, .tid = key.tid };
 	size_t low = 0, high = index->nr;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
+		const struct entry *entry = &index->entries[middle];
+		int order = compare_keys(entry, key);
 
-		if (compare_entries(&index->entries[middle], &wanted) < 0)
+		if (order < 0 || (!order && !entry->event))
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (low == index->nr || index->entries[low].cookie != key.cookie ||
-	    index->entries[low].tid != key.tid)
+	if (low == index->nr || compare_keys(&index->entries[low], key))
 		return NULL;
-	return index->entries[low].record;
+	return &index->entries[low];
+}
+
+/* Gives each mapping that comes with the record under @key once, and then NULL. */
+union perf_event *deferred_index__take_mapping(struct deferred_index *index, struct cookie_key key)
+{
+	struct entry *entry = index->has_mappings ? first_entry(index, key) : NULL;
+	union perf_event *event = entry ? entry->event : NULL;
+
+	if (!event || event->header.type != PERF_RECORD_MMAP2)
+		return NULL;
+	entry->event = NULL;
+	return event;
+}
+
+/* The first record under @key, or NULL. Its mappings must have been taken. */
+const union perf_event *deferred_index__find(const struct deferred_index *index,
+					     struct cookie_key key)
+{
+	const struct entry *entry = first_entry(index, key);
+
+	if (!entry || entry->event->header.type != PERF_RECORD_CALLCHAIN_DEFERRED)
+		return NULL;
+	return entry->event;
 }
 
 void deferred_index__delete(struct deferred_index *index)
@@ -308,10 +364,10 @@ void deferred_index__delete(struct deferred_index *index)
 
 	for (size_t i = 0; i < index->nr; i++) {
 		if (index->entries[i].copied)
-			free(index->entries[i].record);
+			free(index->entries[i].event);
 	}
-	for (int i = 0; i < index->nr_mappings; i++)
-		munmap(index->mappings[i].base, index->mappings[i].size);
+	for (int i = 0; i < index->nr_files; i++)
+		munmap(index->files[i].base, index->files[i].size);
 	free(index->entries);
 	free(index);
 }

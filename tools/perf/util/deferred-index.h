@@ -14,6 +14,7 @@ union perf_event;
 const void *perf_event__compressed_data(const union perf_event *event, size_t *size);
 
 struct deferred_index *deferred_index__new(struct perf_session *session);
+union perf_event *deferred_index__take_mapping(struct deferred_index *index, struct cookie_key key);
 const union perf_event *deferred_index__find(const struct deferred_index *index,
 					     struct cookie_key key);
 void deferred_index__delete(struct deferred_index *index);

@@ -7,6 +7,9 @@
  * waits for it, and all later events wait behind: a mapping or an exit must not
  * overtake a sample either. A thread can sleep for ever, so the wait is bounded,
  * in bytes and in time. After that the sample goes on without its record.
+ *
+ * perf inject --mmap2-buildids puts each mapping just before its first use, with the
+ * same timestamp. Where that use is a record, the sample needs the mapping too.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -39,6 +42,7 @@ struct queued {
 	struct event_route	route;
 	bool			deferred;
 	struct cookie_key	key;
+	u64			time;
 	struct moment		came;
 	u64			event[];
 };
@@ -127,10 +131,55 @@ static int enqueue(struct deferred_order *order, const union perf_event *event,
 	queued->route = *route;
 	queued->deferred = sample->deferred_callchain;
 	queued->key = sample__cookie_key(sample);
+	queued->time = sample->time;
 	queued->came = order->now;
 	list_add_tail(&queued->list, &order->queue);
 	order->now.bytes += size;
 	return 0;
+}
+
+static bool comes_with(const struct queued *queued, const struct perf_sample *record)
+{
+	const struct perf_event_header *header = (const void *)queued->event;
+
+	return header->type == PERF_RECORD_MMAP2 && queued->time == record->time;
+}
+
+/* Those that come with @record are last in the queue. Put them before its first sample. */
+static void advance_mappings(struct deferred_order *order, const struct perf_sample *record)
+{
+	struct queued *queued, *last = list_last_entry(&order->queue, struct queued, list);
+	struct list_head *before;
+
+	if (list_empty(&order->queue) || !comes_with(last, record))
+		return;
+
+	list_for_each_entry(queued, &order->queue, list) {
+		if (queued->deferred && queued->key.cookie == record->deferred_cookie &&
+		    queued->key.tid == record->tid)
+			break;
+	}
+	if (&queued->list == &order->queue)
+		return;
+
+	for (before = &queued->list; comes_with(last, record);) {
+		list_move_tail(&last->list, before);
+		before = &last->list;
+		last = list_last_entry(&order->queue, struct queued, list);
+	}
+}
+
+/* In a file they are delivered twice: here, and in their own turn. */
+static int deliver_mappings(struct deferred_order *order, const struct perf_sample *sample,
+			    const struct event_route *route)
+{
+	struct cookie_key key = sample__cookie_key(sample);
+	union perf_event *mapping;
+	int err = 0;
+
+	while (!err && (mapping = deferred_index__take_mapping(order->index, key)))
+		err = route->deliver(route, mapping);
+	return err > 0 ? -EINVAL : err;
 }
 
 static bool must_wait(struct deferred_order *order, const struct queued *queued,
@@ -181,6 +230,8 @@ int deferred_order__take(struct deferred_order *order, union perf_event *event,
 	bool is_record = event->header.type == PERF_RECORD_CALLCHAIN_DEFERRED;
 	int err;
 
+	if (order->index && sample->deferred_callchain)
+		return deliver_mappings(order, sample, route);
 	if (order->index || order->delivering)
 		return is_record;
 	if (!is_record && !sample->deferred_callchain && list_empty(&order->queue))
@@ -190,6 +241,8 @@ int deferred_order__take(struct deferred_order *order, union perf_event *event,
 		order->now.time = sample->time;
 		order->now.clock = rdclock();
 	}
+	if (is_record)
+		advance_mappings(order, sample);
 	err = is_record ? keep_record(order, event, sample) : enqueue(order, event, sample, route);
 	if (!err)
 		err = deliver_ready(order, WHILE_BUSY);
