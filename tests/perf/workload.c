@@ -5,10 +5,11 @@
  *	workload MODE [COUNT [DEPTH]]
  *
  * probe() makes the system call that the tests sample, so they know how many
- * samples to expect. The modes that spin wait for COUNT upcalls, however slow
+ * samples to expect. The modes that spin wait for COUNT stacks, however slow
  * the machine is.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -70,7 +71,7 @@ static __u64 completed(void)
 
 	if (prctl(PR_UNWIND_UPCALL, UNWIND_UPCALL_QUERY, &info, 0, 0))
 		err(1, "query");
-	return info.completed;
+	return info.completed + info.replayed;
 }
 
 static FRAME void spin(void)
@@ -143,6 +144,51 @@ static FRAME void migrate(void)
 	}
 }
 
+static int terminal;
+
+static FRAME void queue_up(long levels)
+{
+	char byte;
+
+	if (levels > 1)
+		queue_up(levels - 1);
+	else if (read(terminal, &byte, 1) != 1)
+		err(1, "read");
+}
+
+static FRAME void *reader(void *levels)
+{
+	for (long i = 0; i < count; i++) {
+		queue_up((long)levels);
+		usleep(2000);
+	}
+	return NULL;
+}
+
+/* A terminal's reader sleeps with a mutex held. Others wait, DEPTH or DEPTH + 2 deep. */
+static FRAME void contend(void)
+{
+	pthread_t thread[3];
+	int other_end;
+
+	terminal = posix_openpt(O_RDWR | O_NOCTTY);
+	if (terminal < 0 || unlockpt(terminal))
+		err(1, "no terminal");
+	other_end = open(ptsname(terminal), O_RDWR | O_NOCTTY);
+
+	for (long i = 0; i < 3; i++) {
+		if (pthread_create(&thread[i], NULL, reader, (void *)(depth + i % 2 * 2)))
+			errx(1, "no thread");
+	}
+	for (long i = 0; i < 3 * count; i++) {
+		usleep(10000);
+		if (write(other_end, "x", 1) != 1)
+			err(1, "write");
+	}
+	for (int i = 0; i < 3; i++)
+		pthread_join(thread[i], NULL);
+}
+
 /* Samples of every outcome that a program can bring about by itself. */
 static FRAME void mixed(void)
 {
@@ -161,6 +207,7 @@ static const struct {
 } modes[] = {
 	{ "probes", probes }, { "spin", spin }, { "threads", threads }, { "family", family },
 	{ "faults", faults }, { "migrate", migrate }, { "mixed", mixed }, { "linger", linger },
+	{ "contend", contend },
 };
 
 int main(int argc, char **argv)
