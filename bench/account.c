@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * account COMMAND...: runs it with its output discarded. Prints the nanoseconds
- * of CPU time that it and its children took, and the rule cache misses of the
- * whole system meanwhile.
+ * of CPU time that it and its children took, and the rule cache misses and
+ * replays of the whole system meanwhile.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static unsigned long long cache_misses(void)
+static struct unwind_upcall_info counters(void)
 {
 	struct unwind_upcall_info info = {
 		.size	= sizeof(info),
@@ -22,7 +22,7 @@ static unsigned long long cache_misses(void)
 
 	if (prctl(PR_UNWIND_UPCALL, UNWIND_UPCALL_QUERY, &info, 0, 0))
 		err(1, "this kernel has no upcalls");
-	return info.cache_misses;
+	return info;
 }
 
 static long long nanoseconds(struct timeval time)
@@ -32,7 +32,7 @@ static long long nanoseconds(struct timeval time)
 
 int main(int argc, char **argv)
 {
-	unsigned long long misses;
+	struct unwind_upcall_info before, after;
 	struct rusage usage;
 	pid_t child;
 	int status;
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		errx(2, "usage: account COMMAND...");
 
-	misses = cache_misses();
+	before = counters();
 	child = fork();
 	if (!child) {
 		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
@@ -50,7 +50,8 @@ int main(int argc, char **argv)
 	if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status)
 		errx(1, "%s failed", argv[1]);
 
-	printf("%lld %llu\n", nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime),
-	       cache_misses() - misses);
+	after = counters();
+	printf("%lld %llu %llu\n", nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime),
+	       after.cache_misses - before.cache_misses, after.replayed - before.replayed);
 	return 0;
 }

@@ -88,13 +88,13 @@ TEST(nmi_from_user_mode_needs_no_self_interrupt)
 	ASSERT_EQ(0, sampler_open(&s, &attr, spinner, -1));
 	sampler_enable(&s);
 
-	before = self_interrupts();
+	before = self_interrupts(0);
 	while (sampler_walked(&s) < 200) {
 		ASSERT_EQ(0, write_number(NMI_HOOK, 0));
 		sleep_ms(1);
 		ASSERT_TRUE(await((sampler_drain(&s), !sampler_unmatched(&s))));
 	}
-	EXPECT_GT(20, self_interrupts() - before);
+	EXPECT_GT(20, self_interrupts(0) - before);
 	EXPECT_EQ(s.nr_stacks, sampler_count(&s, UNWIND_UPCALL_ROOT));
 }
 

@@ -104,8 +104,8 @@ long read_field(const char *path, const char *key);
 void *map_anon(size_t size);
 void *map_shared(size_t size);
 int nr_cpus(void);
-/* How many interrupts the CPUs have sent themselves for irq_work. */
-long self_interrupts(void);
+/* How many interrupts @cpu has taken for irq_work. */
+long self_interrupts(int cpu);
 /* Moves the calling thread to a CPU, counted modulo nr_cpus(). */
 int pin_to_cpu(int cpu);
 long long clock_ns(clockid_t clock);

@@ -33,10 +33,10 @@ TEST_F(nohz, upcalls_do_not_kick_the_cpu)
 
 	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 	ASSERT_EQ(0, sampler_start(&s, &attr));
-	kicks = -self_interrupts();
+	kicks = -self_interrupts(1);
 	for (long i = 0; i < samples; i++)
 		store(pages[i * PAGE], 1);
-	kicks += self_interrupts();
+	kicks += self_interrupts(1);
 	EXPECT_LE(completed + samples, upcall_info().completed);
 	EXPECT_GT(samples / 5, kicks);
 }

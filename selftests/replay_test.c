@@ -144,8 +144,27 @@ TEST(from_a_system_call)
 	ASSERT_EQ(0, attr_tracepoint(&attr, GETPPID));
 	start(&s, &attr);
 	EXPECT_LEARNS(&s, 5, call_getppid);
-	EXPECT_LT(0, s.samples[0].nr_kernel);
 	EXPECT_EQ(1, frame_index(sampler_last(&s), call_getppid));
+}
+
+static void nap(void *unused)
+{
+	struct timespec moment = { .tv_nsec = 20 * NSEC_PER_MSEC };
+
+	raw_syscall(SYS_nanosleep, &moment);
+	compiler_barrier();
+}
+
+TEST(below_kernel_frames)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
+	start(&s, &attr);
+	ASSERT_TRUE(await((sample_call(&s, 5, nap, NULL), s.nr_samples == 1 && s.nr_replayed)));
+	EXPECT_WHOLE(s.samples[0].replayed, 5);
+	EXPECT_LT(2, s.samples[0].nr_kernel);
 }
 
 TEST(system_call_needs_no_self_interrupt)
@@ -156,10 +175,11 @@ TEST(system_call_needs_no_self_interrupt)
 
 	ASSERT_EQ(0, attr_tracepoint(&attr, GETPPID));
 	ASSERT_EQ(0, sampler_start(&s, &attr));
-	before = self_interrupts();
+	ASSERT_EQ(0, pin_to_cpu(0));
+	before = self_interrupts(0);
 	for (int i = 0; i < 1000; i++)
 		ASSERT_FALSE(replays(&s, 5, call_getppid));
-	EXPECT_GT(20, self_interrupts() - before);
+	EXPECT_GT(20, self_interrupts(0) - before);
 }
 
 static int decline(struct unwind_upcall_context *ctx)

@@ -218,15 +218,15 @@ void sleep_ms(long ms)
 	raw_syscall(SYS_nanosleep, &time);
 }
 
-long self_interrupts(void)
+long self_interrupts(int cpu)
 {
 	static char text[1 << 16];
-	long sum = 0;
 	char *at;
 
-	CHECK(read_text("/proc/interrupts", text, sizeof(text)) > 0);
-	at = strstr(text, "IWI:") + 4;
-	for (int cpu = 0; cpu < nr_cpus(); cpu++)
-		sum += strtol(at, &at, 10);
-	return sum;
+	read_text("/proc/interrupts", text, sizeof(text));
+	at = strstr(text, "IWI:");
+	CHECK(at);
+	for (at += 4; cpu; cpu--)
+		strtol(at, &at, 10);
+	return strtol(at, NULL, 10);
 }

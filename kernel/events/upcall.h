@@ -135,6 +135,7 @@ struct upcall_removal {
  * @generation: for struct vunwind_slot
  * @epoch: a walk that began under another value must start again
  * @runtimes: the registered runtimes, or NULL
+ * @has_runtimes: there is one at least
  * @opted_out: the process refuses upcalls
  * @debt: until when, in jiffies, slow walks have used up their share; or 0
  * @slow_debt: the same for walks that finished, of which much is forgiven
@@ -165,6 +166,7 @@ struct upcall_mm {
 	u64				generation;
 	unsigned long			epoch;
 	struct upcall_runtimes __rcu	*runtimes;
+	bool				has_runtimes;
 	bool				opted_out;
 	unsigned long			debt;
 	unsigned long			slow_debt;

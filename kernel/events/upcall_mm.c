@@ -349,6 +349,7 @@ int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
 		return -ENOMEM;
 
 	mm->upcall->opted_out = old->opted_out;
+	mm->upcall->has_runtimes = old->has_runtimes;
 	mm->upcall->layout = old->layout;
 	return upcall_runtimes_dup(mm->upcall, old);
 }

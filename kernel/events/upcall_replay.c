@@ -104,7 +104,7 @@ struct pt_regs *upcall_replay_regs(struct pt_regs *regs)
 static __always_inline bool __upcall_replay_allowed(struct pt_regs *regs, struct upcall_mm *um)
 {
 	return !test_syscall_work(UPCALL) && !upcall_in_uprobe_step() &&
-	       arch_upcall_regs_ok(regs) && !(um && rcu_access_pointer(um->runtimes));
+	       arch_upcall_regs_ok(regs) && !(um && READ_ONCE(um->has_runtimes));
 }
 
 bool upcall_replay_allowed(struct pt_regs *regs)

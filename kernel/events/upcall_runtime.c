@@ -62,6 +62,7 @@ static void runtimes_commit(struct upcall_mm *um, struct upcall_runtimes *new)
 	struct upcall_runtimes *old = runtimes_locked(um);
 
 	rcu_assign_pointer(um->runtimes, new);
+	WRITE_ONCE(um->has_runtimes, new->nr);
 	upcall_mm_recall(current->mm);
 	if (old)
 		kfree_rcu(old, rcu);
