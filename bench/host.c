@@ -58,43 +58,6 @@ static unsigned int walk_cold(void)
 	return walk_warm();
 }
 
-/* The link sends the walker's calls of vunwind_pack_cfi() through here. */
-__typeof__(vunwind_pack_cfi) __real_vunwind_pack_cfi, __wrap_vunwind_pack_cfi;
-static bool interpreting;
-
-static noinline bool interpret(struct vunwind_cursor insns, u64 pc,
-			       struct vunwind_packed_row *packed)
-{
-	static const struct vunwind_cie cie = {
-		.code_align = VUNWIND_CODE_FACTOR, .data_align = VUNWIND_DATA_FACTOR, .usual = true,
-	};
-	struct vunwind_row row;
-
-	row.base = insns.pos;
-	row.start = packed->code.start;
-	row.end = packed->code.end;
-	if (vunwind_cfi_run(&cie, insns, pc, &row))
-		return false;
-	*packed = vunwind_pack_row(&row);
-	return packed->rule.kind != VUNWIND_KIND_NONE;
-}
-
-bool __wrap_vunwind_pack_cfi(struct vunwind_cursor insns, u64 pc, struct vunwind_packed_row *packed)
-{
-	return (interpreting ? interpret : __real_vunwind_pack_cfi)(insns, pc, packed);
-}
-
-/* With the interpreter of call frame instructions in place of the shortcut. */
-static unsigned int walk_interpreting(void)
-{
-	unsigned int count;
-
-	interpreting = true;
-	count = walk_cold();
-	interpreting = false;
-	return count;
-}
-
 static noinline unsigned int walk_frame_pointers(void)
 {
 	void **frame = __builtin_frame_address(0);
@@ -163,7 +126,6 @@ static struct row {
 	{ "vunwind, warm", "SFrame", chain_sframe, walk_warm },
 	{ "libunwind's unw_backtrace", ".eh_frame", chain_eh, walk_libunwind },
 	{ "vunwind, cold", ".eh_frame", chain_eh, walk_cold },
-	{ "vunwind, cold, no shortcut", ".eh_frame", chain_eh, walk_interpreting },
 	{ "vunwind, cold", "SFrame", chain_sframe, walk_cold },
 	{ "libgcc's _Unwind_Backtrace", ".eh_frame", chain_eh, walk_libgcc },
 	{}

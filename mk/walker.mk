@@ -74,7 +74,7 @@ $(CHAINS): build/host/chain-%.so: bench/host-chain.c bench/host-chain.h
 build/bench/host: bench/host.c build/host/plain/tests/process.o $(WALKER_plain) $(CHAINS)
 	@mkdir -p $(@D)
 	gcc $(WALKER_CFLAGS) -fno-omit-frame-pointer -o $@ $^ -lunwind \
-		-Wl,--wrap=vunwind_pack_cfi,-rpath,'$$ORIGIN/../host'
+		-Wl,-rpath,'$$ORIGIN/../host'
 
 # vunwind check, and a build of it for the tests.
 CHECK := build/libexec/vunwind/vunwind-check

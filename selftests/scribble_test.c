@@ -7,8 +7,8 @@
 #define DEPTH		12
 #define KERNEL_ADDRESS	0xffffffff81000000
 
-/* The parts of a cache: its generation and stack bounds, and its entries. */
-#define HEAD_WORDS	3
+/* The parts of a cache: its generation, stack bounds and count of rows; and its entries. */
+#define HEAD_WORDS	4
 #define HEAD_SIZE	(16 << 10)
 
 static struct {
@@ -45,6 +45,8 @@ static __u64 junk(void)
 		/* Rules: by sp, by fp, the root; and by sp with the furthest save. */
 		1ULL << 40 | random() % 64, 2ULL << 40 | 0xfeffffffff, 3ULL << 40 | 0xffffffff,
 		1ULL << 40 | 0x80ULL << 32,
+		/* An outline at the furthest place. */
+		0xffff04ffffffffff,
 	};
 
 	return values[random() % ARRAY_SIZE(values)];

@@ -2,7 +2,7 @@
 /*
  * The layout of a slot's cache of rules, from low addresses to high:
  *
- *	head, 16 KiB | calls, 32 or 64 KiB | sets, the rest
+ *	head, 16 KiB | calls, 32 or 64 KiB | sets | rows
  *
  * The head starts with struct vunwind_cache. The rest of it is the walker's notes
  * on mappings and tables, which nothing here depends on.
@@ -12,6 +12,10 @@
  * for ranges of code. They serve interrupted addresses, which seldom repeat
  * exactly, and refill the calls. A range is filed under a block of code: under
  * the wide one where it can be, since one entry then serves most of a function.
+ *
+ * An entry of the sets may stand for an outline: all the rows of a function in its
+ * block, with only what the fast loop needs. So one miss teaches the whole function.
+ * Outlines are added until their part is full, and stay until the cache is emptied.
  *
  * The kernel follows the same rules: see kernel/events/upcall_rules.h.
  *
@@ -35,12 +39,14 @@
  * @generation: for which all of the cache holds
  * @stack_start: the start of the stack that was walked last, plus a red zone
  * @stack_end: its end, or 0
+ * @nr_rows: how many rows the outlines take
  * @dirty: a bit for each equal part of the calls and sets that is in use
  */
 struct vunwind_cache {
 	u64 generation;
 	u64 stack_start;
 	u64 stack_end;
+	u64 nr_rows;
 	u64 dirty[VUNWIND_DIRTY_WORDS];
 };
 
@@ -49,6 +55,7 @@ enum vunwind_kind {
 	VUNWIND_KIND_SP,	/* CFA = sp + locals + 8 */
 	VUNWIND_KIND_FP,	/* CFA = fp + 16, with the caller's fp at CFA - 16 */
 	VUNWIND_KIND_ROOT,
+	VUNWIND_KIND_OUTLINE,	/* only in the sets */
 	VUNWIND_KIND_NO_TABLE,
 	VUNWIND_KIND_BAD_TABLE,
 };
@@ -65,6 +72,11 @@ enum vunwind_kind {
  * @fp: where the caller's fp is, in words from the CFA; 0 if it is unchanged
  * @kind: an enum vunwind_kind
  * @saves: where the other callee-saved registers are, in the architecture's own code
+ * @outline: the same bits, for that kind
+ * @outline.not_sp: VUNWIND_NOT_SP
+ * @outline.nr: how many rows it has
+ * @outline.kind: as @kind
+ * @outline.first: the index of the first
  * @word: all of them
  */
 union vunwind_packed_rule {
@@ -74,6 +86,12 @@ union vunwind_packed_rule {
 		u8 kind;
 		u16 saves;
 	};
+	struct {
+		u32 not_sp;
+		u8 nr;
+		u8 kind;
+		u16 first;
+	} outline;
 	u64 word;
 };
 
@@ -93,6 +111,64 @@ struct vunwind_entry {
 struct vunwind_set {
 	struct vunwind_entry ways[VUNWIND_WAYS];
 };
+
+/*
+ * A row of an outline is 32 bits. From the top: the offset in the wide block at which it
+ * ends; the CFA's distance from sp, or 0 for a rule by fp; and N if fp is saved at
+ * CFA - 8 - 8 * N, or else 0.
+ */
+#define VUNWIND_ROW_END_SHIFT	19
+#define VUNWIND_ROW_SIZE_SHIFT	3
+#define VUNWIND_ROW_MAX_SIZE	0xffff
+#define VUNWIND_ROW_MAX_PLACE	7
+
+#define VUNWIND_MAX_ROWS	255
+
+static __always_inline u32 vunwind_row_make(u32 size, u32 fp_place)
+{
+	return size << VUNWIND_ROW_SIZE_SHIFT | fp_place;
+}
+
+static __always_inline union vunwind_packed_rule vunwind_row_rule(u32 row)
+{
+	u32 size = (row >> VUNWIND_ROW_SIZE_SHIFT) & VUNWIND_ROW_MAX_SIZE;
+	u32 place = row & VUNWIND_ROW_MAX_PLACE;
+
+	return (union vunwind_packed_rule){
+		.locals	= size < 8 ? VUNWIND_NOT_SP : size - 8,
+		.fp	= (s8)(place ? ~place : 0),
+		.kind	= size < 8 ? VUNWIND_KIND_FP : VUNWIND_KIND_SP,
+		.saves	= VUNWIND_SAVES_IN_ROW,
+	};
+}
+
+static __always_inline u64 vunwind_outline_base(u64 pc)
+{
+	return pc >> VUNWIND_WIDE << VUNWIND_WIDE;
+}
+
+/* The address after @row, which is in the outline for @pc. */
+static __always_inline u64 vunwind_row_end(u32 row, u64 pc)
+{
+	return vunwind_outline_base(pc) + (row >> VUNWIND_ROW_END_SHIFT);
+}
+
+/* The least row that ends after @pc. */
+static __always_inline u32 vunwind_row_after(u64 pc)
+{
+	return (pc - vunwind_outline_base(pc) + 1) << VUNWIND_ROW_END_SHIFT;
+}
+
+/* The first of @nr rows that ends after @pc, or else the last. */
+static __always_inline const u32 *vunwind_row_at(const u32 *rows, u32 nr, u64 pc)
+{
+	u32 after = vunwind_row_after(pc);
+
+	for (; nr > 1; nr -= nr / 2)
+		if (READ_ONCE(rows[nr / 2 - 1]) < after)
+			rows += nr / 2;
+	return rows;
+}
 
 /*
  * A call is at least two bytes long, so all but the lowest bit of its return
@@ -135,21 +211,28 @@ static __always_inline u32 vunwind_sets_offset(u32 mask)
 	return VUNWIND_CACHE_HEAD + (mask + 2) * 8;
 }
 
+/* The rows have half of what is left, if an entry can point that far. */
+static __always_inline u32 vunwind_rows_offset(u32 cache_size, u32 mask)
+{
+	u32 half = (cache_size - vunwind_sets_offset(mask)) / 2;
+
+	return cache_size - (half < (4 << 16) ? half : 4 << 16);
+}
+
+static __always_inline u32 vunwind_nr_rows(u32 cache_size, u32 mask)
+{
+	return (cache_size - vunwind_rows_offset(cache_size, mask)) / sizeof(u32);
+}
+
 static __always_inline u32 vunwind_nr_sets(u32 cache_size, u32 mask)
 {
-	return (cache_size - vunwind_sets_offset(mask)) / sizeof(struct vunwind_set);
+	return (vunwind_rows_offset(cache_size, mask) - vunwind_sets_offset(mask)) /
+	       sizeof(struct vunwind_set);
 }
 
 static __always_inline u64 vunwind_set_index(u64 nr_sets, u64 block)
 {
 	return ((u32)block * 0x9e3779b1U) * nr_sets >> 32;
-}
-
-static __always_inline struct vunwind_set *vunwind_set(struct vunwind_cache *cache,
-						       u32 cache_size, u32 mask, u64 block)
-{
-	return (struct vunwind_set *)((char *)cache + vunwind_sets_offset(mask)) +
-	       vunwind_set_index(vunwind_nr_sets(cache_size, mask), block);
 }
 
 /* The entry of @set whose range has @pc, or NULL. */
@@ -166,41 +249,86 @@ static __always_inline const struct vunwind_entry *vunwind_range_at(const struct
 	return NULL;
 }
 
-/* The entry whose range has the interrupted address @pc, or NULL. */
-static __always_inline const struct vunwind_entry *vunwind_find_range(struct vunwind_cache *cache,
-								      u32 size, u32 mask, u64 pc)
+/**
+ * struct vunwind_parts - where the parts of a cache are
+ * @calls: the address of its calls
+ * @sets: that of its sets
+ * @rows: that of its rows
+ * @call_mask: vunwind_call_mask() of its size
+ * @nr_sets: how many sets it has
+ * @nr_rows: for how many rows it has room
+ */
+struct vunwind_parts {
+	u64 calls;
+	u64 sets;
+	u64 rows;
+	u32 call_mask;
+	u32 nr_sets;
+	u32 nr_rows;
+};
+
+/* The parts of the cache of @size bytes at @cache. */
+static __always_inline struct vunwind_parts vunwind_parts_of(u64 cache, u32 size)
 {
-	return vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_WIDE), pc) ?:
-	       vunwind_range_at(vunwind_set(cache, size, mask, pc >> VUNWIND_NARROW), pc);
+	u32 mask = vunwind_call_mask(size);
+
+	return (struct vunwind_parts){
+		.calls		= cache + VUNWIND_CACHE_HEAD,
+		.sets		= cache + vunwind_sets_offset(mask),
+		.rows		= cache + vunwind_rows_offset(size, mask),
+		.call_mask	= mask,
+		.nr_sets	= vunwind_nr_sets(size, mask),
+		.nr_rows	= vunwind_nr_rows(size, mask),
+	};
+}
+
+/* The address of the set for the block of @order that has @pc. */
+static __always_inline u64 vunwind_set_at(const struct vunwind_parts *parts, u64 pc,
+					  unsigned int order)
+{
+	return parts->sets +
+	       vunwind_set_index(parts->nr_sets, pc >> order) * sizeof(struct vunwind_set);
+}
+
+/* The entry whose range has @pc in the block of @order, or NULL. */
+static __always_inline const struct vunwind_entry *
+vunwind_find_range(const struct vunwind_parts *parts, u64 pc, unsigned int order)
+{
+	return vunwind_range_at((struct vunwind_set *)vunwind_set_at(parts, pc, order), pc);
+}
+
+/* The rule that the sets have for @pc, or one of VUNWIND_KIND_NONE. Never an outline. */
+static __always_inline union vunwind_packed_rule
+vunwind_find_rule(const struct vunwind_parts *parts, u64 pc)
+{
+	const union vunwind_packed_rule none = { .locals = VUNWIND_NOT_SP };
+	const struct vunwind_entry *entry = vunwind_find_range(parts, pc, VUNWIND_WIDE) ?:
+					    vunwind_find_range(parts, pc, VUNWIND_NARROW);
+	union vunwind_packed_rule rule;
+
+	if (!entry)
+		return none;
+	rule.word = READ_ONCE(entry->rule.word);
+	if (rule.kind != VUNWIND_KIND_OUTLINE)
+		return rule;
+	if ((u32)rule.outline.first + rule.outline.nr >= parts->nr_rows)
+		return none;
+	return vunwind_row_rule(READ_ONCE(*vunwind_row_at((u32 *)parts->rows + rule.outline.first,
+							  rule.outline.nr, pc)));
 }
 
 /**
  * struct vunwind_scope - what the kernel may read to follow a cache
- * @calls: the address of its calls
- * @sets: that of its sets
- * @call_mask: vunwind_call_mask() of its size
- * @nr_sets: vunwind_nr_sets() of that
+ * @parts: the cache
  * @stack_start: the least sp in the stack
  * @stack_end: the address after the stack
  * @user_mask: the bits that a user address can have set
  */
 struct vunwind_scope {
-	u64 calls;
-	u64 sets;
-	u32 call_mask;
-	u32 nr_sets;
+	struct vunwind_parts parts;
 	u64 stack_start;
 	u64 stack_end;
 	u64 user_mask;
 };
-
-/* Gives @scope the cache of @size bytes at @cache. */
-static __always_inline void vunwind_scope_init(struct vunwind_scope *scope, u64 cache, u32 size)
-{
-	scope->call_mask = vunwind_call_mask(size);
-	scope->nr_sets = vunwind_nr_sets(size, scope->call_mask);
-	scope->calls = cache + VUNWIND_CACHE_HEAD;
-	scope->sets = cache + vunwind_sets_offset(scope->call_mask);
-}
 
 #endif /* __VDSO_UNWIND_CACHE_H */

@@ -168,6 +168,6 @@ struct vunwind_slot {
 /* The size of struct vunwind_slot, in whole pages. */
 #define VUNWIND_SLOT_SIZE		(64 << 10)
 /* The size of the cache, unless the process registers another. */
-#define VUNWIND_DEFAULT_CACHE		(224 << 10)
+#define VUNWIND_DEFAULT_CACHE		(368 << 10)
 
 #endif /* __VDSO_UNWIND_UPCALL_H */

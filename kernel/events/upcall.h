@@ -220,6 +220,7 @@ struct upcall_lessons {
  * @replay.generation: in which the rest holds, or 0
  * @replay.slot: the slot of @area that it used
  * @replay.scope: that slot's cache, and the thread's stack
+ * @replay.tries: counts the samples that got as far as reading them
  * @start_cpu: the thread's CPU time when the upcall began
  * @start_time: jiffies, likewise
  * @max_frames: how many frames this walk may return
@@ -250,6 +251,7 @@ struct upcall_flight {
 		u64			generation;
 		struct upcall_slot	*slot;
 		struct vunwind_scope	scope;
+		unsigned int		tries;
 	} replay;
 	u64			start_cpu;
 	unsigned long		start_time;

@@ -24,6 +24,8 @@
 #define UPCALL_REPLAY_KERNEL	256
 #define UPCALL_REPLAY_USER	UNWIND_UPCALL_DEFAULT_DEPTH
 
+#define UPCALL_FILING		32
+
 /**
  * struct upcall_chain - the callchain of a sample, for one CPU and context
  * @status: for the sample's header
@@ -75,8 +77,8 @@ void upcall_replay_note(struct upcall_flight *flight)
 	scope->stack_end = min_t(u64, READ_ONCE(cache->stack_end), TASK_SIZE_MAX);
 
 	if (flight->replay.slot != flight->slot || !flight->replay.generation) {
-		vunwind_scope_init(scope, flight->slot->addr + VUNWIND_SLOT_SIZE,
-				   flight->area->layout.cache_size);
+		scope->parts = vunwind_parts_of(flight->slot->addr + VUNWIND_SLOT_SIZE,
+						flight->area->layout.cache_size);
 		scope->user_mask = arch_upcall_address_mask();
 		flight->replay.slot = flight->slot;
 	}
@@ -120,9 +122,9 @@ static __always_inline enum rules_end upcall_replay_walk(struct upcall_flight *f
 	const struct vunwind_scope *scope = &flight->replay.scope;
 	u64 generation = flight->replay.generation, cached;
 	struct upcall_slot *slot = flight->replay.slot;
-	u64 cache = scope->calls - VUNWIND_CACHE_HEAD;
+	u64 cache = scope->parts.calls - VUNWIND_CACHE_HEAD;
 	enum rules_end end = RULES_VOID;
-	unsigned int seq;
+	unsigned int seq, unfiled;
 
 	if (unlikely(generation != READ_ONCE(flight->um->generation) ||
 		     frame->sp < scope->stack_start || frame->sp >= scope->stack_end))
@@ -132,11 +134,14 @@ static __always_inline enum rules_end upcall_replay_walk(struct upcall_flight *f
 	if (unlikely((seq & 1) || !READ_ONCE(slot->shared)))
 		return RULES_VOID;
 
+	/* Now and then it is worth an upcall to have the calls filed. */
+	unfiled = partly || ++flight->replay.tries % UPCALL_FILING ? RULES_UNFILED_CALLS : 0;
+
 	pagefault_disable();
 	if (user_read_access_begin((void __user *)cache, VUNWIND_CACHE_HEAD)) {
 		rules_load(cached, cache + offsetof(struct vunwind_cache, generation), out);
 		if (likely(cached == generation))
-			end = rules_walk(scope, frame, last);
+			end = rules_walk(scope, frame, last, unfiled);
 		if (partly && end == RULES_MISSED && !rules_find_fp(scope, frame))
 			frame->fp = 0;
 out:

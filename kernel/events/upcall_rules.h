@@ -20,8 +20,8 @@
 
 #define RULES_REACH		1024
 
-/* Calls that one stack may take from the sets. With more, an upcall should file them. */
-#define RULES_UNFILED_CALLS	3
+/* The most calls that one stack may take from the sets, which is slow. */
+#define RULES_UNFILED_CALLS	4
 
 /**
  * struct rules_frame - where a walk stands
@@ -48,13 +48,14 @@ enum rules_end {
 
 #define RULES_FIELD(entry, field)	((entry) + offsetof(struct vunwind_entry, field))
 
+/* A lookup gives a rule, and this if it finds none. */
+#define RULES_NONE			((union vunwind_packed_rule){ })
+
 /* The entry whose range has @len bytes from @pc, in the block of @order. Or 0. */
-static __always_inline u64 rules_find_range(const struct vunwind_scope *scope, u64 pc, u64 len,
+static __always_inline u64 rules_find_range(const struct vunwind_parts *parts, u64 pc, u64 len,
 					    unsigned int order)
 {
-	u64 way = scope->sets + vunwind_set_index(scope->nr_sets, pc >> order) *
-				sizeof(struct vunwind_set);
-	u64 key, into;
+	u64 way = vunwind_set_at(parts, pc, order), key, into;
 
 #pragma GCC unroll 4
 	for (unsigned int i = 0; i < VUNWIND_WAYS; i++, way += sizeof(struct vunwind_entry)) {
@@ -67,33 +68,59 @@ fault:
 	return 0;
 }
 
-static __always_inline u64 rules_find_code(const struct vunwind_scope *scope, u64 pc, u64 len)
+/* As vunwind_find_rule(), if one entry has @len bytes from @pc. */
+static __always_inline union vunwind_packed_rule rules_find_code(const struct vunwind_parts *parts,
+								 u64 pc, u64 len)
 {
-	return rules_find_range(scope, pc, len, VUNWIND_WIDE) ?:
-	       rules_find_range(scope, pc, len, VUNWIND_NARROW);
-}
+	u64 at = rules_find_range(parts, pc, len, VUNWIND_WIDE) ?:
+		 rules_find_range(parts, pc, len, VUNWIND_NARROW);
+	u32 after = vunwind_row_after(pc), row;
+	union vunwind_packed_rule rule;
 
-/* The entry among the calls for the return address @ret, or 0. */
-static __always_inline u64 rules_find_call(const struct vunwind_scope *scope, u64 ret)
-{
-	u64 entry = scope->calls + (ret & scope->call_mask) * 8, key;
+	if (!at)
+		return RULES_NONE;
+	rules_load(rule.word, RULES_FIELD(at, rule), fault);
+	if (rule.kind != VUNWIND_KIND_OUTLINE)
+		return rule;
+	if ((u32)rule.outline.first + rule.outline.nr >= parts->nr_rows)
+		return RULES_NONE;
 
-	rules_load(key, RULES_FIELD(entry, key), fault);
-	if (likely(key == ret))
-		return entry;
-
-	entry = scope->calls + (vunwind_second(ret) & scope->call_mask) * 8;
-	rules_load(key, RULES_FIELD(entry, key), fault);
-	if (key == ret)
-		return entry;
+	at = parts->rows + rule.outline.first * sizeof(row);
+	for (u64 nr = rule.outline.nr; nr > 1; nr -= nr / 2) {
+		rules_load(row, at + (nr / 2 - 1) * sizeof(row), fault);
+		if (row < after)
+			at += nr / 2 * sizeof(row);
+	}
+	rules_load(row, at, fault);
+	return vunwind_row_rule(row);
 fault:
-	return 0;
+	return RULES_NONE;
 }
 
-/* The same among the sets. With the byte before it in its row, @ret starts no trampoline. */
-static __always_inline u64 rules_find_unfiled(const struct vunwind_scope *scope, u64 ret)
+/*
+ * The rule for the return address @ret: from the calls, or from the sets as long as
+ * *@unfiled allows. With the byte before it in its range, @ret starts no trampoline.
+ */
+static __always_inline union vunwind_packed_rule rules_find_call(const struct vunwind_parts *parts,
+								 u64 ret, unsigned int *unfiled)
 {
-	return rules_find_code(scope, ret - 1, 2);
+	u64 entry = parts->calls + (ret & parts->call_mask) * 8, key;
+	union vunwind_packed_rule rule;
+
+	rules_load(key, RULES_FIELD(entry, key), elsewhere);
+	if (unlikely(key != ret)) {
+		entry = parts->calls + (vunwind_second(ret) & parts->call_mask) * 8;
+		rules_load(key, RULES_FIELD(entry, key), elsewhere);
+		if (key != ret)
+			goto elsewhere;
+	}
+	rules_load(rule.word, RULES_FIELD(entry, rule), elsewhere);
+	return rule;
+elsewhere:
+	if (!*unfiled)
+		return RULES_NONE;
+	--*unfiled;
+	return rules_find_code(parts, ret - 1, 2);
 }
 
 /*
@@ -103,19 +130,18 @@ static __always_inline u64 rules_find_unfiled(const struct vunwind_scope *scope,
 static __always_inline bool rules_find_fp(const struct vunwind_scope *scope,
 					  struct rules_frame *frame)
 {
+	unsigned int unfiled = RULES_UNFILED_CALLS;
 	u64 sp = frame->sp;
 
 	if (frame->out <= frame->known)
 		return true;
 
 	for (u64 *out = frame->out; out > frame->known; out--) {
-		u64 ret = out[-1] + 1;
-		u64 entry = rules_find_call(scope, ret) ?: rules_find_unfiled(scope, ret);
 		union vunwind_packed_rule rule;
 
-		if (!entry)
+		rule = rules_find_call(&scope->parts, out[-1] + 1, &unfiled);
+		if (rule.kind == VUNWIND_KIND_NONE)
 			return false;
-		rules_load(rule.word, RULES_FIELD(entry, rule), fault);
 		if (rule.fp < 0) {
 			rules_load(frame->fp, sp + rule.fp * 8LL, fault);
 			break;
@@ -164,22 +190,21 @@ fault:
 /*
  * Walks from the interrupted @frame, whose sp is in the stack, and fills the result
  * as far as @last. Callers are put at their return address minus one. Unless it is
- * void, @frame is left at the last that was put.
+ * void, @frame is left at the last that was put. @unfiled calls may come from the sets.
  */
 static __always_inline enum rules_end rules_walk(const struct vunwind_scope *scope,
-						 struct rules_frame *frame, const u64 *last)
+						 struct rules_frame *frame, const u64 *last,
+						 unsigned int unfiled)
 {
-	u64 entry = rules_find_code(scope, frame->pc, 1), seen = frame->pc, limit;
+	union vunwind_packed_rule rule = rules_find_code(&scope->parts, frame->pc, 1);
 	enum rules_end end = RULES_MISSED;
-	union vunwind_packed_rule rule;
-	unsigned int unfiled = 0;
+	u64 seen = frame->pc, limit;
 
 	*frame->out = frame->pc;
 	/* The first step is taken here, and leaves fp up to date. */
 	frame->known = frame->out + 1;
 
-	while (entry) {
-		rules_load(rule.word, RULES_FIELD(entry, rule), fault);
+	while (rule.kind != VUNWIND_KIND_NONE) {
 		if (rule.kind == VUNWIND_KIND_ROOT || frame->out == last) {
 			end = rule.kind == VUNWIND_KIND_ROOT ? RULES_ROOT : RULES_FULL;
 			break;
@@ -190,20 +215,14 @@ static __always_inline enum rules_end rules_walk(const struct vunwind_scope *sco
 
 		/* A step adds 8 to sp at the least, so one limit keeps it in the result too. */
 		limit = frame->sp + (last - frame->out) * sizeof(u64);
-		arch_rules_follow_sp(&frame->pc, &frame->sp, &frame->out, &seen, scope->calls,
-				     scope->call_mask,
+		arch_rules_follow_sp(&frame->pc, &frame->sp, &frame->out, &seen,
+				     scope->parts.calls, scope->parts.call_mask,
 				     limit < scope->stack_end ? limit : scope->stack_end);
 		if (unlikely(seen & ~scope->user_mask))
-			return RULES_VOID;
-
-		entry = rules_find_call(scope, frame->pc);
-		if (unlikely(!entry) && unfiled++ < RULES_UNFILED_CALLS)
-			entry = rules_find_unfiled(scope, frame->pc);
+			break;
+		rule = rules_find_call(&scope->parts, frame->pc, &unfiled);
 	}
-	if (likely(!(seen & ~scope->user_mask)))
-		return end;
-fault:
-	return RULES_VOID;
+	return unlikely(seen & ~scope->user_mask) ? RULES_VOID : end;
 }
 
 #endif /* _KERNEL_EVENTS_UPCALL_RULES_H */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fuzz.h"
+#include "outline.h"
 #include "unwind/learn.h"
 
 #define FUNCTIONS	12
@@ -25,14 +26,18 @@ static void look(const struct vunwind_eh *eh, u64 fde, u64 pc)
 /* Whatever the quick decoder says, the whole one says too. */
 static void find(const struct vunwind_eh *eh, u64 pc)
 {
-	struct vunwind_packed_row quick, whole;
-	struct vunwind_row row;
+	struct vunwind_outline outline;
+	struct vunwind_row row, other;
 	int reason = vunwind_eh_find(eh, pc, &row);
 
-	if (vunwind_eh_find_packed(eh, pc, &quick)) {
-		fuzz_assert(!reason);
-		whole = vunwind_pack_row(&row);
-		fuzz_assert(!memcmp(&quick, &whole, sizeof(quick)));
+	if (outline_find(eh, pc, &outline)) {
+		fuzz_assert(!reason && outline_agrees(&outline, pc, &row));
+		fuzz_assert(outline.code.start <= pc && outline.nr <= VUNWIND_MAX_ROWS);
+		/* With overlapping functions, another address may lead to another. */
+		for (u64 at = outline.code.start; eh->nr_pairs == 1 && at < outline.code.end;
+		     at = other.end)
+			fuzz_assert(!vunwind_eh_find(eh, at, &other) &&
+				    outline_agrees(&outline, at, &other));
 	}
 	use(reason, &row, pc);
 }

@@ -3,8 +3,8 @@
  * The kernel's loop over cached rules, on a hostile cache and a hostile stack.
  *
  * The input is a list of stores to either. The stack, the cache and the result lie
- * between guard pages, since the sanitizer does not see into assembly. Each walk is
- * also made by a loop that is too plain to be wrong, and the two must agree.
+ * between guard pages, since the sanitizer does not see into assembly. Each step is
+ * also taken with the walker's own lookups, and the two must agree.
  */
 #include <string.h>
 #include <sys/mman.h>
@@ -77,6 +77,9 @@ static u64 *apply(const struct store *store)
 	};
 	u64 key = value_of(store), set, *at;
 
+	if (rule.kind == VUNWIND_KIND_OUTLINE)
+		rule.outline.first = store->small;
+
 	switch (store->what % 4) {
 	case 0:
 		at = (u64 *)(scope.stack_end - 16 - store->where % (STACK_SIZE - 15) / 8 * 8);
@@ -84,37 +87,40 @@ static u64 *apply(const struct store *store)
 		return at;
 	case 1:
 		set = store->where & 1 ? vunwind_second(key) : key;
-		at = (u64 *)(scope.calls + (set & scope.call_mask) * 8);
+		at = (u64 *)(scope.parts.calls + (set & scope.parts.call_mask) * 8);
 		break;
 	case 2:
-		set = key >> (store->where & 4 ? VUNWIND_WIDE : VUNWIND_NARROW);
-		at = (u64 *)(scope.sets + vunwind_set_index(scope.nr_sets, set) * 64) +
-		     store->where % VUNWIND_WAYS * 2UL;
+		set = vunwind_set_at(&scope.parts, key,
+				     store->where & 4 ? VUNWIND_WIDE : VUNWIND_NARROW);
+		at = (u64 *)set + store->where % VUNWIND_WAYS * 2UL;
 		key = key << VUNWIND_LENGTH_BITS | store->where >> 3;
 		break;
 	default:
-		at = (u64 *)(scope.calls + store->where * 16ULL % (cache_size - VUNWIND_CACHE_HEAD));
+		set = store->what & 4 ? scope.parts.rows : scope.parts.calls;
+		at = (u64 *)(set + store->where * 16ULL % (cache + cache_size - set));
 	}
 	at[0] = key;
 	at[1] = rule.word;
 	return at;
 }
 
-/* Checks each step that the walk took, by whichever entry has a rule for it. */
+/* Checks each step that the walk took, by the walker's own lookups. */
 static void check_steps(struct rules_frame at, const u64 *frames, const struct rules_frame *end)
 {
 	struct vunwind_cache *head = (void *)cache;
+	u64 mask = scope.parts.call_mask;
 
 	fuzz_assert(frames[0] == at.pc);
 	for (const u64 *out = frames; out < end->out; out++) {
-		u64 entry = out > frames ? (u64)vunwind_find_call(head, scope.call_mask, at.pc) : 0;
+		const struct vunwind_entry *call = vunwind_find_call(head, mask, at.pc);
 		union vunwind_packed_rule rule;
 
-		entry = entry ?: rules_find_code(&scope, at.pc - (out > frames), 1 + (out > frames));
-		fuzz_assert(entry);
-		rule = ((struct vunwind_entry *)entry)->rule;
+		if (out > frames && call)
+			rule = call->rule;
+		else
+			rule = vunwind_find_rule(&scope.parts, at.pc - (out > frames));
 
-		/* The inner loop takes any rule whose locals fit for one by sp. */
+		/* The inner loop goes by the locals alone, which here belie the kind. */
 		if (rule.kind != VUNWIND_KIND_SP && rule.locals != VUNWIND_NOT_SP)
 			return;
 		at.sp = rule.kind == VUNWIND_KIND_SP ? at.sp + rule.locals + 8 : at.fp + 16;
@@ -140,7 +146,7 @@ static void walk(const struct store *start, u64 *last)
 
 	loads = 0;
 	faulty_load = start->what & 0x10 ? start->fp : 0;
-	end = rules_walk(&scope, &frame, last);
+	end = rules_walk(&scope, &frame, last, RULES_UNFILED_CALLS);
 	fuzz_assert(frame.out >= frames && frame.out <= last);
 	if (end == RULES_VOID)
 		return;
@@ -172,7 +178,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	cache_size = stores->what & 1 ? UNWIND_UPCALL_MIN_CACHE : VUNWIND_DEFAULT_CACHE;
 	cache = cache_end - cache_size;
-	vunwind_scope_init(&scope, cache, cache_size);
+	scope.parts = vunwind_parts_of(cache, cache_size);
 
 	for (size_t i = 1; i < nr; i++)
 		written[i] = apply(&stores[i]);

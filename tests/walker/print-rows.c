@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "outline.h"
 #include "process.h"
 #include "unwind/learn.h"
 #include "unwind/object.h"
@@ -84,25 +85,30 @@ static void print_row(const struct vunwind_row *row)
 			print_rule(names[reg], row->regs[reg]);
 }
 
-static void check_packed(struct vunwind_walk *walk, struct vunwind_code *code, u64 pc,
-		       const struct vunwind_row *row)
+/* Every address of the row that the outline takes in must agree. */
+static void check_outline(struct vunwind_code *code, u64 pc, const struct vunwind_row *row)
 {
-	struct vunwind_packed_row quick, whole = vunwind_pack_row(row);
+	struct vunwind_outline outline;
+	u64 first, last;
 
-	if (vunwind_find_packed(walk, code, pc, &quick))
-		printf(memcmp(&quick, &whole, sizeof(quick)) ? " disagrees" : " quick");
+	if (!code->eh.end || !outline_find(&code->eh, pc, &outline))
+		return;
+	first = vunwind_max(row->start, outline.code.start);
+	last = vunwind_min(row->end, outline.code.end) - 1;
+	printf(outline_agrees(&outline, first, row) && outline_agrees(&outline, last, row) ?
+	       " quick" : " disagrees");
 }
 
 int main(int argc, char **argv)
 {
-	struct vunwind_walk walk = { .cache_size = VUNWIND_DEFAULT_CACHE, .budget = VUNWIND_NO_BUDGET };
+	struct vunwind_walk walk = { .budget = VUNWIND_NO_BUDGET };
 	char line[32];
 	u64 bias;
 
 	if (argc != 3)
 		errx(2, "usage: print-rows eh|sframe FILE <ADDRESSES");
 	bias = load(argv[2]);
-	walk.slot = process_slot(walk.cache_size);
+	walk.slot = process_slot(VUNWIND_DEFAULT_CACHE);
 	walk.cache = vunwind_cache_of(walk.slot);
 
 	while (fgets(line, sizeof(line), stdin)) {
@@ -127,7 +133,7 @@ int main(int argc, char **argv)
 		}
 		printf("%llx %llx", row.start - bias, row.end - bias);
 		print_row(&row);
-		check_packed(&walk, code, pc, &row);
+		check_outline(code, pc, &row);
 		putchar('\n');
 	}
 	return 0;

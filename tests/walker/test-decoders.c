@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "lib/tap.h"
+#include "outline.h"
 #include "process.h"
 #include "unwind/eh-frame.h"
 #include "unwind/expr.h"
@@ -305,70 +306,73 @@ static void eh_tells_undefined_from_unchanged(void)
 }
 
 /* Runs the quick decoder, with no more slack after @insns than it may read. */
-static bool quick(struct bytes insns, u64 start, u64 offset, struct vunwind_packed_row *packed)
+static bool quick(struct bytes insns, u64 start, u64 offset, struct vunwind_outline *outline)
 {
 	u8 *copy = calloc(1, insns.size + VUNWIND_CFI_OVERREAD);
 	struct vunwind_cursor c = { (u64)copy, (u64)copy + insns.size };
 	bool found;
 
 	memcpy(copy, insns.data, insns.size);
-	*packed = (struct vunwind_packed_row){ .code = { start, start + CODE_SIZE } };
-	found = vunwind_pack_cfi(c, start + offset, packed);
+	found = outline_at(c, (struct vunwind_range){ start, start + CODE_SIZE }, start + offset,
+			   outline);
 	free(copy);
 	return found;
 }
 
+/* Where a function starts, for the quick decoder. */
+#define BLOCK	0x400000ULL
+
 static void the_quick_decoder_answers_or_declines(void)
 {
-	/* +1; cfa 16; offset rbx; +4; remember; cfa 8; +1; restore; padding */
-	struct bytes usual = BYTES(0x41, 0x0e, 16, 0x83, 2, 0x44, 0x0a, 0x0e, 8, 0x41, 0x0b, 0, 0);
-	struct vunwind_packed_row packed;
+	/* +1; cfa = r10; +1; cfa = rsp + 16; +2; an expression */
+	struct bytes odd = BYTES(0x41, 0x0c, 10, 0, 0x41, 0x0c, 7, 16, 0x42, 0x0f, 1, 0x30);
+	struct vunwind_outline outline;
 
-	CHECK(quick(usual, CODE, 5, &packed));
-	CHECK(packed.code.start == CODE + 5 && packed.code.end == CODE + 6 && packed.rule.locals == 0);
-	CHECK(quick(usual, CODE, 6, &packed));
-	CHECK(packed.code.start == CODE + 6 && packed.code.end == CODE + CODE_SIZE);
-	CHECK(packed.rule.locals == 8 && packed.rule.saves == 1 && !packed.rule.fp);
+	CHECK(quick(odd, BLOCK, 0, &outline));
+	CHECK(outline.code.start == BLOCK && outline.code.end == BLOCK + 1);
+	CHECK(!quick(odd, BLOCK, 1, &outline));
+	CHECK(quick(odd, BLOCK, 3, &outline));
+	CHECK(outline.code.start == BLOCK + 2 && outline.code.end == BLOCK + 4);
+	CHECK_EQ(outline_rule(&outline, BLOCK + 3).locals, 8);
+	CHECK(!quick(odd, BLOCK, 4, &outline));
 
-	/* An operand beyond the end, a scratch register, nested and unmatched states. */
-	CHECK(!quick(BYTES(0x41, 0x83, 2, 0x02), CODE, 1, &packed));
-	CHECK(!quick(BYTES(0x80, 2), CODE, 0, &packed));
-	CHECK(!quick(BYTES(0x0a, 0x0a, 0x0b, 0x0b), CODE, 0, &packed));
-	CHECK(!quick(BYTES(0x0b), CODE, 0, &packed));
+	/* An operand beyond the end, a saved sp, nested and unmatched states. */
+	CHECK(!quick(BYTES(0x41, 0x83, 2, 0x02), BLOCK, 1, &outline));
+	CHECK(!quick(BYTES(0x87, 2), BLOCK, 0, &outline));
+	CHECK(!quick(BYTES(0x0a, 0x0a, 0x0b, 0x0b), BLOCK, 0, &outline));
+	CHECK(!quick(BYTES(0x0b), BLOCK, 0, &outline));
 	/* An advance that would pass the end of the address space. */
-	CHECK(!quick(BYTES(0x03, 0xff, 0xff), -2ULL * CODE_SIZE, 0, &packed));
+	CHECK(!quick(BYTES(0x03, 0xff, 0xff), -2ULL * CODE_SIZE, 0, &outline));
 }
 
-static void the_quick_decoder_takes_pushes_and_epilogues_whole(void)
+static void the_quick_decoder_outlines_a_whole_function(void)
 {
-	/* push r12; push rbx; 6 bytes; pop rbx; pop r12; ret; 4 bytes; push */
-	struct bytes insns = BYTES(0x42, 0x0e, 16, 0x8c, 2, 0x41, 0x0e, 24, 0x83, 3,
+	/* push r12; push rbp; 6 bytes; pop rbp; pop r12; ret; 4 bytes; push */
+	struct bytes insns = BYTES(0x42, 0x0e, 16, 0x8c, 2, 0x41, 0x0e, 24, 0x86, 3,
 				   0x47, 0x0a, 0x0e, 16, 0x42, 0x0e, 8, 0x41, 0x0b, 0x45, 0x0e, 32);
-	static const struct {
-		u64 start, end;
-		u32 locals;
-		u16 saves;
-	} rows[] = {
-		{ 0, 2, 0, 0 }, { 2, 3, 8, 010 }, { 3, 10, 16, 012 }, { 10, 12, 8, 012 },
-		{ 12, 13, 0, 012 }, { 13, 18, 16, 012 }, { 18, CODE_SIZE, 24, 012 },
+	static const u8 locals[] = {
+		0, 0, 8, 16, 16, 16, 16, 16, 16, 16, 8, 8, 0, 16, 16, 16, 16, 16, 24, 24,
 	};
-	struct vunwind_packed_row packed;
+	struct vunwind_outline outline;
 
-	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {
-		for (u64 offset = rows[i].start; offset < rows[i].end; offset++) {
-			CHECK(quick(insns, CODE, offset, &packed));
-			CHECK_EQ(packed.code.start, CODE + rows[i].start);
-			CHECK_EQ(packed.code.end, CODE + rows[i].end);
-			CHECK_EQ(packed.rule.locals, rows[i].locals);
-			CHECK_EQ(packed.rule.saves, rows[i].saves);
+	/* A block's edge may fall anywhere in it. */
+	for (u64 start = BLOCK; start > BLOCK - sizeof(locals); start--) {
+		for (u64 offset = 0; offset < sizeof(locals); offset++) {
+			u64 pc = start + offset;
+
+			CHECK(quick(insns, start, offset, &outline));
+			CHECK_EQ(outline.code.start, pc < BLOCK ? start : BLOCK);
+			CHECK_EQ(outline.code.end, pc < BLOCK ? BLOCK : start + CODE_SIZE);
+			CHECK_EQ(outline_rule(&outline, pc).locals, locals[offset]);
+			CHECK_EQ(outline_rule(&outline, pc).fp, offset < 3 ? 0 : -3);
 		}
 	}
 
 	/* One that ends among the pops, and one that saves a register there. */
-	CHECK(quick(BYTES(0x0a, 0x0e, 16, 0x41, 0x0e, 24), CODE, 9, &packed));
-	CHECK_EQ(packed.rule.locals, 16);
-	CHECK(quick(BYTES(0x0a, 0x0e, 16, 0x83, 2, 0x41, 0x0b), CODE, 9, &packed));
-	CHECK(packed.rule.locals == 0 && packed.rule.saves == 0);
+	CHECK(quick(BYTES(0x0a, 0x0e, 16, 0x41, 0x0e, 24), BLOCK, 9, &outline));
+	CHECK_EQ(outline_rule(&outline, BLOCK + 9).locals, 16);
+	CHECK(quick(BYTES(0x0a, 0x0e, 16, 0x86, 2, 0x41, 0x0b), BLOCK, 9, &outline));
+	CHECK(!outline_rule(&outline, BLOCK + 9).locals && !outline_rule(&outline, BLOCK + 9).fp);
 }
 
 static void eh_scales_addresses(void)
@@ -532,7 +536,7 @@ int main(void)
 		TEST(sframe_refuses_bad_headers),
 		TEST(eh_tells_undefined_from_unchanged),
 		TEST(the_quick_decoder_answers_or_declines),
-		TEST(the_quick_decoder_takes_pushes_and_epilogues_whole),
+		TEST(the_quick_decoder_outlines_a_whole_function),
 		TEST(eh_scales_addresses),
 		TEST(eh_reads_version_4),
 		TEST(eh_skips_an_unknown_augmentation),

@@ -19,10 +19,16 @@ static __always_inline void mark_dirty(struct vunwind_walk *walk, const void *en
 	barrier();
 }
 
+static __always_inline u64 end_of_sets(const struct vunwind_walk *walk)
+{
+	return walk->parts.sets + walk->parts.nr_sets * sizeof(struct vunwind_set) -
+	       (u64)walk->cache;
+}
+
 /* Clears the parts for the set @bits of word @word. */
 static noinline void clear_parts(const struct vunwind_walk *walk, u64 word, u64 bits)
 {
-	u64 limit = walk->cache_size & -sizeof(struct vunwind_set), size = 1ULL << walk->part_shift;
+	u64 limit = end_of_sets(walk), size = 1ULL << walk->part_shift;
 	char *base = (char *)walk->cache;
 
 	for (; bits; bits &= bits - 1) {
@@ -54,14 +60,14 @@ void vunwind_cache_reset(struct vunwind_walk *walk)
 		}
 	}
 	vunwind_call_at(cache, 0, 0)->key = FIRST_VOID_KEY;
+	cache->nr_rows = 0;
 }
 
 static void forget_in_part(const struct vunwind_walk *walk, u64 part, struct vunwind_range gone)
 {
-	u64 sets = vunwind_sets_offset(walk->call_mask);
+	u64 sets = walk->parts.sets - (u64)walk->cache;
 	u64 offset = vunwind_max(part << walk->part_shift, VUNWIND_CACHE_HEAD);
-	u64 end = vunwind_min((part + 1) << walk->part_shift,
-			      walk->cache_size & -sizeof(struct vunwind_set));
+	u64 end = vunwind_min((part + 1) << walk->part_shift, end_of_sets(walk));
 
 	for (; offset < end; offset += sizeof(struct vunwind_entry)) {
 		struct vunwind_entry *entry = (void *)((char *)walk->cache + offset);
@@ -100,7 +106,7 @@ static __always_inline void put_call(struct vunwind_walk *walk, u64 place, u64 r
 static __always_inline void add_call(struct vunwind_walk *walk, u64 ret,
 				     union vunwind_packed_rule rule)
 {
-	u64 mask = walk->call_mask, place = ret & mask;
+	u64 mask = walk->parts.call_mask, place = ret & mask;
 	const struct vunwind_entry *old = vunwind_call_at(walk->cache, mask, ret);
 	u64 key = READ_ONCE(old->key);
 
@@ -115,9 +121,10 @@ static __always_inline void add_call(struct vunwind_walk *walk, u64 ret,
 	put_call(walk, place, ret, rule.word);
 }
 
-static __always_inline struct vunwind_set *set_of(const struct vunwind_walk *walk, u64 block)
+static __always_inline struct vunwind_set *set_of(const struct vunwind_walk *walk, u64 addr,
+						  unsigned int order)
 {
-	return vunwind_set(walk->cache, walk->cache_size, walk->call_mask, block);
+	return (struct vunwind_set *)vunwind_set_at(&walk->parts, addr, order);
 }
 
 /* Files @packed in @set, which is that of the block of @order that has @addr. */
@@ -143,16 +150,27 @@ static __always_inline void add_range(struct vunwind_walk *walk, struct vunwind_
 	publish(way, 0, start << VUNWIND_LENGTH_BITS | (end - start), packed->rule.word);
 }
 
+union vunwind_packed_rule vunwind_cached_range(struct vunwind_walk *walk, u64 pc)
+{
+	union vunwind_packed_rule rule = vunwind_find_rule(&walk->parts, pc);
+	const struct vunwind_entry *entry;
+
+	if (likely(!walk->careful) || rule.saves != VUNWIND_SAVES_IN_ROW)
+		return rule;
+
+	/* A wide outline may hide the row that a careful walk has kept, with its saves. */
+	entry = vunwind_find_range(&walk->parts, pc, VUNWIND_NARROW);
+	if (entry && entry->rule.kind == rule.kind)
+		rule.word = READ_ONCE(entry->rule.word);
+	return rule;
+}
+
 union vunwind_packed_rule vunwind_cache_refill(struct vunwind_walk *walk, u64 ret)
 {
-	const struct vunwind_entry *entry;
-	union vunwind_packed_rule rule;
+	union vunwind_packed_rule rule = vunwind_find_rule(&walk->parts, ret - 1);
 
-	entry = vunwind_range_at(set_of(walk, (ret - 1) >> VUNWIND_WIDE), ret - 1);
-	if (!entry)
-		return vunwind_rule_of_kind(VUNWIND_KIND_NONE);
-	rule.word = READ_ONCE(entry->rule.word);
-	add_call(walk, ret, rule);
+	if (rule.kind != VUNWIND_KIND_NONE)
+		add_call(walk, ret, rule);
 	return rule;
 }
 
@@ -160,7 +178,7 @@ void vunwind_cache_keep(struct vunwind_walk *walk, struct vunwind_range code,
 			u64 pc, bool exact, const struct vunwind_packed_row *packed)
 {
 	u64 addr = pc - !exact;
-	struct vunwind_set *wide = set_of(walk, addr >> VUNWIND_WIDE);
+	struct vunwind_set *wide = set_of(walk, addr, VUNWIND_WIDE);
 	/* The next mapping may be another object's, whatever this table claims. */
 	struct vunwind_packed_row part = {
 		.code.start	= vunwind_max(packed->code.start, vunwind_min(code.start, addr)),
@@ -172,9 +190,57 @@ void vunwind_cache_keep(struct vunwind_walk *walk, struct vunwind_range code,
 
 	/* A wide block can have more hot rows than ways: only a call's long row evicts there. */
 	if (exact && (is_short || is_full))
-		add_range(walk, set_of(walk, addr >> VUNWIND_NARROW), addr, VUNWIND_NARROW, &part);
+		add_range(walk, set_of(walk, addr, VUNWIND_NARROW), addr, VUNWIND_NARROW, &part);
 	else if (!is_short || !is_full)
 		add_range(walk, wide, addr, VUNWIND_WIDE, &part);
 	if (!exact)
 		add_call(walk, pc, part.rule);
+}
+
+unsigned int vunwind_cache_reserve(struct vunwind_walk *walk, u64 addr,
+				   struct vunwind_outline *outline)
+{
+	struct vunwind_range *code = &outline->code;
+	u64 used = READ_ONCE(walk->cache->nr_rows), block;
+	unsigned int order = VUNWIND_WIDE;
+
+	if (!((code->start ^ (code->end - 1)) >> VUNWIND_NARROW) ||
+	    set_of(walk, addr, VUNWIND_WIDE)->ways[VUNWIND_WAYS - 1].key)
+		order = VUNWIND_NARROW;
+
+	block = addr >> order << order;
+	code->start = vunwind_max(code->start, block);
+	code->end = vunwind_min(code->end, block + (1ULL << order));
+	if (used < walk->parts.nr_rows - VUNWIND_MAX_ROWS)
+		outline->rows = (u32 *)walk->parts.rows + used;
+	return order;
+}
+
+union vunwind_packed_rule vunwind_cache_keep_outline(struct vunwind_walk *walk, u64 pc, bool exact,
+						     unsigned int order,
+						     const struct vunwind_outline *outline)
+{
+	u64 addr = pc - !exact, first = ((u64)outline->rows - walk->parts.rows) / sizeof(u32);
+	const u32 *row = vunwind_row_at(outline->rows, outline->nr, addr);
+	union vunwind_packed_rule rule = vunwind_row_rule(READ_ONCE(*row));
+	struct vunwind_packed_row packed = { outline->code, rule };
+
+	if (outline->nr > 1 && first < walk->parts.nr_rows) {
+		WRITE_ONCE(walk->cache->nr_rows, first + outline->nr);
+		packed.rule = vunwind_rule_of_kind(VUNWIND_KIND_OUTLINE);
+		packed.rule.outline.nr = outline->nr;
+		packed.rule.outline.first = first;
+	} else if (outline->nr > 1) {
+		/* With no room for more, keep the one row. */
+		if (row > outline->rows)
+			packed.code.start = vunwind_row_end(row[-1], addr);
+		packed.code.end = vunwind_row_end(*row, addr);
+		vunwind_cache_keep(walk, outline->code, pc, exact, &packed);
+		return rule;
+	}
+
+	add_range(walk, set_of(walk, addr, order), addr, order, &packed);
+	if (!exact)
+		add_call(walk, pc, rule);
+	return rule;
 }

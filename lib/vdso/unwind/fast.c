@@ -40,7 +40,7 @@ static noinline bool run_and_learn(struct vunwind_walk *walk, struct vunwind_fas
 	enum vunwind_fast_end how;
 
 	for (;;) {
-		how = vunwind_fast_run(&s, walk->cache, walk->call_mask, last, end,
+		how = vunwind_fast_run(&s, walk->cache, walk->parts.call_mask, last, end,
 				       vunwind_fast_limit(&s, last, end));
 		barrier();
 		WRITE_ONCE(slot->nr, s.out - slot->frames + (how == VUNWIND_FAST_ROOT));
@@ -58,16 +58,17 @@ static noinline bool run_and_learn(struct vunwind_walk *walk, struct vunwind_fas
 
 bool vunwind_fast_start(struct vunwind_walk *walk, struct vunwind_fast *s, u64 *end, bool missed)
 {
-	const struct vunwind_entry *known;
-	struct vunwind_entry entry;
+	union vunwind_packed_rule rule = vunwind_rule_of_kind(VUNWIND_KIND_NONE);
 
 	vunwind_fast_init(s, walk->slot);
 	if (!choose_stack(walk, s->sp, end))
 		return false;
-	known = missed ? NULL : vunwind_cached_range(walk, s->pc);
-	entry.rule = known ? known->rule : vunwind_learn_interrupted(walk, s->pc);
+	if (!missed)
+		rule = vunwind_cached_range(walk, s->pc);
+	if (rule.kind == VUNWIND_KIND_NONE)
+		rule = vunwind_learn_interrupted(walk, s->pc);
 	*s->out = s->pc;
-	return vunwind_fast_once(s, &entry,
+	return vunwind_fast_once(s, rule,
 				 vunwind_fast_limit(s, &s->out[walk->max_frames - 1], *end));
 }
 

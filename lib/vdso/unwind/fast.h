@@ -39,15 +39,15 @@ static __always_inline u64 vunwind_fast_limit(const struct vunwind_fast *s, cons
 	return vunwind_min(stack_end, s->sp + ((u64)last - (u64)s->out));
 }
 
-/* Takes one step by @entry, if it is of a kind that allows that. */
+/* Takes one step by @rule, if it is of a kind that allows that. */
 static __always_inline bool vunwind_fast_once(struct vunwind_fast *s,
-					      const struct vunwind_entry *entry, u64 limit)
+					      union vunwind_packed_rule rule, u64 limit)
 {
-	u64 cfa = s->sp + READ_ONCE(entry->rule.locals) + 8;
-	s64 fp = READ_ONCE(entry->rule.fp);
+	u64 cfa = s->sp + rule.locals + 8;
+	s64 fp = rule.fp;
 
 	if (cfa > limit) {
-		if (entry->rule.kind != VUNWIND_KIND_FP || s->fp < s->sp || s->fp > limit - 16)
+		if (rule.kind != VUNWIND_KIND_FP || s->fp < s->sp || s->fp > limit - 16)
 			return false;
 		cfa = s->fp + 16;
 	}

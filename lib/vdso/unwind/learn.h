@@ -12,19 +12,14 @@
 
 #pragma GCC visibility push(hidden)
 
-/* What vunwind_eh_find() and vunwind_pack_row() would make of @pc, if that is quick. */
-static __always_inline bool vunwind_eh_find_packed(const struct vunwind_eh *eh, u64 pc,
-						   struct vunwind_packed_row *packed)
+/* Finds the @function that has @pc, and its @insns, if vunwind_outline_cfi() may have them. */
+static __always_inline bool vunwind_eh_find_quick(const struct vunwind_eh *eh, u64 pc,
+						  struct vunwind_range *function,
+						  struct vunwind_cursor *insns)
 {
-	struct vunwind_cursor insns;
-
-	return vunwind_eh_find_usual(eh, pc, &packed->code, &insns) &&
-	       eh->end - insns.end >= VUNWIND_CFI_OVERREAD && vunwind_pack_cfi(insns, pc, packed);
+	return vunwind_eh_find_usual(eh, pc, function, insns) &&
+	       eh->end - insns->end >= VUNWIND_CFI_OVERREAD;
 }
-
-/* The same for vunwind_object_find(). */
-bool vunwind_find_packed(struct vunwind_walk *walk, struct vunwind_code *code, u64 pc,
-			 struct vunwind_packed_row *packed);
 
 /*
  * These two cache the rule of a frame whose address is not yet checked, if its code and

@@ -40,15 +40,28 @@ static __always_inline struct vunwind_packed_row vunwind_pack_row(const struct v
 int vunwind_apply_packed(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			 union vunwind_packed_rule rule, u64 *cfa);
 
-/* vunwind_pack_cfi() reads up to this many bytes past the instructions. */
+/**
+ * struct vunwind_outline - the rows of a piece of a function, within one wide block
+ * @code: that piece
+ * @rows: has room for VUNWIND_MAX_ROWS
+ * @nr: how many it has
+ */
+struct vunwind_outline {
+	struct vunwind_range code;
+	u32 *rows;
+	u32 nr;
+};
+
+/* vunwind_outline_cfi() reads up to this many bytes past the instructions. */
 #define VUNWIND_CFI_OVERREAD	7
 
 /*
- * A quick way to what vunwind_cfi_run() and vunwind_pack_row() make of @pc, given the
- * results of vunwind_eh_find_usual() in @insns and packed->code. It may always return
- * false, and leave the work to them.
+ * A quick way to what vunwind_cfi_run() and vunwind_pack() make of outline->code, but for
+ * the saves. @insns and the start of the @function are from vunwind_eh_find_usual(). It
+ * may narrow the code to any part that has @pc, or return false and leave the work to them.
  */
-bool vunwind_pack_cfi(struct vunwind_cursor insns, u64 pc, struct vunwind_packed_row *packed);
+bool vunwind_outline_cfi(struct vunwind_cursor insns, u64 function, u64 pc,
+			 struct vunwind_outline *outline);
 
 #pragma GCC visibility pop
 

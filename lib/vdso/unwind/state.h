@@ -24,8 +24,7 @@ struct vunwind_runtimes;
  * @slot: its slot
  * @cache: the slot's cache
  * @runtimes: the process's runtimes, or NULL
- * @cache_size: the size of the cache, within its limits
- * @call_mask: vunwind_call_mask() of that size
+ * @parts: those of the cache
  * @part_shift: the order of the bytes for which one dirty bit stands
  * @max_frames: how many frames are wanted, within its limits
  * @visits: frames so far in the general walk, and runtimes' anchors
@@ -39,8 +38,7 @@ struct vunwind_walk {
 	struct vunwind_slot *slot;
 	struct vunwind_cache *cache;
 	struct vunwind_runtimes *runtimes;
-	u32 cache_size;
-	u32 call_mask;
+	struct vunwind_parts parts;
 	u32 part_shift;
 	u32 max_frames;
 	u32 visits;

@@ -187,7 +187,8 @@ void vunwind_walk_from_start(struct vunwind_slot *slot, bool missed)
 	open_walk(&walk, slot);
 	if (slot->nr_runtimes)
 		return close_walk(slot, walk_with_runtimes(&walk));
-	if (unlikely(slot->missed) && !vunwind_cached_range(&walk, slot->missed))
+	if (unlikely(slot->missed) &&
+	    vunwind_cached_range(&walk, slot->missed).kind == VUNWIND_KIND_NONE)
 		vunwind_learn_interrupted(&walk, READ_ONCE(slot->missed));
 	if (vunwind_fast_start(&walk, &s, &end, missed))
 		return close_walk(slot, walk_from_fast(&walk, &s, end));

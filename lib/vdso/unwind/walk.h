@@ -25,7 +25,8 @@ static __always_inline void vunwind_walk(struct vunwind_slot *slot)
 	struct vunwind_cache *cache = vunwind_cache_of(slot);
 	const u64 *last = &slot->frames[vunwind_max_frames(slot)] - 1;
 	const u32 cache_size = VUNWIND_DEFAULT_CACHE, mask = vunwind_call_mask(cache_size);
-	const struct vunwind_entry *entry;
+	const struct vunwind_parts parts = vunwind_parts_of((u64)cache, cache_size);
+	union vunwind_packed_rule rule;
 	struct vunwind_fast s;
 	u64 end, limit;
 
@@ -35,12 +36,12 @@ static __always_inline void vunwind_walk(struct vunwind_slot *slot)
 	if (unlikely(cache->generation != slot->generation || slot->nr_runtimes || slot->missed ||
 		     slot->cache_size != cache_size || !vunwind_fast_allowed(cache, s.sp, &end)))
 		return vunwind_walk_from_start(slot, false);
-	entry = vunwind_find_range(cache, cache_size, mask, s.pc);
-	if (unlikely(!entry))
+	rule = vunwind_find_rule(&parts, s.pc);
+	if (unlikely(rule.kind == VUNWIND_KIND_NONE))
 		return vunwind_walk_from_start(slot, true);
 	limit = vunwind_fast_limit(&s, last, end);
 	*s.out = s.pc;
-	if (unlikely(!vunwind_fast_once(&s, entry, limit)))
+	if (unlikely(!vunwind_fast_once(&s, rule, limit)))
 		return vunwind_walk_from_start(slot, false);
 
 	if (unlikely(vunwind_fast_run(&s, cache, mask, last, end, limit) != VUNWIND_FAST_ROOT))

@@ -1,64 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A shortcut from the call frame instructions that x86-64 compilers write, straight to
- * a packed rule. It gives up on anything else, and must otherwise agree with the
+ * a function's outline. It stops at anything else, and must otherwise agree with the
  * interpreter in lib/vdso/unwind/cfi.c.
- *
- * In the benchmark it takes 190 instructions for a rule, where the interpreter and
- * vunwind_pack() take 550. Without it a cold walk of 120 frames takes a third longer.
  */
 #include "../../../../lib/vdso/unwind/cfi.h"
 #include "../../../../lib/vdso/unwind/packed.h"
-#include "vunwind-saves.h"
 
 /**
- * struct layout - a row that may fit in a rule
- * @places: for each register, 0, or N if it is saved at CFA - 8 - 8 * N
- * @words: the same, to be tested at once
+ * struct layout - what an outline keeps of a row
  * @cfa_reg: the register to which the CFA is relative
  * @cfa_offset: what to add to that
+ * @fp_place: 0, or N if fp is saved at CFA - 8 - 8 * N
  */
 struct layout {
-	union {
-		u8 places[VUNWIND_PC];
-		u64 words[VUNWIND_PC / 8];
-	};
 	u32 cfa_reg;
 	u32 cfa_offset;
+	u32 fp_place;
 };
 
-#define PLACE_BITS(reg)		(0xffULL << (reg) % 8 * 8)
+/**
+ * struct sketch - an outline in the making. Addresses are offsets into its wide block.
+ * @at: where the row that the instructions now describe starts
+ * @start: where the outline starts
+ * @pc: the address that it must cover
+ * @end: where it ends at the latest
+ * @rows: its first row
+ * @next: its next
+ */
+struct sketch {
+	s64 at;
+	s64 start;
+	s64 pc;
+	s64 end;
+	u32 *rows;
+	u32 *next;
+};
 
-static __always_inline bool pack_layout(const struct layout *now, union vunwind_packed_rule *result)
+/* The most instructions in an epilogue that run_epilogue() takes. */
+#define MAX_POPS	12
+
+/* A row for @now that ends nowhere, or 0 if there can be none. */
+static __always_inline u32 row_of(const struct layout *now)
 {
-	union vunwind_packed_rule rule = vunwind_rule_of_kind(VUNWIND_KIND_FP);
-	u32 bp = now->places[VUNWIND_FP];
-	unsigned int reg;
+	if (likely(now->cfa_reg == VUNWIND_SP && now->cfa_offset - 8 <= VUNWIND_ROW_MAX_SIZE - 8))
+		return vunwind_row_make(now->cfa_offset, now->fp_place);
+	if (now->cfa_reg == VUNWIND_FP && now->cfa_offset == 16 && now->fp_place == 1)
+		return vunwind_row_make(0, 1);
+	return 0;
+}
 
-	/* No rule has a place for a scratch register. */
-	if (now->words[0] & ~(PLACE_BITS(VUNWIND_X86_BX) | PLACE_BITS(VUNWIND_FP)) ||
-	    (u32)now->words[1])
-		return false;
+/* Ends the current row after @length bytes. Returns false if that ends the outline. */
+static __always_inline bool advance(struct sketch *s, const struct layout *now, s64 length)
+{
+	u32 row;
 
-	if (now->cfa_reg == VUNWIND_SP && now->cfa_offset >= 8) {
-		rule.kind = VUNWIND_KIND_SP;
-		rule.locals = now->cfa_offset - 8;
-	} else if (now->cfa_reg != VUNWIND_FP || now->cfa_offset != 16 || bp != 1) {
+	s->at += length;
+	if (s->at <= s->start)
+		return true;
+
+	row = row_of(now);
+	if (unlikely(!row || s->next == s->rows + VUNWIND_MAX_ROWS)) {
+		/* An outline has no holes, so it is either what came before or what follows. */
+		if (s->at > s->pc)
+			return false;
+		s->next = s->rows;
+		s->start = s->at;
+		return true;
+	}
+	if (unlikely(s->at >= s->end)) {
+		*s->next++ = row | s->end << VUNWIND_ROW_END_SHIFT;
 		return false;
 	}
-
-	rule.fp = (s8)(bp ? ~bp : 0);
-	rule.saves = now->places[VUNWIND_X86_BX];
-#pragma GCC unroll 4
-	for (reg = VUNWIND_X86_R12; reg < VUNWIND_PC; reg++)
-		rule.saves |= now->places[reg] << save_shift(reg);
-	*result = rule;
+	*s->next++ = row | s->at << VUNWIND_ROW_END_SHIFT;
 	return true;
 }
 
 /* Instructions, as they start a word. A short one has an operand below 128. */
 #define IS_ADVANCE(word)	((u8)((word) - DW_CFA_advance_loc) <= DW_CFA_OPERAND)
-#define IS_SAVE(word)		((u8)((word) - DW_CFA_offset) < VUNWIND_PC)
+#define IS_SAVE(word)		(((word) & 0x80f0) == DW_CFA_offset)
 #define IS_RESTORE(word)	((u8)((word) - DW_CFA_restore) < VUNWIND_PC)
 #define IS_SHORT(word, op)	(((word) & 0x80ff) == (op))
 #define IS_PUSH_OR_POP(word)	(((word) & 0x80ffc0) == \
@@ -68,19 +88,22 @@ static __always_inline bool pack_layout(const struct layout *now, union vunwind_
 #define IS_EPILOGUE_END(word)	(((word) & 0xffc0) == \
 				 (DW_CFA_restore_state << 8 | DW_CFA_advance_loc))
 
-#define MAX_PUSHES		6
-#define PUSH_MASK		0xfff0ffffc0ULL
-#define PUSH(place)		((1ULL + (place)) << 32 | (u64)DW_CFA_offset << 24 | \
-				 (8 + 8 * (place)) << 16 | DW_CFA_def_cfa_offset << 8 | \
-				 DW_CFA_advance_loc)
-
 #define BYTE(word, nr)		((u8)((word) >> 8 * (nr)))
 
-/* Runs one of the less common instructions. Returns its length, or 0 if it is none. */
+/* Runs an instruction that changes only @now. Returns its length, or 0 if it is none. */
 static __always_inline unsigned int run_other(struct layout *now, u32 word)
 {
+	if (IS_SHORT(word, DW_CFA_def_cfa_offset)) {
+		now->cfa_offset = BYTE(word, 1);
+		return 2;
+	}
+	if ((word & 0x8000ff) == DW_CFA_def_cfa_offset) {
+		now->cfa_offset = (BYTE(word, 1) & 0x7f) | BYTE(word, 2) << 7;
+		return 3;
+	}
 	if (IS_RESTORE(word)) {
-		now->places[word & 0xf] = 0;
+		if ((word & 0xf) == VUNWIND_FP)
+			now->fp_place = 0;
 		return 1;
 	}
 	if (IS_SHORT(word, DW_CFA_def_cfa_register)) {
@@ -101,130 +124,132 @@ static __always_inline bool is_padding(u64 pos, u64 end)
 	return end - pos <= 8 && !(vunwind_u64(pos) << (64 - 8 * (end - pos)));
 }
 
-/*
- * Runs the pushes with which most functions start, as far as *@room allows. The
- * Nth is an advance, a CFA offset of 8 + 8 * N, and a save in the word it adds.
- */
-static __always_inline void run_pushes(struct layout *now, u64 *pos, u64 end, s64 *room)
+/* Only the place of fp matters. Returns false if a row cannot say what @word does. */
+static __always_inline bool run_save(struct layout *now, u32 word)
 {
-	unsigned int place;
-
-#pragma GCC unroll 6
-	for (place = 1; place <= MAX_PUSHES; place++) {
-		u64 word = *pos < end ? vunwind_u64(*pos) : 0;
-
-		if ((word & PUSH_MASK) != PUSH(place) || *room < (s64)(word & DW_CFA_OPERAND))
-			break;
-		*room -= (s64)(word & DW_CFA_OPERAND);
-		now->places[BYTE(word, 3) & 0xf] = place;
-		now->cfa_offset = 8 + 8 * place;
-		*pos += 5;
-	}
+	if (likely((word & 0xe) != VUNWIND_FP))
+		return true;
+	now->fp_place = BYTE(word, 1) - 1;
+	return (word & 0xf) == VUNWIND_FP && now->fp_place - 1 < VUNWIND_ROW_MAX_PLACE;
 }
 
 /*
- * An epilogue in mid-function is pops between remember_state and restore_state,
- * so it leaves the layout as it was. Skips one whose first pop is at @at, if it
- * is that simple and ends within *@room.
+ * Most rows are those of an epilogue in mid-function: pops between remember_state and
+ * restore_state, which leave the layout as it was. Runs one whose first @word is at
+ * *@pos, if it is that simple, and lies wholly before the outline or wholly inside it.
  */
-static __always_inline bool skip_epilogue(u64 at, u64 *pos, u64 end, s64 *room)
+static __always_inline bool run_epilogue(struct sketch *s, const struct layout *now, u32 word,
+					 u64 *pos, u64 end)
 {
-	s64 left = *room;
-	u32 word;
+	u64 from = *pos + 3, last = vunwind_min(end, from + 3 * MAX_POPS);
+	u32 sizes = word, *next = s->next;
+	s64 at = s->at;
 
-	for (;; at += 3) {
-		if (at >= end)
+	if (at < s->start) {
+		for (; from < last; from += 3) {
+			word = vunwind_u32(from);
+			at += word & DW_CFA_OPERAND;
+			if (!IS_PUSH_OR_POP(word))
+				break;
+		}
+		if (at > s->start)
 			return false;
-		word = vunwind_u32(at);
-		left -= word & DW_CFA_OPERAND;
-		if (!IS_PUSH_OR_POP(word))
-			break;
+	} else {
+		if (now->cfa_reg != VUNWIND_SP || next >= s->rows + VUNWIND_MAX_ROWS - MAX_POPS)
+			return false;
+		/* Each row has the size that the word before it gave. */
+		for (; from < last && BYTE(sizes, 2) >= 8; from += 3, sizes = word) {
+			word = vunwind_u32(from);
+			at += word & DW_CFA_OPERAND;
+			*next++ = vunwind_row_make(BYTE(sizes, 2), now->fp_place) |
+				  at << VUNWIND_ROW_END_SHIFT;
+			if (!IS_PUSH_OR_POP(word))
+				break;
+		}
+		if (at >= s->end)
+			return false;
 	}
-	if (!IS_EPILOGUE_END(word) || left < 0)
+	if (!IS_EPILOGUE_END(word))
 		return false;
-	*room = left;
-	*pos = at + 2;
+
+	s->at = at;
+	s->next = next;
+	*pos = from + 2;
 	return true;
 }
 
-/* An instruction that straddles the end is run, and found out afterwards. */
-bool vunwind_pack_cfi(struct vunwind_cursor insns, u64 pc, struct vunwind_packed_row *packed)
+/* Returns where it has stopped: past the end if an instruction straddles that. */
+static __always_inline u64 run(struct sketch *s, u64 pos, u64 end)
 {
-	struct layout now = { .cfa_reg = VUNWIND_SP, .cfa_offset = 8 }, kept;
-	s64 room = (s64)(pc - packed->code.start), step = 0;
+	struct layout now = { .cfa_reg = VUNWIND_SP, .cfa_offset = 8 }, kept = now;
 	bool remembered = false;
-	u64 pos = insns.pos;
 
-	/* No code lies there, and the sums below could wrap. */
-	if ((s64)pc < 0)
-		return false;
-
-	run_pushes(&now, &pos, insns.end, &room);
-	while (pos < insns.end) {
+	while (pos < end) {
 		u32 word = vunwind_u32(pos);
 		u8 op = word;
 
 		/* The commonest come first. */
 		if (likely(IS_PUSH_OR_POP(word))) {
-			step = word & DW_CFA_OPERAND;
-			room -= step;
-			if (room < 0)
-				break;
+			if (!advance(s, &now, word & DW_CFA_OPERAND))
+				return pos;
 			now.cfa_offset = BYTE(word, 2);
 			pos += 3;
-		} else if (IS_ADVANCE(word)) {
-			step = word & DW_CFA_OPERAND;
-			room -= step;
-			if (room < 0)
-				break;
-			pos++;
-		} else if (op == DW_CFA_def_cfa_offset) {
-			if (BYTE(word, 1) < 0x80) {
-				now.cfa_offset = BYTE(word, 1);
-				pos += 2;
-			} else if (BYTE(word, 2) < 0x80) {
-				now.cfa_offset = (BYTE(word, 1) & 0x7f) | BYTE(word, 2) << 7;
-				pos += 3;
-			} else {
-				return false;
-			}
-		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
-			step = op == DW_CFA_advance_loc1 ? BYTE(word, 1) : (u16)(word >> 8);
-			pos += op - DW_CFA_advance_loc1 + 2;
-			room -= step;
-			if (room < 0)
-				break;
-		} else if (op == DW_CFA_remember_state && !remembered) {
-			if (IS_EPILOGUE(word) && skip_epilogue(pos + 3, &pos, insns.end, &room))
+		} else if (IS_SAVE(word)) {
+			if (!run_save(&now, word))
+				return pos;
+			pos += 2;
+		} else if (op == DW_CFA_remember_state) {
+			if (remembered)
+				return pos;
+			if (IS_EPILOGUE(word) && run_epilogue(s, &now, word, &pos, end))
 				continue;
 			kept = now;
 			remembered = true;
 			pos++;
-		} else if (IS_SAVE(word)) {
-			u8 place = BYTE(word, 1) - 1;
-
-			if (!place || place > VUNWIND_SAVE_MASK)
-				return false;
-			now.places[word & 0xf] = place;
-			pos += 2;
+		} else if (IS_ADVANCE(word)) {
+			if (!advance(s, &now, word & DW_CFA_OPERAND))
+				return pos;
+			pos++;
+		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
+			pos += op - DW_CFA_advance_loc1 + 2;
+			if (!advance(s, &now, op == DW_CFA_advance_loc1 ? BYTE(word, 1) :
+									  (u16)(word >> 8)))
+				return pos;
 		} else if (op == DW_CFA_restore_state && remembered) {
 			now = kept;
 			remembered = false;
 			pos++;
 		} else {
-			u64 len = is_padding(pos, insns.end) ? insns.end - pos :
-							       run_other(&now, word);
+			u64 len = op || !is_padding(pos, end) ? run_other(&now, word) : end - pos;
 
 			if (!len)
-				return false;
+				return pos;
 			pos += len;
 		}
 	}
+	advance(s, &now, s->end - s->at);
+	return pos;
+}
 
-	if (room < 0) {
-		packed->code.end = vunwind_min(packed->code.end, pc - room);
-		room += step;
-	}
-	packed->code.start = pc - room;
-	return pos <= insns.end && pack_layout(&now, &packed->rule);
+bool vunwind_outline_cfi(struct vunwind_cursor insns, u64 function, u64 pc,
+			 struct vunwind_outline *outline)
+{
+	u64 base = vunwind_outline_base(pc);
+	struct sketch s = {
+		.at	= (s64)(function - base),
+		.start	= (s64)(outline->code.start - base),
+		.pc	= (s64)(pc - base),
+		.end	= (s64)(outline->code.end - base),
+		.rows	= outline->rows,
+		.next	= outline->rows,
+	};
+
+	/* No code lies there, and the sums could wrap. */
+	if ((s64)pc < 0 || run(&s, insns.pos, insns.end) > insns.end || s.next == s.rows)
+		return false;
+
+	outline->nr = s.next - s.rows;
+	outline->code.start = base + s.start;
+	outline->code.end = vunwind_row_end(READ_ONCE(s.next[-1]), pc);
+	return pc < outline->code.end;
 }
