@@ -161,15 +161,15 @@ static void merge(struct deferred_callchains *dc, struct perf_sample *sample,
 	sample->deferred_record = record;
 }
 
-/* A replayed stack may lack its markers. */
+/* It lacks its user frames, or may lack its markers. */
 static bool is_incomplete(const struct perf_sample *sample)
 {
 	return sample->deferred_callchain || upcall__is_replayed(sample);
 }
 
-/* Give a deferred or replayed sample its final chain, which lasts until the next. */
-static void complete(struct deferred_callchains *dc, struct perf_sample *sample,
-		     const union perf_event *record, struct machine *machine)
+/* Give an incomplete sample a chain of all its frames, which lasts until the next. */
+static void copy_chain(struct deferred_callchains *dc, struct perf_sample *sample,
+		       const union perf_event *record)
 {
 	const struct ip_callchain *chain = sample->callchain;
 
@@ -177,7 +177,6 @@ static void complete(struct deferred_callchains *dc, struct perf_sample *sample,
 		merge(dc, sample, record);
 	else
 		sample->callchain = memcpy(dc->merged, chain, (1 + chain->nr) * sizeof(u64));
-	upcall__apply_status(sample, machine);
 }
 
 static int deliver(struct deferred_callchains *dc, union perf_event *event,
@@ -186,7 +185,8 @@ static int deliver(struct deferred_callchains *dc, union perf_event *event,
 {
 	struct perf_sample whole = *sample;
 
-	complete(dc, &whole, record, route->machine);
+	copy_chain(dc, &whole, record);
+	upcall__apply_status(&whole, route->machine);
 	return sample_route__deliver(route, event, &whole);
 }
 
@@ -330,9 +330,11 @@ void evlist__complete_sample(struct evlist *evlist, struct perf_sample *sample,
 	struct deferred_callchains *dc;
 
 	dc = is_incomplete(sample) ? evlist__findnew_deferred(evlist) : NULL;
-	if (dc)
-		complete(dc, sample, dc->order ? deferred_order__record(dc->order, sample) : NULL,
-			 machine);
+	if (!dc)
+		return;
+
+	copy_chain(dc, sample, dc->order ? deferred_order__record(dc->order, sample) : NULL);
+	upcall__apply_status(sample, machine);
 }
 
 /* As deferred_order__idle(). */
