@@ -192,8 +192,16 @@ static void unpacker__exit(struct unpacker *unpacker)
 	free(unpacker->data);
 }
 #else
-#define unpack(index, unpacker, data, size)	(-EINVAL)
-#define unpacker__exit(unpacker)		((void)(unpacker))
+static int unpack(struct deferred_index *index __maybe_unused,
+		  struct unpacker *unpacker __maybe_unused,
+		  const void *data __maybe_unused, size_t size __maybe_unused)
+{
+	return -EINVAL;
+}
+
+static void unpacker__exit(struct unpacker *unpacker __maybe_unused)
+{
+}
 #endif
 
 static int scan(struct deferred_index *index, char *at, size_t left)
