@@ -227,7 +227,7 @@ int main(int argc, char **argv)
 
 	/*
 	 * The steady state is wanted: first meet every call site, on shallow
-	 * stacks at a high rate. Then a few deep ones; then off, then on.
+	 * stacks at a high rate. Then some deep ones; then off, then on.
 	 */
 	for (unsigned int pass = 0; pass < 4; pass++) {
 		uint64_t period = pass == 0 ? PERIOD_NS / WARM_UP_HASTE : PERIOD_NS, start;
@@ -241,7 +241,7 @@ int main(int argc, char **argv)
 		if (pass == 0)
 			stacks_run(4, WARM_UP_ROUNDS, spins / WARM_UP_HASTE, 1);
 		else
-			stacks_run(depth, pass == 1 ? 10 : rounds, spins, pass / 2 + 2);
+			stacks_run(depth, pass == 1 ? rounds / 2 : rounds, spins, pass / 2 + 2);
 		elapsed[pass] = clock_ns() - start;
 		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 		interrupts = self_interrupts() - interrupts;

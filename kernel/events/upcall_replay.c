@@ -24,7 +24,8 @@
 #define UPCALL_REPLAY_KERNEL	256
 #define UPCALL_REPLAY_USER	UNWIND_UPCALL_DEFAULT_DEPTH
 
-#define UPCALL_FILING		32
+/* One replay in this many takes no call from the sets. */
+#define UPCALL_FILING		16
 
 /**
  * struct upcall_chain - the callchain of a sample, for one CPU and context

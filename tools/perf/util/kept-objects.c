@@ -436,8 +436,11 @@ static void find_limits(void)
 	keeper->max_fd = sysconf(_SC_OPEN_MAX) - SPARE_FDS;
 }
 
-/* Call this once the events are open. Without @use_cache, objects are only told apart. */
-void kept_objects__start(struct evlist *evlist, bool use_cache)
+/*
+ * Call this once the events are open. Without @use_cache, objects are only told
+ * apart. With @no_ids nothing will be saved, so new ones need no watching.
+ */
+void kept_objects__start(struct evlist *evlist, bool use_cache, bool no_ids)
 {
 	static const struct mmap_watch_ops ops = { .mapped = add_mapped, .idle = make_copies };
 	char error[STRERR_BUFSIZE];
@@ -449,7 +452,9 @@ void kept_objects__start(struct evlist *evlist, bool use_cache)
 	if (keeper) {
 		mutex_init(&keeper->lock);
 		INIT_LIST_HEAD(&keeper->to_copy);
-		keeper->use_cache = use_cache;
+		keeper->use_cache = use_cache && !no_ids;
+		if (no_ids)
+			return;
 		find_limits();
 		keeper->watch = mmap_watch__new(evlist__get_tracking_event(evlist), &ops);
 	}

@@ -8,7 +8,7 @@ struct evlist;
 struct machine;
 struct perf_record_mmap2;
 
-void kept_objects__start(struct evlist *evlist, bool use_cache);
+void kept_objects__start(struct evlist *evlist, bool use_cache, bool no_ids);
 bool kept_objects__add_running(struct perf_record_mmap2 *event);
 void kept_objects__save(struct machine *machine);
 void kept_objects__stop(void);

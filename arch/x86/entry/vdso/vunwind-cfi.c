@@ -178,12 +178,48 @@ static __always_inline bool run_epilogue(struct sketch *s, const struct layout *
 	return true;
 }
 
+#define MAX_PUSHES		6
+#define PUSH_MASK		0xfff0ffffc0ULL
+#define PUSH(place)		((1ULL + (place)) << 32 | (u64)DW_CFA_offset << 24 | \
+				 (8 + 8 * (place)) << 16 | DW_CFA_def_cfa_offset << 8 | \
+				 DW_CFA_advance_loc)
+
+/*
+ * Runs the pushes with which most functions start, if the outline does too. The Nth
+ * is an advance, a CFA offset of 8 + 8 * N, and a save in the word that it adds.
+ */
+static __always_inline u64 run_pushes(struct sketch *s, struct layout *now, u64 pos, u64 end)
+{
+	unsigned int place;
+
+	if (s->at != s->start)
+		return pos;
+
+#pragma GCC unroll 6
+	for (place = 1; place <= MAX_PUSHES && pos < end; place++, pos += 5) {
+		u64 word = vunwind_u64(pos);
+		s64 at = s->at + (s64)(word & DW_CFA_OPERAND);
+		u8 reg = BYTE(word, 3) & 0xf;
+
+		if ((word & PUSH_MASK) != PUSH(place) || at >= s->end || reg == VUNWIND_SP)
+			break;
+		*s->next++ = vunwind_row_make(8 * place, now->fp_place) |
+			     at << VUNWIND_ROW_END_SHIFT;
+		s->at = at;
+		now->cfa_offset = 8 + 8 * place;
+		if (reg == VUNWIND_FP)
+			now->fp_place = place;
+	}
+	return pos;
+}
+
 /* Returns where it has stopped: past the end if an instruction straddles that. */
 static __always_inline u64 run(struct sketch *s, u64 pos, u64 end)
 {
 	struct layout now = { .cfa_reg = VUNWIND_SP, .cfa_offset = 8 }, kept = now;
 	bool remembered = false;
 
+	pos = run_pushes(s, &now, pos, end);
 	while (pos < end) {
 		u32 word = vunwind_u32(pos);
 		u8 op = word;
