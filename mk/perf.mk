@@ -4,8 +4,12 @@
 # recordings on the host. They build most of their programs themselves.
 
 TEST_PROGRAMS += build/tests/bin/workload
-HOST_SUITES += $(addprefix tests/perf/,format sframe commands replay tracing names) \
+HOST_SUITES += $(addprefix tests/perf/,format sframe commands replay verify tracing bpf names) \
 	tests/perf/stock-programs tests/kinds/run
+
+ifdef ALL
+HOST_SUITES += tests/kinds/verify
+endif
 
 build/tests/bin/workload: tests/perf/workload.c $(HEADERS)
 	@mkdir -p $(@D)

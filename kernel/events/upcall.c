@@ -341,6 +341,8 @@ static void upcall_finish(struct pt_regs *regs, unsigned int verdict)
 	if (flight->missed && flight->holding)
 		upcall_replay_note(flight);
 	arch_upcall_restore(&flight->arch, regs);
+	/* From here on, a sample may replay from them. */
+	barrier();
 	clear_syscall_work(UPCALL);
 
 	if (unlikely(flight->run.held))

@@ -9,6 +9,11 @@ FRAME void probe(void)
 	long nr = SYS_getpgid;
 
 	asm volatile("syscall" : "+a"(nr) : "D"(0) : "rcx", "r11", "memory");
+#ifdef TWICE
+	/* The first has filled the cache, so this one can be replayed. */
+	nr = SYS_getpgid;
+	asm volatile("syscall" : "+a"(nr) : "D"(0) : "rcx", "r11", "memory");
+#endif
 }
 
 FRAME void leaf(void)

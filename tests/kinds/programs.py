@@ -11,9 +11,10 @@ from pathlib import Path
 from lib.perftest import binutils, run, section
 
 HERE = Path(__file__).resolve().parent
+VERIFY = bool(os.environ.get("KINDS_VERIFY"))
 CFLAGS = ("-O2", "-Wall", "-Werror", "-D_GNU_SOURCE", "-fomit-frame-pointer",
           "-fno-optimize-sibling-calls", "-fstack-clash-protection",
-          f"-I{HERE}")
+          f"-I{HERE}", *["-DTWICE"] * VERIFY)
 IBT = ("-fcf-protection", "-Wl,-z,ibtplt")
 COLLECTED = ("-Wa,--gsframe", "-ffunction-sections", "-Wl,--gc-sections")
 KEEP_FP = ("-fno-omit-frame-pointer",)
