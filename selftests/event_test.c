@@ -15,7 +15,7 @@ TEST(attributes_that_make_no_sense)
 	EXPECT_EQ(-EINVAL, event_open(&attr, 0, -1));
 
 	attr_clock(&attr);
-	attr_set(&attr, ATTR_UNWIND_UPCALL >> 1);
+	attr_set(&attr, ATTR_UNWIND_REPLAY >> 1);
 	EXPECT_EQ(-EINVAL, event_open(&attr, 0, -1));
 
 	attr_clock(&attr);

@@ -158,13 +158,19 @@ static void nap(void *unused)
 TEST(below_kernel_frames)
 {
 	struct perf_event_attr attr;
+	bool found = false;
 	struct sampler s;
 
 	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
 	start(&s, &attr);
-	ASSERT_TRUE(await((sample_call(&s, 5, nap, NULL), s.nr_samples == 1 && s.nr_replayed)));
-	EXPECT_WHOLE(s.samples[0].replayed, 5);
-	EXPECT_LT(2, s.samples[0].nr_kernel);
+	for (int i = 0; i < 3; i++)
+		sample_call(&s, 5, nap, NULL);
+
+	/* Any other sample is of a preemption. */
+	for (size_t i = 0; i < s.nr_samples; i++)
+		found |= s.samples[i].nr_kernel > 2 && s.samples[i].replayed &&
+			 stack_has_depth(s.samples[i].replayed, 5);
+	EXPECT_TRUE(found);
 }
 
 TEST(system_call_needs_no_self_interrupt)
