@@ -11,6 +11,8 @@
 #include <linux/sched.h>
 #include <uapi/linux/unwind_upcall.h>
 
+struct kernel_clone_args;
+
 /* Called only in flight. */
 void perf_upcall_syscall(struct pt_regs *regs);
 void perf_upcall_page_fault(struct pt_regs *regs, unsigned long address,
@@ -33,6 +35,8 @@ void perf_upcall_iterate(void (*output)(struct perf_event *, void *), void *data
 
 /* The life of a process */
 void perf_upcall_init_task(struct task_struct *task);
+bool perf_upcall_spawns_stand_in(const struct kernel_clone_args *args);
+bool perf_upcall_is_stand_in(void);
 void perf_upcall_exec(bool secure);
 void perf_upcall_exit(void);
 int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
@@ -187,6 +191,11 @@ static inline unsigned long perf_upcall_exit_work(struct pt_regs *regs,
 	return ti_work;
 }
 
+static inline bool perf_upcall_spawns_stand_in(const struct kernel_clone_args *args)
+{
+	return false;
+}
+
 struct perf_callchain_entry_ctx;
 struct perf_sample_data;
 
@@ -222,6 +231,7 @@ static inline unsigned long perf_upcall_unasked_pages(struct mm_struct *mm) { re
 static inline gfp_t perf_upcall_gfp(gfp_t gfp) { return gfp; }
 static inline bool perf_upcall_revive(unsigned long address) { return false; }
 static inline bool perf_upcall_is_area(const struct vm_area_struct *vma) { return false; }
+static inline bool perf_upcall_is_stand_in(void) { return false; }
 static inline bool perf_upcall_in_flight(void) { return false; }
 static inline bool perf_upcall_defers(const struct perf_event *event) { return false; }
 static inline bool perf_upcall_catch_trap(struct pt_regs *regs) { return false; }

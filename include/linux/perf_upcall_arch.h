@@ -6,6 +6,7 @@
  * <asm/perf_upcall.h> may define any of them inline, and supplies:
  *
  * struct arch_upcall	 The program's state while an upcall runs; zero at first.
+ * struct arch_upcall_thread  What a stand-in takes on, with a pt_regs named regs.
  * ARCH_UPCALL_AREA_END	 Areas go below this, where nothing of the program's grows.
  *
  * <asm/perf_upcall_rules.h> supplies arch_rules_follow_sp(), which may do nothing.
@@ -50,6 +51,15 @@ void arch_upcall_reset(struct arch_upcall *saved);
 void arch_upcall_restore(struct arch_upcall *saved, struct pt_regs *regs);
 /* The thread will take no more upcalls in this address space. */
 void arch_upcall_free(struct arch_upcall *saved);
+
+/*
+ * Copies the state of @task, which is the current one or on no CPU. If it is in
+ * flight, @saved has some of that.
+ */
+void arch_upcall_snapshot(struct arch_upcall_thread *thread, struct task_struct *task,
+			  const struct arch_upcall *saved);
+/* Makes all of that but its regs the current task's. */
+void arch_upcall_assume(const struct arch_upcall_thread *thread);
 
 /* Can this context read the thread's user memory, with page faults disabled? */
 bool arch_upcall_can_read(void);

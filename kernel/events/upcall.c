@@ -15,6 +15,8 @@
  *           tracepoint on the exit path.
  * Replay    A sample whose rules are all cached needs none of this: see
  *           upcall_replay.c.
+ * Ask       Anyone who may trace a thread can have its stack without a sample:
+ *           see upcall_ask.c.
  *
  * A walk only reads the program's state, which stands still meanwhile, so it
  * can always be abandoned and begun again. Two things rest on that:
@@ -28,6 +30,7 @@
 #include <linux/entry-common.h>
 #include <linux/irq_work.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
@@ -245,6 +248,13 @@ static __always_inline void upcall_answer(struct upcall_flight *flight, u16 stat
 	barrier();
 	awaited = READ_ONCE(task->awaited);
 	WRITE_ONCE(task->awaited, false);
+
+	upcall_ask_answer(flight, status, nr);
+	if (unlikely(awaited && flight && flight->ask)) {
+		/* A sample of the whole CPU has hit a stand-in, whose stack this is not. */
+		upcall_record_fallback(cookie, upcall_status(UNWIND_UPCALL_WORKER), 0);
+		awaited = false;
+	}
 
 	if (unlikely(!nr)) {
 		upcall_count_fallback(status);
@@ -466,17 +476,26 @@ static __always_inline unsigned int upcall_redirect(struct upcall_flight *flight
 	return UNWIND_UPCALL_NO_SLOT;
 }
 
-static noinline unsigned int upcall_alloc_flight(void)
+struct upcall_flight *upcall_flight_alloc(struct upcall_mm *um, gfp_t gfp)
+{
+	struct upcall_flight *flight = um ? kzalloc_obj(*flight, gfp) : NULL;
+
+	if (flight) {
+		flight->um = um;
+		flight->vacancy = -1;
+	}
+	return flight;
+}
+
+static noinline unsigned int upcall_first_flight(void)
 {
 	/* No upcall is in flight yet, so nothing else keeps these from reclaim. */
-	struct upcall_mm *um = upcall_mm_get(GFP_NOWAIT);
-	struct upcall_flight *flight = um ? kzalloc_obj(*flight, GFP_NOWAIT) : NULL;
+	struct upcall_mm *um = upcall_mm_get(current->mm, GFP_NOWAIT);
+	struct upcall_flight *flight = upcall_flight_alloc(um, GFP_NOWAIT);
 
 	if (!flight)
 		return UNWIND_UPCALL_NO_MEMORY;
 
-	flight->um = um;
-	flight->vacancy = -1;
 	flight->missed = instruction_pointer(task_pt_regs(current));
 	upcall_count_attach(flight);
 	/* A sample may look at it from now on. */
@@ -506,7 +525,7 @@ static __always_inline bool upcall_begin(struct pt_regs *regs)
 	if (unlikely(!arch_upcall_regs_ok(regs)))
 		reason = UNWIND_UPCALL_COMPAT;
 	else if (unlikely(!current->upcall.flight))
-		reason = upcall_alloc_flight();
+		reason = upcall_first_flight();
 	if (unlikely(reason)) {
 		upcall_decline(reason);
 		return false;
@@ -618,17 +637,32 @@ noinline bool upcall_hold_work(struct upcall_flight *flight)
 	return !__fatal_signal_pending(current);
 }
 
-unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work)
+/* Another CPU may have set the flag, for something that it wrote before. */
+static __always_inline void upcall_clear_flag(void)
+{
+	clear_thread_flag(TIF_UPCALL);
+	smp_mb__after_atomic();
+	barrier();
+}
+
+/* Returns true if it has saved the program's state for an upcall. */
+static __always_inline bool upcall_depart(struct pt_regs *regs)
+{
+	if (upcall_standing_in())
+		*regs = current->upcall.flight->ask->thread.regs;
+	upcall_ask_notice();
+	return READ_ONCE(current->upcall.cookie) && upcall_begin(regs);
+}
+
+static __always_inline unsigned long upcall_exit_work(struct pt_regs *regs, unsigned long ti_work)
 {
 	unsigned int verdict;
 
-	/* Only this CPU sets the flag, so program order is enough. */
-	clear_thread_flag(TIF_UPCALL);
-	barrier();
+	upcall_clear_flag();
 
 	if (perf_upcall_in_flight())
 		verdict = upcall_check(current->upcall.flight, regs);
-	else if (READ_ONCE(current->upcall.cookie) && upcall_begin(regs))
+	else if (upcall_depart(regs))
 		verdict = UPCALL_RESTART;
 	else
 		return ti_work;
@@ -649,6 +683,18 @@ unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_wor
 	if (tick_nohz_full_enabled())
 		upcall_watch(current->upcall.flight);
 	return ti_work & ~UPCALL_HELD_WORK;
+}
+
+unsigned long __perf_upcall_exit_work(struct pt_regs *regs, unsigned long ti_work)
+{
+	ti_work = upcall_exit_work(regs, ti_work);
+
+	/* The program must not run on in a stand-in. */
+	if (upcall_standing_in() && !perf_upcall_in_flight()) {
+		upcall_stand_in_leave();
+		do_exit(0);
+	}
+	return ti_work;
 }
 
 /* Starts an upcall from an NMI, if that takes no lock, no memory and no timer. */
@@ -696,8 +742,8 @@ void __perf_upcall_sched_out(void)
 /* Until the thread does return to user mode, its samples repeat this answer. */
 void perf_upcall_enter_guest(void)
 {
-	clear_thread_flag(TIF_UPCALL);
-	barrier();
+	upcall_clear_flag();
+	upcall_ask_notice();
 	if (READ_ONCE(current->upcall.cookie))
 		upcall_decline(UNWIND_UPCALL_WORKER);
 }
@@ -739,6 +785,7 @@ static void upcall_flush(unsigned int reason)
 	struct perf_upcall_task *task = &current->upcall;
 	struct upcall_flight *flight = task->flight;
 
+	upcall_ask_notice();
 	if (perf_upcall_in_flight())
 		upcall_abort(task_pt_regs(current), reason);
 	else if (READ_ONCE(task->cookie))

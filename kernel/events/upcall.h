@@ -3,6 +3,7 @@
 #ifndef _KERNEL_EVENTS_UPCALL_H
 #define _KERNEL_EVENTS_UPCALL_H
 
+#include <linux/completion.h>
 #include <linux/fs.h>
 #include <linux/jiffies.h>
 #include <linux/perf_upcall.h>
@@ -151,6 +152,8 @@ struct upcall_removal {
  * @watched: takes in the code that the walker has asked to have watched
  * @watched.start: its first address
  * @watched.end: the address after it, or 0
+ * @asks: who is waiting for the stack of one of its threads
+ * @ask_lock: protects that, and their answers
  * @removals: the latest of them, in a ring
  * @nr_removals: how many there have been
  * @lock: protects @flights and @removals, and @watched against readers of the mmap lock
@@ -184,11 +187,43 @@ struct upcall_mm {
 		unsigned long		start;
 		unsigned long		end;
 	} watched;
+	struct list_head		asks;
+	raw_spinlock_t			ask_lock;
 	struct upcall_removal		removals[UPCALL_REMOVALS];
 	u64				nr_removals;
 	spinlock_t			lock;
 	struct list_head		flights;
 	atomic_long_t			counters[UPCALL_NR_COUNTERS];
+};
+
+/**
+ * struct upcall_ask - a wait for a thread's stack
+ * @link: in &upcall_mm.asks
+ * @users: the task that asks, and the stand-in
+ * @task: the thread; only compared with, but by the task that asks
+ * @mm: its address space, which each user holds
+ * @depth: how many frames are wanted
+ * @caught: what an interrupt has made of the thread
+ * @thread: its registers, for the stand-in
+ * @cookie: that of its open request at the same time, or 0
+ * @done: completed with the answer:
+ * @status: UNWIND_UPCALL_MISC_*
+ * @stood_in: the stand-in gave it
+ * @chain: the frames, with room for a marker
+ */
+struct upcall_ask {
+	struct list_head		link;
+	refcount_t			users;
+	struct task_struct		*task;
+	struct mm_struct		*mm;
+	u32				depth;
+	int				caught;
+	struct arch_upcall_thread	thread;
+	u64				cookie;
+	struct completion		done;
+	u16				status;
+	bool				stood_in;
+	struct perf_callchain_entry	chain;
 };
 
 #define UPCALL_LESSONS_ORDER	4
@@ -211,6 +246,7 @@ struct upcall_lessons {
  * @um: its process
  * @area: the area that it used last, or NULL
  * @slot: the slot of @area that it used last, or NULL
+ * @ask: for a stand-in, whom it answers; else NULL
  * @job: the last that it gave to a worker, or NULL
  * @epoch: &upcall_mm.epoch when this walk began
  * @vdso: the vDSO that this walk runs in
@@ -242,6 +278,7 @@ struct upcall_flight {
 	struct upcall_mm	*um;
 	struct upcall_area	*area;
 	struct upcall_slot	*slot;
+	struct upcall_ask	*ask;
 	struct upcall_job	*job;
 	unsigned long		epoch;
 	unsigned long		vdso;
@@ -284,9 +321,51 @@ static inline u16 upcall_status(unsigned int reason)
 void upcall_enable(void);
 u64 upcall_request(struct perf_event *event, struct pt_regs *regs);
 void upcall_request_lesson(struct pt_regs *regs, u16 depth);
+struct upcall_flight *upcall_flight_alloc(struct upcall_mm *um, gfp_t gfp);
 void upcall_end(unsigned int verdict);
 void upcall_recover(struct pt_regs *regs, unsigned int cause);
 bool upcall_hold_work(struct upcall_flight *flight);
+
+/* upcall_ask.c */
+int upcall_thread_stack(struct unwind_upcall_stack *stack);
+void upcall_ask_put(struct upcall_ask *ask);
+void __upcall_ask_notice(struct upcall_mm *um);
+void __upcall_ask_answer(struct upcall_mm *um, struct upcall_flight *flight, u16 status, u32 nr);
+
+/* The current process's state, if somebody is waiting for the stack of any of its threads. */
+static inline struct upcall_mm *upcall_asked(void)
+{
+	struct upcall_mm *um = current->mm ? READ_ONCE(current->mm->upcall) : NULL;
+
+	return um && unlikely(!list_empty(&um->asks)) ? um : NULL;
+}
+
+static inline void upcall_ask_notice(void)
+{
+	struct upcall_mm *um = upcall_asked();
+
+	if (um)
+		__upcall_ask_notice(um);
+}
+
+static inline void upcall_ask_answer(struct upcall_flight *flight, u16 status, u32 nr)
+{
+	struct upcall_mm *um = upcall_asked();
+
+	if (um)
+		__upcall_ask_answer(um, flight, status, nr);
+}
+
+/* upcall_stand_in.c */
+int upcall_stand_in(struct upcall_ask *ask);
+void upcall_stand_in_leave(void);
+
+static inline bool upcall_standing_in(void)
+{
+	struct upcall_flight *flight = current->upcall.flight;
+
+	return flight && unlikely(flight->ask);
+}
 
 /* upcall_area.c */
 int upcall_layout_init(struct upcall_layout *layout, u32 nr_slots,
@@ -520,7 +599,7 @@ static __always_inline bool upcall_in_uprobe_step(void)
 }
 
 /* upcall_mm.c */
-struct upcall_mm *upcall_mm_get(gfp_t gfp);
+struct upcall_mm *upcall_mm_get(struct mm_struct *mm, gfp_t gfp);
 struct upcall_mm *upcall_mm_lock(void);
 unsigned int upcall_mm_prepare(struct upcall_flight *flight);
 int upcall_mm_register(struct upcall_mm *um, const struct upcall_layout *layout);
@@ -549,6 +628,8 @@ static inline bool upcall_vma_is_device(const struct vm_area_struct *vma)
 extern unsigned long sysctl_perf_event_upcall_max_kb;
 
 bool upcall_recording(void);
+void upcall_pool_hold(void);
+void upcall_pool_release(void);
 unsigned long upcall_pool_pages(void);
 unsigned long upcall_pool_overhead(const struct upcall_layout *layout);
 int upcall_pool_await_room(unsigned long nr_pages);
@@ -562,6 +643,16 @@ void upcall_record_slot(const struct upcall_slot *slot, u32 nr, u64 cookie,
 			u16 status);
 void upcall_record_fallback(u64 cookie, u16 status, u32 depth);
 void upcall_undo_uretprobes(struct perf_callchain_entry *entry);
+
+/* The last frame for a stack with @status, or 0. */
+static inline unsigned long upcall_marker(u16 status)
+{
+	unsigned int reason = UNWIND_UPCALL_MISC_REASON(status);
+
+	if (likely(reason <= UNWIND_UPCALL_ROOT) || reason == UNWIND_UPCALL_NO_VDSO)
+		return 0;
+	return arch_upcall_marker(reason);
+}
 
 /* upcall_replay.c */
 int upcall_replay_prepare(void);

@@ -62,8 +62,10 @@ struct vm_area_struct *upcall_fault_vma(struct mm_struct *mm, unsigned long addr
 
 	if (!vma || !(vma->vm_flags & need) || userfaultfd_armed(vma))
 		return NULL;
-	/* The kernel's own mappings have no file: the area, and the vDSO's data. */
-	return vma->vm_file && upcall_vma_is_device(vma) ? NULL : vma;
+	if (!upcall_vma_is_device(vma) || perf_upcall_is_area(vma))
+		return vma;
+	/* The vDSO's data has no file. Its fault maps the time namespace of whoever makes it. */
+	return vma->vm_file || upcall_standing_in() || upcall_in_job() ? NULL : vma;
 }
 
 /* As handle_mm_fault(), but the process pays for no page table of the pool's. */

@@ -24,14 +24,15 @@ static struct upcall_mm *upcall_mm_alloc(gfp_t gfp)
 		upcall_layout_init(&um->layout, 0, 0, 0);
 		spin_lock_init(&um->lock);
 		INIT_LIST_HEAD(&um->flights);
+		raw_spin_lock_init(&um->ask_lock);
+		INIT_LIST_HEAD(&um->asks);
 	}
 	return um;
 }
 
-/* Returns the current process's state, new if need be, or NULL. */
-struct upcall_mm *upcall_mm_get(gfp_t gfp)
+/* Returns the state of @mm, new if need be, or NULL. */
+struct upcall_mm *upcall_mm_get(struct mm_struct *mm, gfp_t gfp)
 {
-	struct mm_struct *mm = current->mm;
 	struct upcall_mm *um = READ_ONCE(mm->upcall);
 
 	if (um)
@@ -53,7 +54,7 @@ struct upcall_mm *upcall_mm_lock(void)
 	if (!READ_ONCE(current->mm->upcall))
 		upcall_enable();
 
-	um = upcall_mm_get(GFP_KERNEL_ACCOUNT);
+	um = upcall_mm_get(current->mm, GFP_KERNEL_ACCOUNT);
 	if (!um)
 		return ERR_PTR(-ENOMEM);
 	return mmap_write_lock_killable(current->mm) ? ERR_PTR(-EINTR) : um;

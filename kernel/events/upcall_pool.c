@@ -30,6 +30,8 @@
 #define UPCALL_REAP_PERIOD	HZ
 /* When to try again for an area that should be gone. */
 #define UPCALL_REAP_RETRY	(HZ / 10)
+/* Whoever has asked for one thread's stack is about to ask for the next. */
+#define UPCALL_LINGER		(HZ / 10)
 #define UPCALL_REAP_LOCK_NS	(10 * NSEC_PER_MSEC)
 
 unsigned long sysctl_perf_event_upcall_max_kb __read_mostly = UPCALL_POOL_MIN_KB;
@@ -46,6 +48,10 @@ static atomic_long_t upcall_pool_owed;
 /* Open events that defer their callchains, by attr.unwind_upcall. */
 static atomic_t upcall_events[2];
 
+/* Waits for a thread's stack, and when the last one ended, in jiffies. */
+static atomic_t upcall_holds;
+static unsigned long upcall_released = INITIAL_JIFFIES - UPCALL_LINGER - 1;
+
 static struct workqueue_struct *upcall_pool_wq __ro_after_init;
 static void upcall_reap(struct work_struct *work);
 static DECLARE_DELAYED_WORK(upcall_reaper, upcall_reap);
@@ -56,12 +62,13 @@ static void upcall_reap_in(unsigned long delay)
 		mod_delayed_work(upcall_pool_wq, &upcall_reaper, delay);
 }
 
-/* Could any event that is open, or BPF, cause an upcall? */
+/* Could any event that is open, or anything else, cause an upcall? */
 bool upcall_recording(void)
 {
 	int mode = READ_ONCE(sysctl_perf_event_upcall);
 
-	return mode == UPCALL_FOR_BPF ||
+	return mode == UPCALL_FOR_BPF || atomic_read(&upcall_holds) ||
+	       jiffies - READ_ONCE(upcall_released) <= UPCALL_LINGER ||
 	       (mode != UPCALL_NEVER && atomic_read(&upcall_events[true])) ||
 	       (mode == UPCALL_WHEN_DEFERRED && atomic_read(&upcall_events[false]));
 }
@@ -79,6 +86,20 @@ void perf_upcall_put_event(const struct perf_event *event)
 	if (event->attr.defer_callchain &&
 	    atomic_dec_and_test(&upcall_events[event->attr.unwind_upcall]))
 		upcall_reap_in(0);
+}
+
+/* Between these two, it is as if a recording were going on. */
+void upcall_pool_hold(void)
+{
+	atomic_inc(&upcall_holds);
+}
+
+void upcall_pool_release(void)
+{
+	WRITE_ONCE(upcall_released, jiffies);
+	/* Putting the worker off would hold up a recording's upcalls. */
+	if (atomic_dec_and_test(&upcall_holds) && !atomic_read(&upcall_events[true]))
+		upcall_reap_in(UPCALL_LINGER + 1);
 }
 
 unsigned long upcall_pool_pages(void)

@@ -14,10 +14,12 @@
 #define UPCALL_INFO_SIZE_V0	608
 #define UPCALL_AREA_SIZE_V0	40
 #define UPCALL_RUNTIME_SIZE_V0	48
+#define UPCALL_STACK_SIZE_V0	48
 
 static_assert(offsetofend(struct unwind_upcall_info, stacks) == UPCALL_INFO_SIZE_V0);
 static_assert(offsetofend(struct unwind_upcall_area, len) == UPCALL_AREA_SIZE_V0);
 static_assert(offsetofend(struct unwind_upcall_runtime, errno_offset) == UPCALL_RUNTIME_SIZE_V0);
+static_assert(offsetofend(struct unwind_upcall_stack, reserved) == UPCALL_STACK_SIZE_V0);
 
 /* Returns the size that the caller gave its structure, or an error. */
 static int upcall_copy_in(void *to, size_t size, size_t min_size, void __user *from)
@@ -177,6 +179,25 @@ static int upcall_remove_runtime(unsigned long id)
 	return err;
 }
 
+static int upcall_get_stack(void __user *arg)
+{
+	struct unwind_upcall_stack stack;
+	int size, err;
+
+	size = upcall_copy_in(&stack, sizeof(stack), UPCALL_STACK_SIZE_V0, arg);
+	if (size < 0)
+		return size;
+	if (stack.flags || stack.reserved)
+		return -EINVAL;
+	if (stack.max_frames < 2 || stack.max_frames > UNWIND_UPCALL_MAX_DEPTH + 1)
+		return -ERANGE;
+
+	err = upcall_thread_stack(&stack);
+	if (err)
+		return err;
+	return copy_to_user(arg, &stack, min_t(size_t, size, sizeof(stack))) ? -EFAULT : 0;
+}
+
 int perf_upcall_prctl(unsigned long op, unsigned long arg, unsigned long unused1,
 		      unsigned long unused2)
 {
@@ -198,6 +219,8 @@ int perf_upcall_prctl(unsigned long op, unsigned long arg, unsigned long unused1
 		return upcall_set_runtime((void __user *)arg, true);
 	case UNWIND_UPCALL_REMOVE_RUNTIME:
 		return upcall_remove_runtime(arg);
+	case UNWIND_UPCALL_THREAD_STACK:
+		return upcall_get_stack((void __user *)arg);
 	default:
 		return -EINVAL;
 	}

@@ -212,14 +212,10 @@ static void upcall_record_offer(struct perf_event *event, void *record)
 
 static __always_inline void upcall_record_send(struct upcall_record *record, u16 status)
 {
-	unsigned int reason = UNWIND_UPCALL_MISC_REASON(status);
-
 	record->misc = PERF_RECORD_MISC_USER | status;
-	if (unlikely(reason > UNWIND_UPCALL_ROOT) && reason != UNWIND_UPCALL_NO_VDSO) {
-		record->marker = arch_upcall_marker(reason);
-		if (record->marker)
-			record->misc |= UNWIND_UPCALL_MISC_MARKED;
-	}
+	record->marker = upcall_marker(status);
+	if (unlikely(record->marker))
+		record->misc |= UNWIND_UPCALL_MISC_MARKED;
 	perf_upcall_iterate(upcall_record_offer, record);
 }
 
@@ -263,8 +259,8 @@ void upcall_record_fallback(u64 cookie, u16 status, u32 depth)
 
 	guard(rcu)();
 
-	/* A worker's user registers were never any program's. */
-	if (!(current->flags & PF_USER_WORKER))
+	/* A worker's user registers were never any program's, and a stand-in's are another's. */
+	if (!(current->flags & PF_USER_WORKER) && !upcall_standing_in())
 		ctx.entry = get_callchain_entry(&rctx);
 
 	if (ctx.entry) {

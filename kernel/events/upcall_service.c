@@ -152,7 +152,8 @@ void perf_upcall_syscall(struct pt_regs *regs)
 		ret = upcall_gone(flight, operand);
 		break;
 	case VUNWIND_SERVICE_SAVE_FPU:
-		ret = arch_upcall_save_extra(&flight->arch, operand, UPCALL_GFP);
+		/* The thread may wake, so a stand-in must not write its errno back. */
+		ret = arch_upcall_save_extra(&flight->arch, flight->ask ? 0 : operand, UPCALL_GFP);
 		break;
 	case VUNWIND_SERVICE_URETPROBE:
 		ret = upcall_uretprobe(operand);

@@ -6,6 +6,7 @@
  */
 #include <linux/mm.h>
 #include <linux/perf_upcall_arch.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -13,6 +14,8 @@
 #include <asm/fsgsbase.h>
 #include <asm/gsseg.h>
 #include <asm/pkru.h>
+#include <asm/shstk.h>
+#include <asm/tsc.h>
 
 /* Off the fast path, but for a process with a runtime once in every upcall. */
 struct arch_upcall_extra {
@@ -208,4 +211,42 @@ void arch_upcall_recover(struct arch_upcall *saved, struct pt_regs *regs,
 
 	x86_upcall_jump(regs, vdso + vdso64_image.sym_vunwind_recover, slot);
 	regs->si = cause;
+}
+
+void arch_upcall_snapshot(struct arch_upcall_thread *thread, struct task_struct *task,
+			  const struct arch_upcall *saved)
+{
+	thread->regs = saved ? saved->regs : *task_pt_regs(task);
+	thread->fsbase = x86_fsbase_read_task(task);
+	thread->gsbase = x86_gsbase_read_task(task);
+	thread->pkru = task == current ? read_pkru() : task->thread.pkru;
+	thread->no_tsc = test_tsk_thread_flag(task, TIF_NOTSC);
+
+	if (saved && saved->extra_saved) {
+		thread->fsbase = saved->extra->fsbase;
+		thread->gsbase = saved->extra->gsbase;
+		thread->pkru = saved->extra->pkru;
+	}
+	if (saved && saved->pkru_saved)
+		thread->pkru = saved->pkru;
+}
+
+void arch_upcall_assume(const struct arch_upcall_thread *thread)
+{
+	/* Its parent may have a shadow stack, but it has none. */
+	reset_thread_features();
+	if (thread->no_tsc)
+		disable_TSC();
+
+	guard(preempt)();
+
+	loadsegment(ds, 0);
+	loadsegment(es, 0);
+	loadsegment(fs, 0);
+	load_gs_index(0);
+	x86_fsbase_write_cpu(thread->fsbase);
+	x86_gsbase_write_cpu_inactive(thread->gsbase);
+	current->thread.fsbase = thread->fsbase;
+	current->thread.gsbase = thread->gsbase;
+	write_pkru(thread->pkru);
 }

@@ -133,6 +133,19 @@
  * ENOENT  no such id
  */
 #define UNWIND_UPCALL_REMOVE_RUNTIME	5
+/*
+ * arg: struct unwind_upcall_stack *. Gives the user stack of any thread as it is
+ * now. One that is in the kernel is neither woken nor made to wait: a short-lived
+ * child of the caller takes the upcall in its place.
+ *
+ * EACCES      the caller may not attach to the thread with ptrace
+ * EAGAIN      the caller may not have another child
+ * EOPNOTSUPP  also: kernel.perf_event_upcall is 0
+ * ERANGE      max_frames is outside its limits
+ * ESRCH       no such thread, or it has no address space
+ * ETIMEDOUT   it has been in the single step of a uprobe for a second
+ */
+#define UNWIND_UPCALL_THREAD_STACK	6
 
 #define UNWIND_UPCALL_MAX_RUNTIMES	8
 
@@ -209,6 +222,37 @@ struct unwind_upcall_info {
 	__u64 eh_frame_lookups;
 	__u64 pool_resident;
 	__u64 replayed;
+};
+
+/* unwind_upcall_stack::state: the thread did not take the upcall itself. */
+#define UNWIND_UPCALL_STACK_STOOD_IN	(1 << 0)
+
+/**
+ * struct unwind_upcall_stack - a thread's user stack
+ * @size: the size of this structure
+ * @flags: zero
+ * @tid: the thread, in the caller's PID namespace
+ * @max_frames: the length of @frames, from 2 to UNWIND_UPCALL_MAX_DEPTH + 1. One
+ *	entry is kept for a marker.
+ * @frames: address of an array of __u64, for the frames as a deferred callchain has them
+ * @nr: out: how many there are. 0 if the thread exits, execs or is a worker.
+ * @status: out: UNWIND_UPCALL_MISC_*
+ * @cookie: out: that of the thread's samples which still wait for this very stack,
+ *	or 0. Their record comes all the same when the thread wakes.
+ * @state: out: UNWIND_UPCALL_STACK_*
+ * @reserved: zero
+ */
+struct unwind_upcall_stack {
+	__u32 size;
+	__u32 flags;
+	__s32 tid;
+	__u32 max_frames;
+	__u64 frames;
+	__u32 nr;
+	__u32 status;
+	__u64 cookie;
+	__u32 state;
+	__u32 reserved;
 };
 
 /**
@@ -302,6 +346,10 @@ struct unwind_upcall_range {
  * interrupted at an arbitrary instruction, and the callback can be abandoned at
  * any of its own, so it takes no lock, allocates nothing, calls nothing that is
  * bound lazily, and publishes what it writes with one last store.
+ *
+ * For a thread that sleeps it runs on a stand-in, with that thread's registers and
+ * segment bases. The thread may wake meanwhile, and then the result is dropped.
+ * There errno does not get its value back.
  *
  * A callback that faults, traps, makes a system call or is too slow is
  * abandoned, as if it had returned UNWIND_UPCALL_FAILED. One that is too slow

@@ -45,6 +45,14 @@ struct arch_upcall {
 	struct arch_upcall_extra	*extra;
 };
 
+struct arch_upcall_thread {
+	struct pt_regs	regs;
+	unsigned long	fsbase;
+	unsigned long	gsbase;
+	u32		pkru;
+	bool		no_tsc;
+};
+
 void x86_upcall_restore_extra(struct arch_upcall *saved);
 
 static __always_inline unsigned int arch_upcall_obstacle(void)
