@@ -82,6 +82,15 @@ struct unwind_upcall_info upcall_system_info(void);
 /* Registers a runtime that has only a callback. Returns its id. */
 int add_callback(int (*callback)(struct unwind_upcall_context *), void *arg);
 
+/* A thread's stack, by UNWIND_UPCALL_THREAD_STACK. */
+struct asked {
+	struct unwind_upcall_stack request;
+	struct stack stack;
+	__u64 frames[128];
+};
+
+int ask_for_stack(struct asked *asked, pid_t tid);
+
 const char *reason_name(unsigned int reason);
 /* The address of a cut reason's marker, or 0. */
 __u64 reason_marker(unsigned int reason);

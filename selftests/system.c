@@ -230,3 +230,25 @@ long self_interrupts(int cpu)
 		strtol(at, &at, 10);
 	return strtol(at, NULL, 10);
 }
+
+int ask_for_stack(struct asked *asked, pid_t tid)
+{
+	struct unwind_upcall_stack *request = &asked->request;
+	int err;
+
+	*request = (struct unwind_upcall_stack) {
+		.size = sizeof(*request),
+		.tid = tid,
+		.max_frames = sizeof(asked->frames) / sizeof(asked->frames[0]),
+		.frames = (__u64)asked->frames,
+	};
+	err = upcall_prctl(UNWIND_UPCALL_THREAD_STACK, request);
+	asked->stack = (struct stack) {
+		.tid = tid,
+		.misc = request->status,
+		.reason = UNWIND_UPCALL_MISC_REASON(request->status),
+		.nr = request->nr,
+		.ips = asked->frames,
+	};
+	return err;
+}
