@@ -31,7 +31,7 @@ endef
 $(foreach build,plain asan fuzz,$(eval $(call walker_rules,$(build))))
 -include $(wildcard build/host/*/*/*.d)
 
-FUZZERS := $(addprefix build/host/fuzz-,sframe eh object runtime)
+FUZZERS := $(addprefix build/host/fuzz-,sframe eh object code runtime)
 
 $(FUZZERS): build/host/%: build/host/fuzz/tests/%.o build/host/fuzz/tests/fuzz.o \
 		$(WALKER_fuzz)
@@ -44,6 +44,14 @@ build/host/stepper.o: build/host/plain/tests/stepper.o build/host/plain/tests/pr
 build/host/stepper.so: build/host/stepper.o
 	gcc -shared -Wl,-z,now,-Bsymbolic -o $@ $<
 
+build/host/hidden.so: build/host/plain/tests/hidden.o build/host/plain/tests/process.o \
+		$(WALKER_plain)
+	gcc -shared -Wl,-z,now,-Bsymbolic -o $@ $^
+
+build/host/tracer: build/host/%: build/host/plain/tests/%.o build/host/plain/tests/mirror.o \
+		build/host/plain/tests/process.o $(WALKER_plain)
+	gcc -pie -o $@ $^
+
 build/host/print-rows: build/host/%: build/host/plain/tests/%.o \
 		build/host/plain/tests/process.o $(WALKER_plain)
 	gcc -o $@ $^
@@ -54,6 +62,10 @@ build/host/test-decoders: build/host/%: build/host/asan/tests/%.o \
 
 build/host/test-walk: build/host/%: build/host/plain/tests/%.o \
 		build/host/plain/tests/process.o build/host/plain/tests/shapes.o $(WALKER_plain)
+	gcc -o $@ $^
+
+build/host/test-derive: build/host/%: build/host/plain/tests/%.o \
+		build/host/plain/tests/process.o $(WALKER_plain) tests/walker/bare.S
 	gcc -o $@ $^
 
 build/host/test-objects: build/host/%: build/host/plain/tests/%.o \
@@ -98,7 +110,7 @@ fuzz: $(FUZZERS) ## Fuzz the walker, for FUZZ_SECONDS=1800 of CPU time each
 
 PROGRAMS += $(CHECK)
 TEST_PROGRAMS += $(FUZZERS) build/bench/host \
-	$(addprefix build/host/,stepper.so print-rows vunwind-check)
-HOST_SUITES += $(addprefix build/host/test-,decoders objects walk)
-HOST_SUITES += $(addprefix tests/walker/,structure rows steps fuzz)
+	$(addprefix build/host/,stepper.so hidden.so tracer print-rows vunwind-check)
+HOST_SUITES += $(addprefix build/host/test-,decoders derive objects walk)
+HOST_SUITES += $(addprefix tests/walker/,structure rows hidden steps traced fuzz)
 HOST_SUITES += tests/tools/check-command tests/kinds/headerless

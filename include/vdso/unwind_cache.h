@@ -49,10 +49,16 @@ enum vunwind_kind {
 	VUNWIND_KIND_ROOT,
 	VUNWIND_KIND_NO_TABLE,
 	VUNWIND_KIND_BAD_TABLE,
+	VUNWIND_KIND_DERIVED,	/* from the code: CFA = a register + an offset */
 };
 
-/* The locals of every kind but SP: too many for the fast loop's bound. */
+/* The locals of the kinds that have no caller, and of FP: too many for the fast loop's bound. */
 #define VUNWIND_NOT_SP		0xffffffffU
+
+/* Those of a derived rule are too many as well, and hold its register and its offset. */
+#define VUNWIND_DERIVED_LOCALS(reg, offset)	(0xe0000000U | (reg) << 24 | (offset))
+#define VUNWIND_DERIVED_REG(locals)		((locals) >> 24 & 15)
+#define VUNWIND_DERIVED_OFFSET(locals)		((locals) & 0xffffff)
 
 #define VUNWIND_SAVES_IN_ROW	0x8000	/* they do not fit */
 #define VUNWIND_SAVES_LOST	0xffff	/* the table does not say */

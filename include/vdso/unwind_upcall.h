@@ -125,7 +125,7 @@ struct vunwind_runtime {
  * @nr: from the walker: frames so far. The kernel zeroes it, and takes that
  *	many frames from an aborted upcall too.
  * @status: from the walker: UNWIND_UPCALL_MISC_* but MARKED, for the kernel
- *	adds the last marker. Zeroed likewise.
+ *	adds the last marker. See vunwind_status_flags(). Zeroed likewise.
  * @runtime: from the walker: 1 + the index of the runtime whose callback is
  *	running, or 0. Zeroed likewise.
  * @misses: from the walker: rules that were not in the cache. Zeroed likewise.
@@ -154,6 +154,16 @@ struct vunwind_slot {
 	struct vunwind_runtime runtimes[UNWIND_UPCALL_MAX_RUNTIMES];
 	__u64 frames[UNWIND_UPCALL_MAX_DEPTH];
 };
+
+/* The walker sets GUESSED for a guess, and DERIVED for a derived rule. This is the ABI's way. */
+static inline __u32 vunwind_status_flags(__u32 status)
+{
+	__u32 flags = status & (UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_GAP);
+
+	if ((status & UNWIND_UPCALL_MISC_DERIVED) && !(status & UNWIND_UPCALL_MISC_GUESSED))
+		flags |= UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
+	return flags;
+}
 
 #endif /* __ASSEMBLY__ */
 

@@ -26,6 +26,8 @@ struct mapping {
 
 const char vunwind_markers[UNWIND_UPCALL_MAX_REASONS * VUNWIND_MARKER_SIZE];
 unsigned long process_lookups, process_watches, process_faults;
+const char *process_maps = "/proc/self/maps";
+bool (*process_on_fault)(u64 addr);
 
 static struct mapping mappings[MAX_MAPPINGS];
 static unsigned int nr_mappings;
@@ -75,14 +77,14 @@ static void find_header(struct mapping *m)
 u64 process_refresh(void)
 {
 	static char text[MAX_MAPPINGS * 256];
-	int saved = errno, fd = open("/proc/self/maps", O_RDONLY);
+	int saved = errno, fd = open(process_maps, O_RDONLY);
 	size_t len = 0;
 	char *line, *end;
 	u64 hash = 0;
 	ssize_t got;
 
 	if (fd < 0)
-		err(1, "/proc/self/maps");
+		err(1, "%s", process_maps);
 	while ((got = read(fd, text + len, sizeof(text) - 1 - len)) > 0)
 		len += got;
 	close(fd);
@@ -108,6 +110,16 @@ u64 process_refresh(void)
 	return generation;
 }
 
+const struct vunwind_map *process_mapping(u64 addr)
+{
+	unsigned int i;
+
+	for (i = 0; i < nr_mappings; i++)
+		if (addr >= mappings[i].map.start && addr < mappings[i].map.end)
+			return &mappings[i].map;
+	return NULL;
+}
+
 static struct vunwind_slot *current_slot;
 
 long vunwind_service(unsigned long service, u64 operand)
@@ -129,8 +141,10 @@ long vunwind_service(unsigned long service, u64 operand)
 	return 0;
 }
 
-static void on_fault(int sig)
+static void on_fault(int sig, siginfo_t *info, void *context)
 {
+	if (process_on_fault && process_on_fault((u64)info->si_addr))
+		return;
 	if (!innermost) {
 		signal(sig, SIG_DFL);
 		return;
@@ -161,7 +175,7 @@ int vunwind_call(struct unwind_upcall_context *ctx, u64 callback)
 
 struct vunwind_slot *process_slot(u32 cache_size)
 {
-	struct sigaction action = { .sa_handler = on_fault, .sa_flags = SA_NODEFER };
+	struct sigaction action = { .sa_sigaction = on_fault, .sa_flags = SA_NODEFER | SA_SIGINFO };
 	size_t size = VUNWIND_SLOT_SIZE + cache_size;
 	struct vunwind_slot *slot;
 	char *area;

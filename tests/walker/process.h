@@ -16,8 +16,28 @@ struct vunwind_slot *process_slot(u32 cache_size);
 /* Reads the mappings again. Returns the generation. Safe in a signal handler. */
 u64 process_refresh(void);
 
+/* To walk another process: its list of mappings, and what makes an address readable here. */
+extern const char *process_maps;
+extern bool (*process_on_fault)(u64 addr);
+
 /* How many lookups and watches the walker has asked for, and how often it has faulted. */
 extern unsigned long process_lookups, process_watches, process_faults;
+
+/* The mapping at @addr, or NULL. */
+const struct vunwind_map *process_mapping(u64 addr);
+
+/* For the oracles, which may not ask the walker. */
+static inline bool process_is_call(const u8 *insn)
+{
+	while ((*insn & 0xf0) == 0x40 || (*insn & 0xfc) == 0x64 || *insn == 0x3e || *insn == 0xf2)
+		insn++;
+	return *insn == 0xe8 || (*insn == 0xff && (insn[1] >> 3 & 7) == 2);
+}
+
+static inline bool process_is_system_call(const u8 *insn)
+{
+	return insn[0] == 0x0f && insn[1] == 0x05;
+}
 
 void process_set_regs(struct vunwind_slot *slot, const ucontext_t *context);
 

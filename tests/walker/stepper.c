@@ -29,13 +29,12 @@
 #define TRAP_FLAG	0x100
 #define MAX_DEPTH	UNWIND_UPCALL_DEFAULT_DEPTH
 #define MAX_PLACES	256
-#define SYSCALL_INSN	0x050f
 
 /* From best to worst. */
-enum verdict { WHOLE, GUESSED, BOTH_FAIL, CUT, MISGUESSED, AS_LIBGCC, WRONG, NR_VERDICTS };
+enum verdict { WHOLE, DERIVED, GUESSED, BOTH_FAIL, CUT, MISGUESSED, AS_LIBGCC, WRONG, NR_VERDICTS };
 
 static const char *const verdict_names[NR_VERDICTS] = {
-	"whole", "guessed", "both_fail", "cut", "misguessed", "as_libgcc", "wrong",
+	"whole", "derived", "guessed", "both_fail", "cut", "misguessed", "as_libgcc", "wrong",
 };
 
 struct call {
@@ -116,6 +115,7 @@ static bool same_as_libgcc(const struct vunwind_slot *slot, unsigned int bad)
 static enum verdict judge(const struct vunwind_slot *slot, int reason)
 {
 	bool guessed = slot->status & UNWIND_UPCALL_MISC_GUESSED;
+	bool derived = slot->status & UNWIND_UPCALL_MISC_DERIVED;
 	unsigned int right = slot->frames[0] == last_pc;
 
 	while (right && right < slot->nr && right <= truth.depth &&
@@ -124,7 +124,7 @@ static enum verdict judge(const struct vunwind_slot *slot, int reason)
 	if (reason != UNWIND_UPCALL_ROOT)
 		return libgcc_is_right() ? CUT : BOTH_FAIL;
 	if (right == slot->nr && right == truth.depth + 1)
-		return guessed ? GUESSED : WHOLE;
+		return guessed ? GUESSED : derived ? DERIVED : WHOLE;
 	if (guessed)
 		return libgcc_is_right() ? CUT : MISGUESSED;
 	return same_as_libgcc(slot, right) ? AS_LIBGCC : WRONG;
@@ -135,7 +135,7 @@ static void tally(enum verdict verdict)
 	struct place *place;
 
 	counts[verdict]++;
-	if (verdict == WHOLE)
+	if (verdict <= DERIVED)
 		return;
 	for (place = places; place < places + MAX_PLACES; place++) {
 		if (!place->count || (place->pc == last_pc && place->verdict == verdict)) {
@@ -162,27 +162,20 @@ static void check(const ucontext_t *context)
 	tally(verdict);
 }
 
-static bool is_call(const u8 *insn)
-{
-	while ((*insn & 0xf0) == 0x40 || (*insn & 0xfc) == 0x64 || *insn == 0x3e || *insn == 0xf2)
-		insn++;
-	return *insn == 0xe8 || (*insn == 0xff && (insn[1] >> 3 & 7) == 2);
-}
-
 /* Brings the truth up to date with the instruction at last_pc. */
 static void follow(u64 pc, u64 sp)
 {
 	u64 insn = last_pc;
 
 	/* The instruction after a system call runs before the next trap. */
-	if (insn && vunwind_u8(insn) == (u8)SYSCALL_INSN && vunwind_u16(insn) == SYSCALL_INSN) {
+	if (insn && process_is_system_call((const u8 *)insn)) {
 		if ((last_ax >= SYS_mmap && last_ax <= SYS_brk) || last_ax == SYS_mremap)
 			warm->generation = process_refresh();
 		insn += 2;
 	}
 	while (truth.depth && truth.calls[truth.depth - 1].at < sp)
 		truth.depth--;
-	if (insn && insn != pc && sp == last_sp - 8 && is_call((const u8 *)insn)) {
+	if (insn && insn != pc && sp == last_sp - 8 && process_is_call((const u8 *)insn)) {
 		if (truth.depth == MAX_DEPTH - 1)
 			abort();
 		truth.calls[truth.depth++] = (struct call){ vunwind_u64(sp), sp };

@@ -8,6 +8,7 @@
 
 #include "lib/tap.h"
 #include "object.h"
+#include "unwind/cache.h"
 
 #define PAGE		4096UL
 #define MIB		(1UL << 20)
@@ -25,6 +26,8 @@ static void (*in_callee)(void);
 static u64 truth[32];
 static unsigned int depth;
 static int wanted;
+/* The flags that the status must have. */
+static u32 flags;
 
 /* Calls its third argument with the first two, and keeps its own CFA in rbx. */
 __asm__(".text\n"
@@ -88,7 +91,7 @@ static void check_result(int reason)
 	unsigned int i;
 
 	CHECK_EQ(reason, wanted);
-	CHECK(!(slot->status & UNWIND_UPCALL_MISC_GUESSED));
+	CHECK_EQ(slot->status & ~UNWIND_UPCALL_MISC_REASON_MASK, flags);
 	CHECK(wanted == ROOT ? slot->nr == depth : slot->nr >= 2 && slot->nr <= 3);
 	/* The fourth frame is run()'s, at another call than that of backtrace(). */
 	for (i = 1; i < slot->nr && i < depth; i++)
@@ -96,13 +99,12 @@ static void check_result(int reason)
 			CHECK_EQ(slot->frames[i], truth[i] - 1);
 }
 
-static unsigned int from_sframe;
+static unsigned int from_sframe, untabled;
 
 static void walk_in_each_way(void)
 {
 	check_result(process_walk(slot));
-	CHECK_EQ(slot->sframe_lookups + slot->eh_frame_lookups + (wanted == UNWIND_UPCALL_NO_TABLE),
-		 slot->misses);
+	CHECK_EQ(slot->sframe_lookups + slot->eh_frame_lookups + untabled, slot->misses);
 	from_sframe = slot->sframe_lookups;
 	check_result(process_walk(slot));
 	check_result(process_walk_carefully(slot));
@@ -123,6 +125,15 @@ static void expect_whole(object_fn *function)
 	expect(function, DECOY, ROOT);
 }
 
+static void expect_derived(object_fn *function)
+{
+	flags = UNWIND_UPCALL_MISC_DERIVED;
+	untabled = 1;
+	expect(function, DECOY, ROOT);
+	flags = 0;
+	untabled = 0;
+}
+
 /* Which table */
 
 static void either_table_alone_serves(void)
@@ -133,7 +144,7 @@ static void either_table_alone_serves(void)
 	CHECK_EQ(from_sframe, 1);
 	expect_whole(OBJECT(.sframe_version = 3, .sframe_cfa = OBJECT_CFA));
 	CHECK_EQ(from_sframe, 1);
-	expect(OBJECT(), 0, UNWIND_UPCALL_NO_TABLE);
+	expect_derived(OBJECT());
 }
 
 static void sframe_3_overrules_a_wrong_eh_frame(void)
@@ -171,6 +182,17 @@ static void eh_frame_mends_an_implausible_step(void)
 	expect(object_load(object), (u64)call_plainly + 1, ROOT);
 }
 
+static void the_code_mends_a_wrong_table(void)
+{
+	const struct object object = { .eh_cfa = OBJECT_BAD_CFA };
+
+	flags = UNWIND_UPCALL_MISC_DERIVED;
+	expect(object_load(object), 0, ROOT);
+	expect(object_load(object), (u64)truth, ROOT);
+	expect(object_load(object), (u64)call_plainly + 1, ROOT);
+	flags = 0;
+}
+
 static void walk_until_warm(void)
 {
 	walk_in_each_way();
@@ -188,16 +210,17 @@ static void eh_frame_restores_the_other_registers(void)
 	    call_with_rbx, walk_until_warm);
 	CHECK(from_sframe);
 
-	/* But not from a row that has another CFA. */
-	wanted = UNWIND_UPCALL_NO_REGISTER;
+	/* But not from a row that has another CFA. Then the caller's code has to tell. */
+	flags = UNWIND_UPCALL_MISC_DERIVED;
 	run(OBJECT(.sframe_version = 3, .sframe_cfa = OBJECT_CFA, .eh_cfa = OBJECT_BAD_CFA), 0,
 	    call_with_rbx, walk_in_each_way);
+	flags = 0;
 }
 
 static void blank_sframe_is_no_table(void)
 {
 	expect_whole(OBJECT(.sframe_version = 3, .sframe_blank = true, .eh_cfa = OBJECT_CFA));
-	expect(OBJECT(.sframe_version = 3, .sframe_blank = true), 0, UNWIND_UPCALL_NO_TABLE);
+	expect_derived(OBJECT(.sframe_version = 3, .sframe_blank = true));
 }
 
 /* Where the parts lie */
@@ -223,7 +246,7 @@ static void program_headers_in_a_later_segment(void)
 
 static void program_headers_that_are_not_mapped(void)
 {
-	expect(OBJECT(.headers = MIB, .eh_cfa = OBJECT_CFA), 0, UNWIND_UPCALL_NO_TABLE);
+	expect_derived(OBJECT(.headers = MIB, .eh_cfa = OBJECT_CFA));
 }
 
 static void two_segments_of_code_in_one_page(void)
@@ -295,7 +318,7 @@ static void a_library_of_data_is_not_read_through(void)
 						SAME(2 * PAGE, 64 * MIB, R) });
 	unsigned int i, pages = 0;
 
-	expect(function, 0, UNWIND_UPCALL_NO_TABLE);
+	expect_derived(function);
 	CHECK_EQ(mincore((char *)function + PAGE, 64 * MIB, resident), 0);
 	for (i = 0; i < ARRAY_SIZE(resident); i++)
 		pages += resident[i] & 1;
@@ -307,15 +330,19 @@ static unsigned int postponed;
 
 static void walk_until_done(void)
 {
-	int reason;
+	struct vunwind_walk walk = { .slot = slot };
 
+	vunwind_cache_open(&walk, slot->cache_size);
 	for (postponed = 0; postponed < 100; postponed++) {
-		reason = process_walk(slot);
-		if (reason != UNWIND_UPCALL_TIMEOUT)
+		process_walk(slot);
+		if (vunwind_cached_call(&walk, truth[1]))
 			break;
-		CHECK_EQ(slot->nr, 2);
+		/* Meanwhile a short way to the return serves. */
+		CHECK_EQ(slot->status, ROOT << UNWIND_UPCALL_MISC_REASON_SHIFT |
+				       UNWIND_UPCALL_MISC_DERIVED);
+		CHECK_EQ(slot->nr, depth);
 	}
-	check_result(reason);
+	check_result(UNWIND_UPCALL_MISC_REASON(slot->status));
 }
 
 static void a_long_index_or_search_is_spread_over_walks(void)
@@ -334,8 +361,9 @@ static void a_long_index_or_search_is_spread_over_walks(void)
 
 	object.eh_cfa = 0;
 	object.loads[2].size = 7 * MIB;
-	wanted = UNWIND_UPCALL_NO_TABLE;
+	flags = UNWIND_UPCALL_MISC_DERIVED;
 	run(object_load(object), 0, call_plainly, walk_until_done);
+	flags = 0;
 	CHECK_EQ(postponed, 3);
 }
 
@@ -347,6 +375,7 @@ int main(void)
 		TEST(eh_frame_overrules_older_sframe),
 		TEST(eh_frame_fills_the_holes_of_sframe_3),
 		TEST(eh_frame_mends_an_implausible_step),
+		TEST(the_code_mends_a_wrong_table),
 		TEST(eh_frame_restores_the_other_registers),
 		TEST(blank_sframe_is_no_table),
 		TEST(program_headers_in_a_later_segment),

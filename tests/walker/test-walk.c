@@ -242,7 +242,7 @@ __asm__(".text\n"
 	"returns:	.cfi_startproc; ret; .cfi_endproc\n"
 	"jumps:		.cfi_startproc; nop; jmp no_table; .cfi_endproc\n"
 	"dispatches:	.cfi_startproc; nop; jmp *%rax; .cfi_endproc\n"
-	"no_table:	hlt; hlt\n"
+	"no_table:	jmp 1f; 1: jmp 1b\n"
 	"at_return:	ret\n"
 	"	.cfi_startproc; .cfi_undefined %rip\n"
 	"	call no_table;	 after_direct:\n"
@@ -283,16 +283,22 @@ static void check_guess(u32 frames, const char *outermost)
 
 static void the_top_of_the_stack_counts_if_its_call_can_lead_here(void)
 {
-	const char *const good[] = { after_direct, after_tail_call, after_dispatch, after_indirect };
+	const char *const proven[] = { after_direct, after_tail_call };
+	const char *const good[] = { after_dispatch, after_indirect };
 	const char *const stale[] = { after_other, after_thunk };
 	unsigned int i;
 
+	for (i = 0; i < ARRAY_SIZE(proven); i++) {
+		enter_without_table(no_table + 2, proven[i]);
+		check_cut(UNWIND_UPCALL_ROOT, 2);
+		CHECK_EQ(slot->status & ~UNWIND_UPCALL_MISC_REASON_MASK, UNWIND_UPCALL_MISC_DERIVED);
+	}
 	for (i = 0; i < ARRAY_SIZE(good); i++) {
-		enter_without_table(no_table + 1, good[i]);
+		enter_without_table(no_table + 2, good[i]);
 		check_guess(2, good[i]);
 	}
 	for (i = 0; i < ARRAY_SIZE(stale); i++) {
-		enter_without_table(no_table + 1, stale[i]);
+		enter_without_table(no_table + 2, stale[i]);
 		check_cut(UNWIND_UPCALL_NO_TABLE, 1);
 	}
 }
@@ -338,49 +344,6 @@ static void a_chain_may_lead_to_another_stack_but_not_below_sp(void)
 	check_cut(UNWIND_UPCALL_NO_TABLE, 1);
 	make_chain(sp - 31, 1, after_indirect);
 	check_cut(UNWIND_UPCALL_NO_TABLE, 1);
-}
-
-/* Some bytes of code without a table, and how many words they pop; -1 if that is not told. */
-struct ahead {
-	int pops;
-	u8 bytes[24];
-};
-
-static void the_instructions_ahead_tell_only_if_they_leave_the_stack_alone(void)
-{
-	static const struct ahead cases[] = {
-		/* imul %rbp,%rbp; dec %rdi; jnz back; add $8,%rsp; pop %rbp; ret */
-		{ 2, "\x48\x0f\xaf\xed\x48\xff\xcf\x75\xf7\x48\x83\xc4\x08\x5d\xc3" },
-		/* mov 0x100(%rsp,%rax,8),%r12; movabs $0xc3..,%r9; pop %r12; ret */
-		{ 1, "\x4c\x8b\xa4\xc4\0\1\0\0\x49\xb9\xc3\xc3\xc3\xc3\xc3\xc3\xc3\xc3\x41\x5c\xc3" },
-		/* pop %rbp; cmp 0x340(%r15),%rsp; ja far; ret */
-		{ 1, "\x5d\x49\x3b\xa7\x40\3\0\0\x0f\x87\0\1\0\0\xc3" },
-		/* cmpl $0xc3,8(%rsp); add $1,%ah; ret */
-		{ 0, "\x81\x7c\x24\x08\xc3\0\0\0\x80\xc4\x01\xc3" },
-		{ -1, "\x48\x89\x04\x24\xc3" },		/* mov %rax,(%rsp); ret */
-		{ -1, "\x48\x8d\x64\x24\x08\xc3" },	/* lea 8(%rsp),%rsp; ret */
-		{ -1, "\x48\x01\xc4\xc3" },		/* add %rax,%rsp; ret */
-		{ -1, "\x48\x8b\x2c\x24\xc3" },		/* mov (%rsp),%rbp; ret */
-		{ -1, "\xc6\xc7\x01\xc3" },		/* mov $1,%bh; ret */
-	};
-	char *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(cases); i++) {
-		u64 *sp = enter_without_table(memcpy(code, cases[i].bytes, sizeof(cases->bytes)),
-					      NULL);
-
-		/* No guess would take this caller, whose call leads elsewhere. */
-		if (cases[i].pops > 0)
-			sp += cases[i].pops;
-		*sp = (u64)after_other;
-		if (cases[i].pops < 0)
-			check_cut(UNWIND_UPCALL_NO_TABLE, 1);
-		else
-			check_cut(UNWIND_UPCALL_ROOT, 2);
-		CHECK(!(slot->status & UNWIND_UPCALL_MISC_GUESSED));
-	}
 }
 
 static void a_frame_pointer_that_is_half_set_up(void)
@@ -484,7 +447,6 @@ int main(void)
 		TEST(the_top_of_the_stack_counts_if_its_call_can_lead_here),
 		TEST(a_chain_of_frame_pointers_needs_no_calls),
 		TEST(a_chain_may_lead_to_another_stack_but_not_below_sp),
-		TEST(the_instructions_ahead_tell_only_if_they_leave_the_stack_alone),
 		TEST(a_frame_pointer_that_is_half_set_up),
 		TEST(a_chain_takes_over_from_a_table_that_leads_nowhere),
 		TEST(recursion_does_not_pass_for_a_realigned_frame),

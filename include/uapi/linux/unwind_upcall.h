@@ -68,6 +68,8 @@
  *
  * GUESSED: at least one frame was found without a table, as by frame pointer,
  *          or a runtime said that it guessed.
+ * DERIVED: only with GUESSED. Each such frame was found by a rule that was derived
+ *          from its function's instructions, and none by a mere guess.
  * GAP:     a marker inside the stack stands for a runtime's missing frames.
  * MARKED:  the last frame is the reason's marker, which does not count towards
  *          the depth. Set for every cut stack if the task has the 64-bit vDSO.
@@ -77,6 +79,7 @@
 #define UNWIND_UPCALL_MISC_GUESSED	(1 << 9)
 #define UNWIND_UPCALL_MISC_GAP		(1 << 10)
 #define UNWIND_UPCALL_MISC_MARKED	(1 << 11)
+#define UNWIND_UPCALL_MISC_DERIVED	(1 << 12)
 
 #define UNWIND_UPCALL_MISC_REASON(misc) \
 	(((misc) & UNWIND_UPCALL_MISC_REASON_MASK) >> UNWIND_UPCALL_MISC_REASON_SHIFT)

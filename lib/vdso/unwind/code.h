@@ -26,6 +26,9 @@ bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret);
 /* Whether a call ends at @ret. *@target is the callee, or 0 if it is indirect. */
 bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target);
 
+/* Whether @ret, in @code, follows a call and is not planted, as far as that can be read. */
+bool vunwind_is_ordinary_return(const struct vunwind_code *code, u64 ret);
+
 /* Turns @frame, which is in a restorer, into the one that the signal interrupted. */
 int vunwind_from_signal(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa);
 

@@ -16,6 +16,7 @@
  *	keeps a scratch register that no rule mentions, because assembly code
  *	holds its CFA in one across local calls. Trust those only if @exact.
  * @exact: no call precedes pc: it was interrupted, or is a signal's restorer
+ * @uncalled: from vunwind_check_return(): a rule has led to an address that follows no call
  * @guessed: how many steps in a row, up to this frame, were guesses. Whoever
  *	accepts such a frame sets UNWIND_UPCALL_MISC_GUESSED.
  */
@@ -23,6 +24,7 @@ struct vunwind_frame {
 	u64 regs[VUNWIND_NR_REGS];
 	u64 valid;
 	bool exact;
+	bool uncalled;
 	u8 guessed;
 };
 

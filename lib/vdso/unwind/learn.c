@@ -2,7 +2,6 @@
 /* See learn.h. */
 #include "cache.h"
 #include "code.h"
-#include "cross-check.h"
 #include "learn.h"
 #include "object.h"
 
@@ -68,8 +67,7 @@ bool vunwind_learn_call(struct vunwind_walk *walk, u64 ret)
 	struct vunwind_code *code = object_at(walk, ret);
 	struct vunwind_packed_row packed;
 
-	if (!code || ret == code->map.start || vunwind_is_planted(code, ret) ||
-	    vunwind_is_doubtful(walk, ret))
+	if (!code || ret == code->map.start || !vunwind_is_ordinary_return(code, ret))
 		return false;
 	return vunwind_cache_refill(walk, ret).kind != VUNWIND_KIND_NONE ||
 	       learn(walk, code, ret, false, &packed);

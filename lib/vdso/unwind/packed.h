@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Packed rules: the rows that nearly all compiled code has, each in one word. Their
- * layout is in <vdso/unwind_cache.h>. An architecture supplies the three functions.
+ * layout is in <vdso/unwind_cache.h>. An architecture supplies the four functions.
  */
 #ifndef _VDSO_UNWIND_PACKED_H
 #define _VDSO_UNWIND_PACKED_H
@@ -36,7 +36,10 @@ static __always_inline struct vunwind_packed_row vunwind_pack_row(const struct v
 	return (struct vunwind_packed_row){ { row->start, row->end }, vunwind_pack(row) };
 }
 
-/* As vunwind_apply(), for a @rule that has a caller. */
+/* The same for a row that was derived, whose CFA may be in any register. */
+union vunwind_packed_rule vunwind_pack_derived(const struct vunwind_row *row);
+
+/* As vunwind_apply(), for a @rule that has a caller or is derived. */
 int vunwind_apply_packed(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			 union vunwind_packed_rule rule, u64 *cfa);
 

@@ -2,10 +2,12 @@
 /* See recover.h. */
 #include "apply.h"
 #include "frame-pointer.h"
+#include "guess.h"
 #include "map.h"
 #include "recover.h"
 #include "sframe.h"
 #include "step.h"
+#include "stubs.h"
 
 struct read {
 	u8 *dst;
@@ -66,6 +68,15 @@ static void step_sframe(void *arg)
 		       vunwind_check_return(step->walk, &step->frame);
 }
 
+static void step_by_code(void *arg)
+{
+	struct step *step = arg;
+	struct vunwind_packed_row unused;
+
+	step->reason = vunwind_by_derivation(step->walk, &step->frame, &unused) ?:
+		       vunwind_check_return(step->walk, &step->frame);
+}
+
 static void step_by_chain(void *arg)
 {
 	struct step *step = arg;
@@ -78,31 +89,78 @@ static void step_by_chain(void *arg)
 		step->reason = vunwind_check_return(step->walk, frame);
 }
 
-static int step_copy(struct step *step, void (*fn)(void *), struct vunwind_frame *frame, u64 *cfa)
+/* Steps a copy of @frame, in step->frame. */
+static __always_inline int attempt(struct step *step, void (*fn)(void *),
+				   const struct vunwind_frame *frame, u64 *cfa)
 {
 	int reason;
 
 	step->frame = *frame;
 	step->cfa = 0;
 	reason = vunwind_attempt(step->walk, fn, step) ?: step->reason;
-	if (!reason)
-		*frame = step->frame;
 	*cfa = step->cfa;
 	return reason;
+}
+
+static int step_copy(struct step *step, void (*fn)(void *), struct vunwind_frame *frame, u64 *cfa)
+{
+	int reason = attempt(step, fn, frame, cfa);
+
+	if (!reason)
+		*frame = step->frame;
+	return reason;
+}
+
+/* The rule for @frame has led to a dead end for @reason, or else to a doubtful step->frame. */
+static noinline int mend(const struct step *step, struct vunwind_frame *frame, int reason, u64 *cfa)
+{
+	struct step other;
+	u64 unknown;
+
+	other.walk = step->walk;
+	if (!step_copy(&other, step_by_code, frame, &unknown)) {
+		/* However plain the code is, a table says otherwise. */
+		step->walk->slot->status |= UNWIND_UPCALL_MISC_DERIVED;
+	} else if (!reason) {
+		*frame = step->frame;
+		return 0;
+	} else if (step_copy(&other, step_by_chain, frame, &unknown)) {
+		return reason;
+	}
+	*cfa = frame->regs[VUNWIND_SP];
+	return 0;
 }
 
 int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa)
 {
 	struct step step;
-	u64 unknown;
 	int reason;
 
 	step.walk = walk;
-	reason = step_copy(&step, step_native, frame, cfa);
-	if (!vunwind_is_dead_end(reason) || step_copy(&step, step_by_chain, frame, &unknown))
-		return reason;
-	*cfa = frame->regs[VUNWIND_SP];
-	return 0;
+	reason = attempt(&step, step_native, frame, cfa);
+	if (reason ? vunwind_is_dead_end(reason) : step.frame.uncalled)
+		return mend(&step, frame, reason, cfa);
+	if (!reason)
+		*frame = step.frame;
+	return reason;
+}
+
+static void check_thunk(void *arg)
+{
+	struct step *step = arg;
+	u64 ret = step->frame.regs[VUNWIND_PC];
+	const struct vunwind_code *code = vunwind_code_at(step->walk, ret);
+
+	step->reason = !code || !vunwind_is_own_thunk(code, ret, step->walk->slot->frames[0]);
+}
+
+bool vunwind_try_own_thunk(struct vunwind_walk *walk, const struct vunwind_frame *frame)
+{
+	struct step step;
+	u64 cfa;
+
+	step.walk = walk;
+	return walk->visits == 2 && !frame->exact && !attempt(&step, check_thunk, frame, &cfa);
 }
 
 int vunwind_try_sframe(struct vunwind_walk *walk, struct vunwind_frame *frame,

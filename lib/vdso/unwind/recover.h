@@ -25,12 +25,19 @@ static __always_inline bool vunwind_is_dead_end(int reason)
  * Turns @frame into its caller, whose pc is then known to be in code. Without
  * one, @frame is left as it was, and the reason is UNWIND_UPCALL_ROOT if that
  * is as it should be. *@cfa becomes the CFA of the frame stepped from, or 0.
- * At a dead end it guesses by a chain of frame pointers, if there is one.
+ * At a dead end, or an address that follows no call, it derives a rule. Failing
+ * that, at a dead end it guesses by a chain of frame pointers, if there is one.
  */
 int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa);
 
 /*
- * The same by the SFrame section of @size bytes at @table, and with no cache.
+ * Whether @frame is the second of the walk, and only the call of a retpoline inside the
+ * function that was interrupted. The two then count as one.
+ */
+bool vunwind_try_own_thunk(struct vunwind_walk *walk, const struct vunwind_frame *frame);
+
+/*
+ * As vunwind_try_step() by the SFrame section of @size bytes at @table, and with no cache.
  * UNWIND_UPCALL_NO_TABLE means that it does not cover the frame.
  */
 int vunwind_try_sframe(struct vunwind_walk *walk, struct vunwind_frame *frame,

@@ -18,12 +18,21 @@
 /* Stacks may be switched downwards, but a walk that keeps doing it is a loop. */
 #define MAX_DESCENTS		1024
 
-static int by_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason, u64 *cfa)
+static int by_code(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason,
+		   struct vunwind_packed_row *packed, u64 *cfa)
 {
-	reason = vunwind_guess(walk, frame, reason);
+	reason = vunwind_guess(walk, frame, reason, packed);
 	if (!reason)
 		*cfa = frame->regs[VUNWIND_SP];
 	return reason;
+}
+
+/* The same where nothing can be cached. */
+static int by_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason, u64 *cfa)
+{
+	struct vunwind_packed_row unused;
+
+	return by_code(walk, frame, reason, &unused, cfa);
 }
 
 /* While a table is being found or indexed, a frame pointer is better than nothing. */
@@ -89,7 +98,7 @@ static noinline int by_tables(struct vunwind_walk *walk, struct vunwind_frame *f
 	if (reason) {
 		packed.rule = vunwind_rule_of_kind(reason == UNWIND_UPCALL_NO_TABLE ?
 						   VUNWIND_KIND_NO_TABLE : VUNWIND_KIND_BAD_TABLE);
-		reason = by_guess(walk, frame, reason, cfa);
+		reason = by_code(walk, frame, reason, &packed, cfa);
 	} else {
 		reason = by_row(walk, frame, code, &row, &packed, cfa);
 	}
@@ -106,6 +115,9 @@ static __always_inline int by_cache(struct vunwind_walk *walk, struct vunwind_fr
 							     frame->exact);
 
 	switch (rule.kind) {
+	case VUNWIND_KIND_DERIVED:
+		walk->slot->status |= UNWIND_UPCALL_MISC_DERIVED;
+		fallthrough;
 	case VUNWIND_KIND_SP:
 	case VUNWIND_KIND_FP:
 		if (walk->careful && rule.saves == VUNWIND_SAVES_IN_ROW)
@@ -114,9 +126,9 @@ static __always_inline int by_cache(struct vunwind_walk *walk, struct vunwind_fr
 	case VUNWIND_KIND_ROOT:
 		return UNWIND_UPCALL_ROOT;
 	case VUNWIND_KIND_NO_TABLE:
-		return by_guess(walk, frame, UNWIND_UPCALL_NO_TABLE, cfa);
+		return by_code(walk, frame, UNWIND_UPCALL_NO_TABLE, NULL, cfa);
 	case VUNWIND_KIND_BAD_TABLE:
-		return by_guess(walk, frame, UNWIND_UPCALL_BAD_TABLE, cfa);
+		return by_code(walk, frame, UNWIND_UPCALL_BAD_TABLE, NULL, cfa);
 	}
 	return by_tables(walk, frame, false, cfa);
 }
@@ -152,6 +164,7 @@ int vunwind_check_return(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	u64 *pc = &frame->regs[VUNWIND_PC];
 	const struct vunwind_code *code;
 
+	frame->uncalled = false;
 	if (frame->exact || vunwind_cached_call(walk, *pc))
 		return 0;
 
@@ -165,6 +178,9 @@ int vunwind_check_return(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		frame->exact = true;
 		return 0;
 	}
+	frame->uncalled = code && (code->map.flags & VUNWIND_MAP_OBJECT) && !frame->guessed &&
+			  !vunwind_is_ordinary_return(code, *pc) &&
+			  !vunwind_is_thread_start(code, *pc);
 	/* A call can be the last instruction of a mapping, but cannot end at its first. */
 	if (code && *pc > code->map.start)
 		return 0;

@@ -10,7 +10,7 @@
 
 /*
  * Checks that the return address in @frame is in code. Puts the real one in place of
- * a uretprobe's, and makes the frame exact if no call put the address there.
+ * a uretprobe's, and makes the frame exact if the address was planted.
  */
 int vunwind_check_return(struct vunwind_walk *walk, struct vunwind_frame *frame);
 

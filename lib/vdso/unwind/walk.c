@@ -6,12 +6,11 @@
  * lets the fast loop go as far as it can, it tracks only sp, fp and pc, and it expects
  * no fault. If a load does fault, or it comes to a dead end, it starts again as a careful
  * walk. That tracks every register, and keeps its place when a step fails, so it can ask
- * the other table or the frame pointer. With runtimes it is careful from the start.
+ * the other table, the code or the frame pointer. With runtimes it is careful from the start.
  */
 #include "cache.h"
 #include "cross-check.h"
 #include "eh-index.h"
-#include "frame-pointer.h"
 #include "map.h"
 #include "recover.h"
 #include "runtime.h"
@@ -30,9 +29,11 @@ static int visit(struct vunwind_walk *walk, struct vunwind_frame *frame)
 
 		if (reason)
 			return reason;
-		if (!frame->exact && !frame->guessed &&
-		    vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC]))
+		if (frame->uncalled || (!frame->exact && !frame->guessed &&
+					vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC])))
 			return UNWIND_UPCALL_BAD_PC;
+	} else if (vunwind_try_own_thunk(walk, frame)) {
+		return vunwind_try_step(walk, frame, &cfa);
 	}
 	if (!vunwind_emit(walk, vunwind_frame_address(frame)))
 		return UNWIND_UPCALL_DEPTH;
@@ -120,20 +121,11 @@ static noinline int walk_carefully(struct vunwind_walk *walk)
 	return walk_on(walk, &frame);
 }
 
-/* Whether a careful walk has anything that a hasty one lacked, at a dead end for @reason. */
-static bool may_do_better(struct vunwind_walk *walk, int reason)
-{
-	return reason == UNWIND_UPCALL_NO_REGISTER || vunwind_maps_of(walk)->two_tables ||
-	       vunwind_is_chain(walk, READ_ONCE(walk->slot->regs[VUNWIND_FP]));
-}
-
 static int walk_hastily(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	int reason = walk_on(walk, frame);
 
-	if (vunwind_is_dead_end(reason) && may_do_better(walk, reason))
-		return walk_carefully(walk);
-	return reason;
+	return vunwind_is_dead_end(reason) ? walk_carefully(walk) : reason;
 }
 
 static noinline int walk_with_runtimes(struct vunwind_walk *walk)

@@ -52,15 +52,18 @@ bool vunwind_is_coroutine_start(const struct vunwind_code *code, u64 pc)
 	return starts(bytes, MOV_RBX_RSP | MOV_TOP_RDI << 24, 7);
 }
 
-bool vunwind_is_planted(const struct vunwind_code *code, u64 ret)
+static __always_inline bool is_planted(const struct vunwind_code *code, u64 ret, u64 bytes)
 {
-	u64 bytes = peek(code, ret);
-
 	/* This is asked of every new return address, so rule most of them out at once. */
 	if (starts(bytes, MOV_15_RAX, 4) || starts(bytes, MOV_15_EAX, 2))
 		return vunwind_is_restorer(code, ret);
 	return (starts(bytes, MOV_RBX_RSP, 3) || starts(bytes, ENDBR64, 4)) &&
 	       vunwind_is_coroutine_start(code, ret);
+}
+
+bool vunwind_is_planted(const struct vunwind_code *code, u64 ret)
+{
+	return is_planted(code, ret, peek(code, ret));
 }
 
 bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
@@ -70,6 +73,9 @@ bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
 	/* A goroutine returns to the call between the two NOPs of goexit(). */
 	if (starts(bytes, BYTES2(OP_NOP, OP_CALL), 2) && (u8)(bytes >> 48) == OP_NOP)
 		return !starts(vunwind_peek(code, ret - 5), OP_CALL, 1);
+	/* Go's clone() would exit with 111. */
+	if (starts(vunwind_peek(code, ret - 3), CALL_R12 | MOV_111_EDI << 24, 8))
+		return true;
 	/* musl's clone() */
 	return starts(vunwind_peek(code, ret - 6),
 		      XOR_EBP_EBP | OP_POP_RDI << 16 | CALL_R9 << 24, 6);
@@ -97,6 +103,22 @@ bool vunwind_follows_call(const struct vunwind_code *code, u64 ret, u64 *target)
 		if (indirect_call_length(bytes >> (64 - 8 * len)) == len)
 			return true;
 	return false;
+}
+
+static noinline bool is_ordinary_return(const struct vunwind_code *code, u64 ret)
+{
+	u64 target;
+
+	return !(code->map.flags & VUNWIND_MAP_READ) ||
+	       (vunwind_follows_call(code, ret, &target) && !vunwind_is_planted(code, ret));
+}
+
+bool vunwind_is_ordinary_return(const struct vunwind_code *code, u64 ret)
+{
+	if (likely((code->map.flags & VUNWIND_MAP_READ) && ret - 5 >= code->map.start &&
+		   ret + 8 <= code->map.end && vunwind_u8(ret - 5) == OP_CALL))
+		return !is_planted(code, ret, vunwind_u64(ret));
+	return is_ordinary_return(code, ret);
 }
 
 int vunwind_from_signal(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa)

@@ -24,33 +24,32 @@
 #define ADD_IMM32_RBP			BYTES3(0x48, 0x81, 0xc5)
 #define MOV_IMM_R11D			BYTES2(0x41, 0xbb)
 #define MOVB_IMM_GLOBAL			BYTES2(0xc6, 0x05)		/* 7 bytes */
-#define CALL_RAX			BYTES2(0xff, 0xd0)
 #define XOR_EBP_EBP			BYTES2(0x31, 0xed)
-#define CMP_IMM32_RAX			BYTES2(0x48, 0x3d)
 #define ADD_IMM8_RSP			BYTES3(0x48, 0x83, 0xc4)
-#define SUB_IMM8_RSP			BYTES3(0x48, 0x83, 0xec)
 #define CALL_R9				BYTES3(0x41, 0xff, 0xd1)
+#define CALL_R12			BYTES3(0x41, 0xff, 0xd4)
+#define MOV_111_EDI			BYTES2(0xbf, 111)		/* 5 bytes */
+#define TEST_EAX			BYTES2(0x85, 0xc0)
 #define PUSH_GOT			BYTES2(0xff, 0x35)
 #define JMP_GOT				BYTES2(0xff, 0x25)
-#define JCC32				BYTES2(0x0f, 0x80)
+#define CMP_R11_RSP			BYTES3(0x4c, 0x39, 0xdc)
+#define PAUSE_LFENCE			BYTES4(0xf3, 0x90, 0x0f, 0xae)
+#define MOV_RAX_TOP			BYTES4(0x48, 0x89, 0x04, 0x24)
+#define ADD_RAX_RAX			BYTES3(0x48, 0x01, 0xc0)
 
-#define OP_REX_B	0x41
 #define OP_PUSH		0x50
 #define OP_PUSH_RBP	0x55
-#define OP_POP		0x58
 #define OP_POP_RBP	0x5d
 #define OP_POP_RDI	0x5f
-#define OP_PUSH_IMM32	0x68
-#define OP_JCC8		0x70
 #define OP_JE8		0x74
+#define OP_JNE8		0x75
+#define OP_JL8		0x7c
 #define OP_NOP		0x90
-#define OP_MOV_IMM32	0xb8
 #define OP_RET		0xc3
 #define OP_CALL		0xe8
 #define OP_JMP32	0xe9
 #define OP_JMP8		0xeb
 #define OP_BND		0xf2
-#define OP_REP		0xf3
 #define OP_GROUP5	0xff
 
 /* The 8 bytes at @addr, with zero for any that cannot be read from @code. */

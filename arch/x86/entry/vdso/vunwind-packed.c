@@ -65,6 +65,26 @@ union vunwind_packed_rule vunwind_pack(const struct vunwind_row *row)
 	return rule;
 }
 
+union vunwind_packed_rule vunwind_pack_derived(const struct vunwind_row *row)
+{
+	struct vunwind_row on_sp = *row;
+	union vunwind_packed_rule rule;
+	u64 regs;
+
+	on_sp.cfa.reg = VUNWIND_SP;
+	/* Go gives back no register but rbp. To derive the row again would not tell more. */
+	for (regs = row->ruled & ~VUNWIND_REG(VUNWIND_FP); regs; regs &= regs - 1)
+		on_sp.partial |= row->regs[__builtin_ctzll(regs)].how == VUNWIND_RULE_UNDEFINED;
+
+	rule = vunwind_pack(&on_sp);
+	if (rule.kind != VUNWIND_KIND_SP || row->cfa.reg >= VUNWIND_PC ||
+	    row->cfa.offset != VUNWIND_DERIVED_OFFSET(row->cfa.offset))
+		return vunwind_rule_of_kind(VUNWIND_KIND_NONE);
+	rule.kind = VUNWIND_KIND_DERIVED;
+	rule.locals = VUNWIND_DERIVED_LOCALS(row->cfa.reg, row->cfa.offset);
+	return rule;
+}
+
 static void restore_saves(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			  u16 saves, u64 cfa)
 {
@@ -88,8 +108,11 @@ int vunwind_apply_packed(struct vunwind_walk *walk, struct vunwind_frame *frame,
 
 	if (rule.kind == VUNWIND_KIND_SP)
 		base = regs[VUNWIND_SP] + rule.locals + 8;
-	else if (vunwind_frame_has(frame, VUNWIND_FP))
+	else if (rule.kind == VUNWIND_KIND_FP && vunwind_frame_has(frame, VUNWIND_FP))
 		base = regs[VUNWIND_FP] + 16;
+	else if (rule.kind == VUNWIND_KIND_DERIVED &&
+		 vunwind_frame_has(frame, VUNWIND_DERIVED_REG(rule.locals)))
+		base = regs[VUNWIND_DERIVED_REG(rule.locals)] + VUNWIND_DERIVED_OFFSET(rule.locals);
 	else
 		return UNWIND_UPCALL_NO_REGISTER;
 

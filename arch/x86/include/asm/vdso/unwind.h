@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the walker in lib/vdso/unwind/ has to know of x86-64 when it is compiled.
- * The functions that an architecture adds are declared there, in code.h, packed.h
- * and trace.h.
+ * The functions that an architecture adds are declared there, in code.h, packed.h,
+ * insn.h, stubs.h and go.h.
  */
 #ifndef _ASM_X86_VDSO_UNWIND_H
 #define _ASM_X86_VDSO_UNWIND_H
