@@ -22,6 +22,7 @@ IS(MAX_REASONS, 64);
 IS(MISC_REASON_SHIFT, 3);
 IS(MISC_REASON_MASK, 504);
 IS(MISC_GUESSED, 512);
+IS(MISC_DERIVED, 4096);
 IS(MISC_GAP, 1024);
 IS(MISC_MARKED, 2048);
 IS(QUERY, 0);
@@ -122,6 +123,7 @@ AT(info, stacks, 96, 512);
 AT(info, sframe_lookups, 608, 8);
 AT(info, eh_frame_lookups, 616, 8);
 AT(info, pool_resident, 624, 8);
+AT(info, derived, 640, 8);
 
 AT(area, size, 0, 4);
 AT(area, flags, 4, 4);

@@ -158,13 +158,6 @@ function loops
 	at "a loop without end", 3, DERIVED, CALLED
 	jmp	1b
 
-function has_cold_part
-	sub	$56, %rsp
-	test	%eax, %eax
-	jz	cold_part
-	add	$56, %rsp
-	ret
-
 function cold_part
 	at "a cold part, by its caller", 7, DERIVED, 0, from_direct
 	at "the same with no caller to go by", 7, NONE
@@ -172,7 +165,12 @@ function cold_part
 	add	$8, %rsp
 	ret
 
-function end_of_code
+function has_cold_part
+	sub	$56, %rsp
+	test	%eax, %eax
+	jz	cold_part
+	add	$56, %rsp
+	ret
 
 	.section .data.rel.ro
 	.quad	0

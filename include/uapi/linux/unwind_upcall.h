@@ -186,6 +186,7 @@ enum unwind_upcall_reason {
  * @pool_resident: bytes that the areas which the kernel made take in all
  *	processes, page tables included. kernel.perf_event_upcall_max_kb limits it.
  * @replayed: stacks that the kernel found by cached rules. No other counter has them.
+ * @derived: those of @guessed with UNWIND_UPCALL_MISC_DERIVED
  *
  * A process counts from its first upcall or its first other operation of this
  * prctl, and starts again at fork and exec.
@@ -212,6 +213,7 @@ struct unwind_upcall_info {
 	__u64 eh_frame_lookups;
 	__u64 pool_resident;
 	__u64 replayed;
+	__u64 derived;
 };
 
 /**

@@ -112,10 +112,10 @@ static bool run_path(struct derivation *d)
 
 	for (d->length = 0; vunwind_path_next(&path, &insn); d->length++) {
 		vunwind_spend(d->walk, 1);
-		if (insn.flow == VUNWIND_FLOW_CALL && !is_crt_tail(d, insn.next)) {
+		if (insn.flow == VUNWIND_FLOW_CALL) {
 			if (!may_return(d, insn.target))
 				return false;
-			d->calls = true;
+			d->calls = d->calls || !is_crt_tail(d, insn.next);
 		}
 		vunwind_dry_step(&d->run, &insn);
 	}
