@@ -33,7 +33,7 @@
 /* A path with no call is plain up to this length. It needs no budget. */
 #define MAX_PLAIN		24
 
-#define MAX_BLOCKS		384
+#define MAX_BLOCKS		352
 /* How far up the stack callers are looked for, and how many. */
 #define MAX_CALLER_WORDS	512
 #define MAX_CALLERS		4
