@@ -4,7 +4,7 @@
 # recordings on the host. They build most of their programs themselves.
 
 TEST_PROGRAMS += build/tests/bin/workload
-HOST_SUITES += $(addprefix tests/perf/,format sframe commands replay tracing names) \
+HOST_SUITES += $(addprefix tests/perf/,format sframe commands replay tracing names go) \
 	tests/perf/stock-programs tests/kinds/run
 
 build/tests/bin/workload: tests/perf/workload.c $(HEADERS)

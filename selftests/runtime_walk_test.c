@@ -243,13 +243,13 @@ TEST_F(walk, anchor_off_the_stack)
 	EXPECT_EQ(LOST, stack->ips[NATIVE_FRAMES]);
 }
 
-/* A JIT's function, with no table and no frame pointer, that calls its argument. */
+/* A JIT's function that calls its argument. No table or frame pointer tells, nor its code. */
 static const unsigned char jit_code[] = {
 	0x55,				/* push rbp */
 	0x31, 0xed,			/* xor ebp, ebp */
 	0x48, 0x83, 0xec, 0x20,		/* sub rsp, 32 */
 	0xff, 0xd7,			/* call rdi */
-	0x48, 0x83, 0xc4, 0x20,		/* add rsp, 32 */
+	0x48, 0x8d, 0x64, 0x2c, 0x20,	/* lea rsp, [rsp + rbp + 32] */
 	0x5d, 0xc3,			/* pop rbp; ret */
 };
 

@@ -172,21 +172,36 @@ TEST(paged_out_tables)
 	EXPECT_EQ(0, reap(spawn(exec_subject, "pageout")));
 }
 
-/* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax; leave; ret */
-static void *compile_call(void (*callee)(void *))
+/* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax; and then these 5 bytes */
+static void *compile_call(void (*callee)(void *), const char *epilogue)
 {
-	static const char code[] = "\x55\x48\x89\xe5\x48\xb8........\xff\xd0\xc9\xc3";
+	static const char code[] = "\x55\x48\x89\xe5\x48\xb8........\xff\xd0";
 	char *page = map_anon(PAGE);
 
 	memcpy(page, code, sizeof(code));
+	memcpy(page + 16, epilogue, 5);
 	memcpy(page + 6, &callee, sizeof(callee));
 	CHECK(!mprotect(page, PAGE, PROT_READ | PROT_EXEC));
 	return page;
 }
 
+TEST_F(stack, a_rule_is_derived_from_the_code)
+{
+	const __u32 flags = UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
+	/* nop; nop; nop; leave; ret */
+	char *code = compile_call(trigger, "\x90\x90\x90\xc9\xc3");
+	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
+
+	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
+	EXPECT_EQ(flags, stack->misc & flags);
+	EXPECT_EQ(6, frame_index(stack, from_root));
+	EXPECT_EQ(1, upcall_info().derived);
+}
+
 TEST_F(stack, code_without_tables_is_guessed)
 {
-	char *code = compile_call(trigger);
+	/* xchg %rbp, %rsp, which says nothing of the frame; pop %rbp; ret */
+	char *code = compile_call(trigger, "\x48\x87\xec\x5d\xc3");
 	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
 
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
@@ -194,6 +209,7 @@ TEST_F(stack, code_without_tables_is_guessed)
 	EXPECT_EQ(1, stack_find(stack, code, code + PAGE));
 	EXPECT_EQ(6, frame_index(stack, from_root));
 	EXPECT_EQ(1, upcall_info().guessed);
+	EXPECT_EQ(0, upcall_info().derived);
 }
 
 static int guess(struct unwind_upcall_context *ctx)

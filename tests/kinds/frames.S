@@ -139,7 +139,7 @@ function bare_restorer
 	syscall
 end bare_restorer
 
-/* These two are also copied, to stand for a JIT's code. */
+/* These four are also copied, to stand for a JIT's code. */
 function bare_with_fp
 	push	%rbp
 	mov	%rsp, %rbp
@@ -158,6 +158,26 @@ function bare_without_fp
 	ret
 end bare_without_fp
 
+/* Both again, with a way out that says nothing of the frame. */
+function opaque_with_fp
+	push	%rbp
+	mov	%rsp, %rbp
+	call	*%rdi
+	xchg	%rbp, %rsp
+	pop	%rbp
+	ret
+end opaque_with_fp
+
+function opaque_without_fp
+	push	%rbp
+	mov	%rsi, %rbp
+	call	*%rdi
+	xor	%ecx, %ecx
+	add	%rcx, %rsp
+	pop	%rbp
+	ret
+end opaque_without_fp
+
 /* As call_on_stack. */
 function bare_on_stack
 	push	%rbp
@@ -168,12 +188,8 @@ function bare_on_stack
 	ret
 end bare_on_stack
 
-/*
- * Takes a sample with an unwritten word on top, where an earlier call has left its
- * address. The walker can follow arithmetic to the return, but not a store.
- */
-.macro with_room name, work:vararg
-function \name
+/* Takes a sample with an unwritten word on top, where an earlier call has left its address. */
+function bare_with_room
 	push	%rbp
 	sub	$8, %rsp
 	mov	JUNK, %ebp
@@ -181,17 +197,14 @@ function \name
 	xor	%edi, %edi
 	syscall
 	mov	$9, %edi
-1:	\work
+1:	imul	%rbp, %rbp
+	mov	%ebp, -8(%rsp)
 	dec	%rdi
 	jnz	1b
 	add	$8, %rsp
 	pop	%rbp
 	ret
-end \name
-.endm
-
-with_room bare_with_room, mov %ebp, -8(%rsp)
-with_room bare_computing, imul %rbp, %rbp
+end bare_with_room
 
 /* Each calls its argument, and has CFI that forgets part of the frame. */
 .macro forgetful name, told

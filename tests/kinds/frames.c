@@ -267,14 +267,6 @@ static FRAME void bare_junk(void)
 	bare_without_fp(probe, (void *)0x1234);
 }
 
-/* It looks like a frame, but its return address follows no call. */
-static FRAME void bare_implausible(void)
-{
-	const void *frame[] = { NULL, (char *)traps_at_once + 2 };
-
-	bare_without_fp(probe, frame);
-}
-
 static FRAME void earlier(void)
 {
 	leaf();
@@ -284,12 +276,6 @@ static FRAME void stale_slot(void)
 {
 	earlier();
 	bare_with_room();
-}
-
-static FRAME void stale_loop(void)
-{
-	earlier();
-	bare_computing();
 }
 
 static FRAME void wrong_cfi(void)
@@ -303,19 +289,41 @@ static FRAME void bare_switch(void)
 	bare_on_stack(probe, map(0) + STACK_SIZE);
 }
 
+#define COMPILED(function) ((typeof(&function))memcpy(map(PROT_EXEC), function, 32))
+
+static FRAME void jit_stub(void)
+{
+	COMPILED(bare_without_fp)(probe, (void *)0x1234);
+}
+
 static FRAME void jit_fp(void)
 {
-	typeof(&bare_with_fp) code = memcpy(map(PROT_EXEC), bare_with_fp, 12);
-
-	code(probe);
+	COMPILED(opaque_with_fp)(probe);
 }
 
 static FRAME void jit_junk(void)
 {
-	typeof(&bare_without_fp) code = memcpy(map(PROT_EXEC), bare_without_fp, 8);
-
-	code(probe, (void *)0x1234);
+	COMPILED(opaque_without_fp)(probe, (void *)0x1234);
 }
+
+/* It looks like a frame, but its return address follows no call. */
+static FRAME void jit_decoy(void)
+{
+	const void *frame[] = { NULL, (char *)traps_at_once + 2 };
+
+	COMPILED(opaque_without_fp)(probe, frame);
+}
+
+/* gcc's table for a function with such a thunk is wrong from there to its end. */
+static FRAME __attribute__((indirect_branch("thunk-inline"))) void dispatch(void (*fn)(void))
+{
+	char local[40];
+
+	keep(local);
+	fn();
+}
+
+STEPPED(step_retpoline, dispatch(leaf))
 
 const struct kind kinds[] = {
 	KIND(step_rbx), KIND(step_expression), KIND(step_register), KIND(step_moved),
@@ -324,8 +332,8 @@ const struct kind kinds[] = {
 	KIND(under_uretprobe), KIND(first_instruction), KIND(nested_signals),
 	KIND(altstack_below), KIND(altstack_above), KIND(own_restorer), KIND(switch_down),
 	KIND(switch_up), KIND(step_longjmp), KIND(bare_fp), KIND(bare_junk),
-	KIND(bare_implausible), KIND(jit_fp), KIND(jit_junk), KIND(stale_slot),
-	KIND(stale_loop), KIND(wrong_cfi), KIND(bare_switch),
+	KIND(jit_stub), KIND(jit_decoy), KIND(jit_fp), KIND(jit_junk), KIND(stale_slot),
+	KIND(step_retpoline), KIND(wrong_cfi), KIND(bare_switch),
 #ifdef __GLIBC__
 	KIND(coroutine),
 #endif

@@ -14,9 +14,10 @@ void ends_in_call(void (*fn)(void));
 void bare_restorer(void);
 void bare_with_fp(void (*fn)(void));
 void bare_without_fp(void (*fn)(void), const void *rbp);
+void opaque_with_fp(void (*fn)(void));
+void opaque_without_fp(void (*fn)(void), const void *rbp);
 void bare_on_stack(void (*fn)(void), void *top);
 void bare_with_room(void);
-void bare_computing(void);
 void forgets_all(void (*fn)(void));
 void forgets_locals(void (*fn)(void));
 

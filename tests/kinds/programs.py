@@ -3,12 +3,13 @@
 
 import functools
 import itertools
-import os
 import shutil
 import struct
 from pathlib import Path
 
-from lib.perftest import binutils, run, section
+from lib.perftest import TOP, binutils, run, section
+from lib.tap import ALL
+from lib.toolchains import build_go
 
 HERE = Path(__file__).resolve().parent
 CFLAGS = ("-O2", "-Wall", "-Werror", "-D_GNU_SOURCE", "-fomit-frame-pointer",
@@ -218,10 +219,10 @@ DAMAGE = {
     "SFrame of an unknown version": ("whole", [[SFRAME], FUTURE_SFRAME]),
     "corrupt SFrame": ("whole", [[SFRAME], WILD_SFRAME]),
     "SFrame and a corrupt .eh_frame": ("whole", [[SFRAME], WILD_EH_FRAME]),
-    ".eh_frame of an unknown version": ("guessed", [[FP], FUTURE_CIE]),
-    "corrupt .eh_frame": ("guessed", [[FP], WILD_EH_FRAME]),
+    ".eh_frame of an unknown version": ("derived", [[FP], FUTURE_CIE]),
+    "corrupt .eh_frame": ("derived", [[FP], WILD_EH_FRAME]),
     "both tables corrupt":
-        ("guessed", [[FP, SFRAME], WILD_SFRAME, WILD_EH_FRAME]),
+        ("derived", [[FP, SFRAME], WILD_SFRAME, WILD_EH_FRAME]),
 }
 
 
@@ -238,11 +239,27 @@ def rust():
 
 @once
 def go():
-    here = Path.cwd()
-    run("/usr/bin/go", "build", "-o", "go", HERE / "program.go",
-        env={**os.environ, "GOCACHE": str(here / "go-cache"),
-             "GOPATH": str(here / "go-path"), "GOPROXY": "off"})
+    build_go(HERE / "program.go", "go")
     return "go"
+
+
+def cgo():
+    build_go(HERE / "busy.go", "cgo")
+    return "./cgo 300"
+
+
+def unifdef():
+    """A tool from the kernel's tree, and all the headers for it to read."""
+    tree = run(TOP / "scripts/kbuild", "--where", "guest").strip()
+    run("musl-gcc", "-O2", "-static", "-o", "unifdef",
+        f"{tree}/src/scripts/unifdef.c")
+    Path("headers").write_bytes(b"".join(
+        path.read_bytes() for path in Path("/usr/include/linux").glob("*.h")))
+    return "./unifdef -Uunused headers >/dev/null"
+
+
+def numpy():
+    return f"/usr/bin/python3 {shutil.copy(HERE / 'busy.py', '.')}"
 
 
 def java():
@@ -265,20 +282,27 @@ def ocaml():
 
 
 WHOLE = [("whole", root) for root in ("_* @libc _", "_* @ld-linux")]
-
 # Within a try, OCaml 4's tables are 16 bytes off at its calls to the
 # collector: the stub at the function's end has the row of the code before it.
-OCAML_GC = ("cut:bad_pc", "_* caml_call_gc _ !bad_pc")
+OCAML_GC = ("derived", "_* caml_call_gc _+ @libc _")
+GO = [("whole|derived|guessed", root) for root in (
+    "_* runtime.goexit%", "_* runtime.mcall", "_* runtime.morestack%",
+    "_* runtime.clone%", "_* runtime.rt0_go%", "_* @libc @libc")]
 
-# The language, the command, the stacks that are right, and what share must
-# have them. Go has no tables, and some of its runtime has no frame pointer.
+# The language, the command or what builds it, the stacks that are right, and
+# what share must have them.
 REAL = {
     "gold": ("C++", "ld.gold -r -o /tmp/all.o --whole-archive "
              "/usr/lib/x86_64-linux-gnu/libc.a", WHOLE, 0.99),
     "rustc": ("Rust", "/usr/bin/rustc --emit=metadata -o /tmp/out program.rs",
               WHOLE, 0.99),
-    "gofmt": ("Go", "/usr/bin/gofmt -l /usr/lib/go/src/go/ast",
-              [("guessed", "_* @gofmt @gofmt")], 0.85),
+    "gofmt": ("Go", "/usr/bin/gofmt -l /usr/lib/go/src/go/ast", GO, 0.99),
     "ocamlopt": ("OCaml", "ocamlopt.opt -w -a -i /usr/lib/ocaml/list.ml",
                  WHOLE + [OCAML_GC], 0.99),
+    "unifdef": ("C with musl", unifdef, [("derived", "_* _start")], 0.99),
+    "cgo": ("Go and C", cgo, GO + WHOLE, 0.99),
 }
+if ALL:
+    REAL["python3"] = (
+        "Python with NumPy", numpy,
+        [("whole|derived", root) for _, root in WHOLE], 0.99)

@@ -21,6 +21,7 @@ BASE = os.environ.get("PERFTEST_BASE", "")
 PERF = TOP / (f"build/kernel/{BASE}/perf" if BASE else "build/bin/perf")
 MARKER = "__vdso_unwind_cut_"
 GUESS_MARKER = "__vdso_unwind_guessed"
+DERIVED_MARKER = "__vdso_unwind_derived"
 
 # What stands below main() in a program that is linked with glibc.
 MAIN = "main @libc+ _start"
@@ -49,17 +50,19 @@ class Sample:
     def add(self, frame: Frame) -> None:
         if not frame.kernel:
             self.shown.append(frame)
-        if frame.dso != "inlined" and frame.sym != GUESS_MARKER:
+        if frame.dso != "inlined" and frame.sym not in (GUESS_MARKER,
+                                                       DERIVED_MARKER):
             (self.kernel if frame.kernel else self.user).append(frame)
 
     def check_guess_marker(self) -> None:
         """It is outermost, but for a cut's, and only where the status says."""
         names = [frame.sym for frame in self.shown]
-        if re.fullmatch("cut:(?!gap).*,guessed", self.status):
+        if re.fullmatch("cut:(?!gap).*,(guessed|derived)", self.status):
             names.pop()
-        places = [at for at, name in enumerate(names) if name == GUESS_MARKER]
-        wanted = [len(names) - 1] if "guessed" in self.status else []
-        assert places == wanted, f"{GUESS_MARKER} at {places} in {self}"
+        for marker in GUESS_MARKER, DERIVED_MARKER:
+            places = [at for at, name in enumerate(names) if name == marker]
+            wanted = [len(names) - 1] * (marker.split("_")[-1] in self.status)
+            assert places == wanted, f"{marker} at {places} in {self}"
 
     def names(self):
         return [frame.sym for frame in self.user]
@@ -132,15 +135,17 @@ def parse_script(text, truncated=False):
 def parse_summary(stderr):
     """perf record's last line, as counts by status."""
     found = re.fullmatch(
-        r"\[ perf record: (\d+) user stacks: (\d+) whole, (\d+) guessed, "
+        r"\[ perf record: (\d+) user stacks: (\d+) whole, "
+        r"(?:(\d+) derived, )?(\d+) guessed, "
         r"(\d+) cut(?: \((.*?)\))?, (\d+) never delivered.* \]",
         stderr.splitlines()[-1])
     assert found, f"no summary in:\n{stderr}"
-    total, whole, guessed, cut, reasons, missing = found.groups()
+    total, whole, derived, guessed, cut, reasons, missing = found.groups()
     cuts = {f"cut:{name}": int(count)
             for count, name in re.findall(r"(\d+) (\w+)", reasons or "")}
     assert sum(cuts.values()) == int(cut), found[0]
     counts = collections.Counter(cuts, whole=int(whole), guessed=int(guessed),
+                                 derived=int(derived or 0),
                                  undelivered=int(missing))
     assert sum(counts.values()) == int(total), found[0]
     return +counts

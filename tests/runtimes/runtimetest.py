@@ -75,12 +75,13 @@ def score(samples, fault, percent, least):
     assert len(samples) >= least, f"{len(samples)} samples, not {least}"
     counts, causes = collections.Counter(), collections.defaultdict(list)
     for sample in samples:
-        if sample.status not in ("whole", "guessed"):
+        status = sample.status.replace("derived", "guessed")
+        if status not in ("whole", "guessed"):
             kind, why = "cut", sample.status
         elif why := fault(sample):
-            kind = f"wrong and {sample.status}"
+            kind = f"wrong and {status}"
         else:
-            kind = f"right and {sample.status}"
+            kind = f"right and {status}"
         counts[kind] += 1
         if why:
             causes[kind, why].append(sample)

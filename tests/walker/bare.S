@@ -165,6 +165,17 @@ function cold_part
 	add	$8, %rsp
 	ret
 
+function clones
+	.globl	bare_clone
+bare_clone:
+	syscall
+	test	%rax, %rax
+	jl	1f
+	je	2f
+1:	ret
+2:	xor	%ebp, %ebp
+	hlt
+
 function has_cold_part
 	sub	$56, %rsp
 	test	%eax, %eax

@@ -29,6 +29,8 @@ struct bare_case {
 extern const struct bare_case bare_cases[];
 /* A good return address, which is no case's caller. */
 extern const char bare_decoy[];
+/* The system call of a clone(), as glibc has it. */
+extern const char bare_clone[];
 
 #endif /* __ASSEMBLER__ */
 

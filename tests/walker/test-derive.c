@@ -64,6 +64,21 @@ static void each_case_cold_warm_and_carefully(void)
 	CHECK(c - bare_cases > 20);
 }
 
+static void a_new_thread_does_not_get_its_parents_rule(void)
+{
+	struct bare_case c = bare_cases[0];
+
+	slot = process_slot(VUNWIND_DEFAULT_CACHE);
+	c.words = 0;
+	for (c.pc = (u64)bare_clone; c.pc <= (u64)bare_clone + 2; c.pc += 2) {
+		enter(&c);
+		CHECK(has_outcome(&c, process_walk(slot)));
+	}
+	slot->regs[VUNWIND_X86_AX] = 0;
+	CHECK_EQ(process_walk(slot), UNWIND_UPCALL_ROOT);
+	CHECK_EQ(slot->nr, 1);
+}
+
 /* Returns a case for a copy of @bytes at the end of a page, which then gets @prot. */
 static struct bare_case compile(const char *bytes, size_t size, int prot)
 {
@@ -128,6 +143,7 @@ int main(void)
 {
 	static const struct test tests[] = {
 		TEST(each_case_cold_warm_and_carefully),
+		TEST(a_new_thread_does_not_get_its_parents_rule),
 		TEST(the_rule_of_a_jits_stub_is_not_kept),
 		TEST(execute_only_code_is_not_read),
 		TEST(nothing_is_read_beyond_the_mapping),

@@ -47,6 +47,9 @@ static char maps[1 << 20];
 static FILE *report;
 static pid_t child;
 
+/* As this program's only thread-local variable, it is where Go keeps the current goroutine. */
+static __thread volatile u64 last_of_tls;
+
 static bool read_file(char *text, size_t size, const char *name, pid_t tid)
 {
 	ssize_t got = 0;
@@ -71,6 +74,7 @@ static void get_regs(pid_t tid, struct vunwind_slot *slot)
 
 	if (ptrace(PTRACE_GETREGS, tid, 0, &r))
 		err(2, "PTRACE_GETREGS");
+	last_of_tls = ptrace(PTRACE_PEEKDATA, tid, r.fs_base - 8, 0);
 	memcpy(slot->regs, (u64[VUNWIND_NR_REGS]){
 		r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11,
 		r.r12, r.r13, r.r14, r.r15, r.rip

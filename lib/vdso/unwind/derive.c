@@ -372,7 +372,7 @@ static bool by_doubtful_exit(struct derivation *d, const struct vunwind_row *dou
 	       refute(d);
 }
 
-/* A row holds on in a straight line, until an instruction changes what it depends on. */
+/* A row holds on in a straight line, until an instruction may change what it depends on. */
 static void set_range(struct derivation *d, bool called)
 {
 	struct vunwind_row *row = d->row;
@@ -388,7 +388,7 @@ static void set_range(struct derivation *d, bool called)
 		if (insn.move == VUNWIND_MOVE_SET || insn.move == VUNWIND_MOVE_LOAD)
 			insn.clobbers |= VUNWIND_REG(insn.reg);
 		if (insn.flow > VUNWIND_FLOW_BRANCH || vunwind_insn_moves_sp(&insn) ||
-		    (insn.clobbers & watched))
+		    (insn.clobbers & watched) || insn.system_call)
 			break;
 	}
 	/* What precedes an address that was pushed by other means has another row. */

@@ -44,7 +44,7 @@ static bool is_root(struct vunwind_walk *walk, const struct vunwind_frame *frame
 		return true;
 	}
 	code = vunwind_code_at(walk, pc);
-	return code && (vunwind_is_thread_start(code, pc) || vunwind_is_new_thread(code, frame));
+	return code && vunwind_is_thread_start(code, pc);
 }
 
 int vunwind_by_derivation(struct vunwind_walk *walk, struct vunwind_frame *frame,
@@ -142,6 +142,7 @@ static bool by_top(struct vunwind_walk *walk, struct vunwind_frame *frame)
 static int by_sight(struct vunwind_walk *walk, struct vunwind_frame *frame,
 		    struct vunwind_packed_row *packed)
 {
+	struct vunwind_packed_row unused;
 	const struct vunwind_code *code;
 
 	if (is_root(walk, frame)) {
@@ -154,7 +155,11 @@ static int by_sight(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	code = vunwind_code_at(walk, frame->regs[VUNWIND_PC]);
 	if (code && (code->map.flags & VUNWIND_MAP_UPROBES))
 		return vunwind_from_trampoline(walk, frame, code->map.start);
-	return UNDECIDED;
+	if (!code || !vunwind_is_after_clone(code, frame->regs[VUNWIND_PC]))
+		return UNDECIDED;
+	/* The two threads have different rules here, so neither may be cached. */
+	return vunwind_is_new_thread(frame) ? UNWIND_UPCALL_ROOT :
+					      vunwind_by_derivation(walk, frame, &unused);
 }
 
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason,

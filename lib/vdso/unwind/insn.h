@@ -45,6 +45,7 @@ enum vunwind_move {
  * @move: an enum vunwind_move
  * @reg: see @move
  * @base: likewise
+ * @system_call: it is one
  * @padding: it is one that fills the gap between two functions
  */
 struct vunwind_insn {
@@ -58,6 +59,7 @@ struct vunwind_insn {
 	u8 move;
 	u8 reg;
 	u8 base;
+	bool system_call;
 	bool padding;
 };
 

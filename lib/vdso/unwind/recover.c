@@ -75,6 +75,9 @@ static void step_by_code(void *arg)
 
 	step->reason = vunwind_by_derivation(step->walk, &step->frame, &unused) ?:
 		       vunwind_check_return(step->walk, &step->frame);
+	/* An address that follows no call is no better than the table's. */
+	if (!step->reason && step->frame.guessed)
+		step->reason = UNWIND_UPCALL_NO_TABLE;
 }
 
 static void step_by_chain(void *arg)

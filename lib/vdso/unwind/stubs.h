@@ -20,8 +20,11 @@ u64 vunwind_thunk_target(struct vunwind_walk *walk, const struct vunwind_code *c
 /* Whether the call before @ret is of a retpoline in its own function, and @pc is in that. */
 bool vunwind_is_own_thunk(const struct vunwind_code *code, u64 ret, u64 pc);
 
-/* Whether the interrupted @frame is a thread, fresh from clone(). */
-bool vunwind_is_new_thread(const struct vunwind_code *code, const struct vunwind_frame *frame);
+/* Whether @pc lies between the system call of clone() and where the two threads part. */
+bool vunwind_is_after_clone(const struct vunwind_code *code, u64 pc);
+
+/* Whether @frame, which was interrupted there, is the new thread's. */
+bool vunwind_is_new_thread(const struct vunwind_frame *frame);
 
 /* Makes a @row if the code at @pc is about to set up a frame pointer. */
 bool vunwind_prologue_row(const struct vunwind_code *code, u64 pc, struct vunwind_row *row);

@@ -6,7 +6,7 @@
  * task without the 64-bit vDSO, nor to a reader without a copy of it, so the
  * marker is made again here from the record's status. It has the same name,
  * and lies in a map that belongs to no process and no file. A stack with a
- * guess in it gets a marker there too, ahead of any for a cut.
+ * guess or a derived rule in it gets a marker there too, ahead of any for a cut.
  *
  * A replayed sample came with its user frames, and has their status in its own
  * header. From there on it is like one that was merged with a record.
@@ -37,10 +37,11 @@
 #include "upcall.h"
 #include "vdso.h"
 
-/* Markers beyond the kernel's reasons: the record never came, or it holds a guess. */
+/* Markers beyond the kernel's reasons: the record never came, or how it did without tables. */
 #define UNDELIVERED	UNWIND_UPCALL_MAX_REASONS
 #define GUESSED		(UNDELIVERED + 1)
-#define NR_MARKERS	(GUESSED + 1)
+#define DERIVED		(GUESSED + 1)
+#define NR_MARKERS	(DERIVED + 1)
 
 /* Not canonical, so that nothing is ever mapped there. */
 #define MARKER_BASE	0x7fffffffffff0000ULL
@@ -71,6 +72,8 @@ static void add_marker(struct dso *dso, unsigned int reason)
 
 	if (reason == GUESSED)
 		scnprintf(name, sizeof(name), "__vdso_unwind_guessed");
+	else if (reason == DERIVED)
+		scnprintf(name, sizeof(name), "__vdso_unwind_derived");
 	else if (known)
 		scnprintf(name, sizeof(name), "__vdso_unwind_cut_%s", known);
 	else
@@ -220,7 +223,8 @@ void upcall__apply_status(struct perf_sample *sample, struct machine *machine)
 			chain->nr--;
 	}
 	if (reason != UNWIND_UPCALL_UNKNOWN && (sample_status(sample) & UNWIND_UPCALL_MISC_GUESSED))
-		chain->ips[chain->nr++] = MARKER_BASE + GUESSED;
+		chain->ips[chain->nr++] = MARKER_BASE +
+			(sample_status(sample) & UNWIND_UPCALL_MISC_DERIVED ? DERIVED : GUESSED);
 	if (reason > UNWIND_UPCALL_ROOT)
 		chain->ips[chain->nr++] = MARKER_BASE + reason;
 }
@@ -230,7 +234,7 @@ int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp)
 	unsigned int reason = sample_reason(sample);
 	const char *name = upcall__reason_name(reason);
 	u16 misc = sample_status(sample);
-	const char *guessed;
+	const char *guessed = "";
 
 	if (!upcall__has_user_stack(sample))
 		return fprintf(fp, " unwind=none");
@@ -239,10 +243,11 @@ int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp)
 	if (reason == UNWIND_UPCALL_UNKNOWN)
 		return fprintf(fp, " unwind=unknown");
 
-	guessed = misc & UNWIND_UPCALL_MISC_GUESSED ? ",guessed" : "";
+	if (misc & UNWIND_UPCALL_MISC_GUESSED)
+		guessed = misc & UNWIND_UPCALL_MISC_DERIVED ? ",derived" : ",guessed";
 	if (reason == UNWIND_UPCALL_ROOT) {
 		if (!(misc & UNWIND_UPCALL_MISC_GAP))
-			return fprintf(fp, " unwind=%s", *guessed ? "guessed" : "whole");
+			return fprintf(fp, " unwind=%s", *guessed ? guessed + 1 : "whole");
 		name = "gap";
 	}
 	if (!name)

@@ -70,7 +70,7 @@ static struct tally {
 	struct cookie_table waiting;
 	struct outcome	*log;
 	size_t		log_len, log_room;
-	u64		samples, replayed, whole, guessed, gap;
+	u64		samples, replayed, whole, derived, guessed, gap;
 	u64		cut[UNWIND_UPCALL_MAX_REASONS];
 	/* The system's counters at the start. */
 	struct unwind_upcall_info before;
@@ -85,6 +85,8 @@ static void count(u16 misc, long samples)
 		tally->cut[reason] += samples;
 	else if (misc & UNWIND_UPCALL_MISC_GAP)
 		tally->gap += samples;
+	else if (misc & UNWIND_UPCALL_MISC_DERIVED)
+		tally->derived += samples;
 	else if (misc & UNWIND_UPCALL_MISC_GUESSED)
 		tally->guessed += samples;
 	else
@@ -391,10 +393,13 @@ static void fprintf_summary(FILE *fp)
 
 	for (unsigned int reason = 0; reason < UNWIND_UPCALL_MAX_REASONS; reason++)
 		cut += tally->cut[reason];
-	missing = tally->samples - tally->whole - tally->guessed - cut;
+	missing = tally->samples - tally->whole - tally->derived - tally->guessed - cut;
 
-	fprintf(fp, "[ perf record: %" PRIu64 " user stacks: %" PRIu64 " whole, %" PRIu64
-		" guessed, %" PRIu64 " cut", tally->samples, tally->whole, tally->guessed, cut);
+	fprintf(fp, "[ perf record: %" PRIu64 " user stacks: %" PRIu64 " whole, ",
+		tally->samples, tally->whole);
+	if (tally->derived)
+		fprintf(fp, "%" PRIu64 " derived, ", tally->derived);
+	fprintf(fp, "%" PRIu64 " guessed, %" PRIu64 " cut", tally->guessed, cut);
 	if (cut)
 		fprintf_cut(fp);
 	fprintf(fp, ", %" PRIu64 " never delivered%s ]\n", missing,

@@ -287,7 +287,7 @@ static void print_advice(const struct survey *s)
 		advise("No program header leads to its SFrame. Link with -fuse-ld=bfd.");
 
 	if (gap && has_section(elf, ".gopclntab")) {
-		advise("None needed: Go keeps frame pointers. Its stacks count as guessed.");
+		advise("None needed: rules are derived from its code. Its stacks count as derived.");
 	} else if (gap) {
 		advise("Compile with -fasynchronous-unwind-tables, keep .eh_frame when stripping,\n"
 		       "              and give assembly .cfi directives. Failing that, use -fno-omit-frame-pointer.");

@@ -336,6 +336,7 @@ static char special(struct vunwind_insn *insn, const struct x86_insn *x)
 	case 0xf6 ... 0xf7:			/* test, not, neg, mul, div */
 		return which < 2 ? '.' : which > 3 ? 'i' : x->op == 0xf6 ? 'M' : 'm';
 	case X86_0F | 0x05:			/* syscall */
+		insn->system_call = true;
 		clobber(insn, X86_R11);
 		return 'i';
 	case X86_0F | 0x1e:			/* rdssp, endbr64 */

@@ -46,15 +46,21 @@ static u64 word_at(struct vunwind_walk *walk, u64 addr)
 	return vunwind_read_word(walk, addr, &word) ? word : 0;
 }
 
-/* The thread's g0, if it can be found from the interrupted g and its stack has @sp; or 0. */
-static u64 find_g0(struct vunwind_walk *walk, u64 sp)
+/* The g0 of the thread that runs @g, if its stack has @sp; or 0. */
+static u64 g0_of(struct vunwind_walk *walk, u64 g, u64 sp)
 {
-	u64 m = word_at(walk, READ_ONCE(walk->slot->regs[G_REGISTER]) + G_M);
-	u64 g0 = word_at(walk, m + M_G0);
+	u64 m = word_at(walk, g + G_M), g0 = word_at(walk, m + M_G0);
 
 	return m && word_at(walk, g0 + G_M) == m &&
 	       vunwind_within(sp, 1, word_at(walk, g0 + G_STACK_LO),
 			      word_at(walk, g0 + G_STACK_HI)) ? g0 : 0;
+}
+
+/* Go's code keeps g in a register. Else it is in the last word of a program's TLS, as a rule. */
+static u64 find_g0(struct vunwind_walk *walk, u64 sp)
+{
+	return g0_of(walk, READ_ONCE(walk->slot->regs[G_REGISTER]), sp) ?:
+	       g0_of(walk, vunwind_load_tls(-8), sp);
 }
 
 /*

@@ -50,14 +50,11 @@ bool vunwind_is_own_thunk(const struct vunwind_code *code, u64 ret, u64 pc)
 }
 
 /* A C library ends the CFI of clone() before the system call, or has none. */
-bool vunwind_is_new_thread(const struct vunwind_code *code, const struct vunwind_frame *frame)
+bool vunwind_is_after_clone(const struct vunwind_code *code, u64 pc)
 {
-	u64 pc = frame->regs[VUNWIND_PC], bytes = vunwind_peek(code, pc);
+	u64 bytes = vunwind_peek(code, pc);
 
-	if (!frame->exact || !vunwind_frame_has(frame, VUNWIND_X86_AX) ||
-	    frame->regs[VUNWIND_X86_AX])
-		return false;
-	/* Go on to the first instruction of the child: a test of rax, then jl, je or jne. */
+	/* A test of rax, then jl and je, or jne; and the child clears rbp. */
 	pc += starts(bytes, TEST_EAX, 2) ? 2 : starts(bytes >> 8, TEST_EAX, 2) ? 3 : 0;
 	pc += (u8)vunwind_peek(code, pc) == OP_JL8 ? 2 : 0;
 	bytes = vunwind_peek(code, pc);
@@ -66,6 +63,11 @@ bool vunwind_is_new_thread(const struct vunwind_code *code, const struct vunwind
 		       starts(vunwind_peek(code, pc + 2 + (s8)(bytes >> 8)), XOR_EBP_EBP, 2);
 	return (u8)bytes == OP_JNE8 && starts(vunwind_peek(code, pc - 4), SYSCALL, 2) &&
 	       starts(bytes >> 16, XOR_EBP_EBP, 2);
+}
+
+bool vunwind_is_new_thread(const struct vunwind_frame *frame)
+{
+	return vunwind_frame_has(frame, VUNWIND_X86_AX) && !frame->regs[VUNWIND_X86_AX];
 }
 
 bool vunwind_prologue_row(const struct vunwind_code *code, u64 pc, struct vunwind_row *row)

@@ -54,6 +54,15 @@ static __always_inline void vunwind_touch_tls(u64 offset)
 	__asm__ __volatile__("movl %%fs:(%1), %0" : "=r" (value) : "r" (offset));
 }
 
+/* The word at @offset off the thread pointer. May fault. */
+static __always_inline u64 vunwind_load_tls(s64 offset)
+{
+	u64 value;
+
+	__asm__ __volatile__("movq %%fs:(%1), %0" : "=r" (value) : "r" (offset));
+	return value;
+}
+
 /**
  * struct vunwind_fast - all that the fast loop knows of a frame
  * @pc: a return address
