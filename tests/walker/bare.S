@@ -105,6 +105,9 @@ function no_telling
 	at "another context's rsp", 0, NONE
 	mov	48(%rdi), %rsp
 	ret
+	at "a jump to a handler", 1, NONE
+	pop	%rcx
+	jmp	*%rcx
 	at "an indirect jump from a frame that is unknown", 1, NONE
 	jmp	*%rax
 

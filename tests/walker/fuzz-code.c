@@ -44,7 +44,8 @@ static void check_derivation(struct vunwind_slot *slot, u64 pc, bool exact)
 	vunwind_maps_reset(&walk);
 	__builtin_memcpy(frame.regs, slot->regs, sizeof(frame.regs));
 	frame.regs[VUNWIND_PC] = pc;
-	if (vunwind_derive(&walk, &frame, &row) >= VUNWIND_DERIVE_UNCALLED && row.start != row.end)
+	if (vunwind_derive(&walk, &frame, false, &row) >= VUNWIND_DERIVE_UNCALLED &&
+	    row.start != row.end)
 		fuzz_use_row(&row, vunwind_frame_address(&frame));
 	fuzz_assert(walk.budget >= -OVERDRAFT);
 

@@ -143,7 +143,7 @@ static void check_row(u64 addr, u64 next, bool call, u64 caller)
 		*slot = bias + caller;
 
 	walk.budget = VUNWIND_BUDGET;
-	if (vunwind_derive(&walk, &frame, &ours) >= VUNWIND_DERIVE_UNCALLED) {
+	if (vunwind_derive(&walk, &frame, false, &ours) >= VUNWIND_DERIVE_UNCALLED) {
 		verdict = compare(&ours, &table);
 		/* It will be cached for its whole range. */
 		spent[call] += VUNWIND_BUDGET - walk.budget;

@@ -64,6 +64,19 @@ static void each_case_cold_warm_and_carefully(void)
 	CHECK(c - bare_cases > 20);
 }
 
+static void a_refuted_rule_is_not_sought_again(void)
+{
+	struct bare_case c = bare_cases[0];
+
+	slot = process_slot(VUNWIND_DEFAULT_CACHE);
+	c.outcome = NONE;
+	c.caller = 0;
+	enter(&c);
+	CHECK_EQ(process_walk(slot), UNWIND_UPCALL_NO_TABLE);
+	CHECK_EQ(process_walk(slot), UNWIND_UPCALL_NO_TABLE);
+	CHECK_EQ(slot->misses, 0);
+}
+
 static void a_new_thread_does_not_get_its_parents_rule(void)
 {
 	struct bare_case c = bare_cases[0];
@@ -143,6 +156,7 @@ int main(void)
 {
 	static const struct test tests[] = {
 		TEST(each_case_cold_warm_and_carefully),
+		TEST(a_refuted_rule_is_not_sought_again),
 		TEST(a_new_thread_does_not_get_its_parents_rule),
 		TEST(the_rule_of_a_jits_stub_is_not_kept),
 		TEST(execute_only_code_is_not_read),

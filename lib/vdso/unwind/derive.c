@@ -50,6 +50,7 @@
  * @frame: the frame
  * @row: the latest row
  * @result: the outcome so far
+ * @overrule: see vunwind_derive()
  * @object: the code is an object's
  * @calls: the latest path has one, but for those that end the start-up code of an object
  * @callee: the function that the frame has called, or 0
@@ -64,6 +65,7 @@ struct derivation {
 	const struct vunwind_frame *frame;
 	struct vunwind_row *row;
 	enum vunwind_derivation result;
+	bool overrule;
 	bool object;
 	bool calls;
 	u64 callee;
@@ -159,13 +161,13 @@ static bool fits_stack(struct derivation *d, u64 *target)
 		return true;
 	}
 	d->result = !reason && vunwind_code_at(d->walk, caller.regs[VUNWIND_PC]) ?
-		    VUNWIND_DERIVE_UNCALLED : VUNWIND_DERIVE_NOT_NOW;
+		    VUNWIND_DERIVE_UNCALLED : VUNWIND_DERIVE_REFUTED;
 	return false;
 }
 
 static bool refute(struct derivation *d)
 {
-	d->result = VUNWIND_DERIVE_NOT_NOW;
+	d->result = VUNWIND_DERIVE_REFUTED;
 	return false;
 }
 
@@ -418,7 +420,7 @@ static bool find_row(struct derivation *d)
 	d->budget = budget_ahead(d);
 	if (by_exit(d, &doubtful))
 		return true;
-	if (!d->object)
+	if (!d->object || d->overrule)
 		return false;
 	d->budget = MAX_FROM_CALLERS;
 	if (by_callers(d))
@@ -433,6 +435,7 @@ static void derive(void *arg)
 	struct derivation *d = arg;
 	u64 pc = d->frame->regs[VUNWIND_PC];
 	const struct vunwind_code *code = vunwind_code_at(d->walk, vunwind_frame_address(d->frame));
+	s64 budget = d->walk->budget;
 	bool called;
 
 	if (!code || !(code->map.flags & VUNWIND_MAP_READ))
@@ -448,17 +451,18 @@ static void derive(void *arg)
 
 	if (find_row(d))
 		set_range(d, called);
-	else if (d->walk->budget <= 0)
-		refute(d);
+	else if (d->walk->budget <= 0 && budget < VUNWIND_BUDGET / 2)
+		d->result = VUNWIND_DERIVE_NOT_NOW;
 }
 
 enum vunwind_derivation vunwind_derive(struct vunwind_walk *walk, const struct vunwind_frame *frame,
-				       struct vunwind_row *row)
+				       bool overrule, struct vunwind_row *row)
 {
 	struct derivation d;
 
 	d.walk = walk;
 	d.frame = frame;
+	d.overrule = overrule;
 	d.row = row;
 	d.result = VUNWIND_DERIVE_NONE;
 	return vunwind_attempt(walk, derive, &d) ? VUNWIND_DERIVE_NOT_NOW : d.result;

@@ -10,7 +10,8 @@
 
 enum vunwind_derivation {
 	VUNWIND_DERIVE_NONE,		/* the code does not tell */
-	VUNWIND_DERIVE_NOT_NOW,		/* it may, with another stack or in another walk */
+	VUNWIND_DERIVE_REFUTED,		/* what it tells does not fit the stack */
+	VUNWIND_DERIVE_NOT_NOW,		/* it may tell in another walk */
 	VUNWIND_DERIVE_NO_REGISTER,	/* the row needs one that the frame lacks */
 	VUNWIND_DERIVE_UNCALLED,	/* as PLAIN, but it returns to code that made no call */
 	VUNWIND_DERIVE_FOUND,		/* the row leads to an address that follows a call */
@@ -18,11 +19,12 @@ enum vunwind_derivation {
 };
 
 /*
- * Looks for a @row for @frame, whose range is empty if it may not be cached. It recovers
- * from its own faults, and spends the walk's budget.
+ * Looks for a @row for @frame, whose range is empty if it may not be cached. To
+ * @overrule a table it takes only a sure way to a return. It recovers from its own faults,
+ * and spends the walk's budget.
  */
 enum vunwind_derivation vunwind_derive(struct vunwind_walk *walk, const struct vunwind_frame *frame,
-				       struct vunwind_row *row);
+				       bool overrule, struct vunwind_row *row);
 
 #pragma GCC visibility pop
 

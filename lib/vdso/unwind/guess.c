@@ -47,15 +47,23 @@ static bool is_root(struct vunwind_walk *walk, const struct vunwind_frame *frame
 	return code && vunwind_is_thread_start(code, pc);
 }
 
-int vunwind_by_derivation(struct vunwind_walk *walk, struct vunwind_frame *frame,
-			  struct vunwind_packed_row *packed)
+/* Without a rule it leaves @frame as it was. @packed is as for vunwind_guess(). */
+static int by_derivation(struct vunwind_walk *walk, struct vunwind_frame *frame,
+			 struct vunwind_packed_row *packed)
 {
 	struct vunwind_row row;
-	enum vunwind_derivation result = vunwind_derive(walk, frame, &row);
+	enum vunwind_derivation result = vunwind_derive(walk, frame, false, &row);
 	int reason;
 	u64 cfa;
 
-	if (result != VUNWIND_DERIVE_NONE)
+	/*
+	 * To fail again in each sample would cost too much. But after a guess it may be the
+	 * frame that is wrong, so then give up only on code that has a frame pointer.
+	 */
+	if (result > VUNWIND_DERIVE_REFUTED ||
+	    (result == VUNWIND_DERIVE_REFUTED && frame->guessed &&
+	     !(vunwind_frame_has(frame, VUNWIND_FP) &&
+	       vunwind_is_chain(walk, frame->regs[VUNWIND_FP]))))
 		packed->rule = vunwind_rule_of_kind(VUNWIND_KIND_NONE);
 	if (result == VUNWIND_DERIVE_NO_REGISTER)
 		return UNWIND_UPCALL_NO_REGISTER;
@@ -90,7 +98,7 @@ static int from_go(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	case VUNWIND_GO_ROOT:
 		return UNWIND_UPCALL_ROOT;
 	case VUNWIND_GO_BACK:
-		if (vunwind_by_derivation(walk, &moved, &unused))
+		if (by_derivation(walk, &moved, &unused))
 			return UNDECIDED;
 		walk->slot->status |= UNWIND_UPCALL_MISC_DERIVED;
 		break;
@@ -159,7 +167,7 @@ static int by_sight(struct vunwind_walk *walk, struct vunwind_frame *frame,
 		return UNDECIDED;
 	/* The two threads have different rules here, so neither may be cached. */
 	return vunwind_is_new_thread(frame) ? UNWIND_UPCALL_ROOT :
-					      vunwind_by_derivation(walk, frame, &unused);
+					      by_derivation(walk, frame, &unused);
 }
 
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason,
@@ -169,7 +177,7 @@ int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int re
 
 	if (ret != UNDECIDED)
 		return ret;
-	ret = packed ? vunwind_by_derivation(walk, frame, packed) : UNWIND_UPCALL_NO_TABLE;
+	ret = packed ? by_derivation(walk, frame, packed) : UNWIND_UPCALL_NO_TABLE;
 	if (ret != UNWIND_UPCALL_NO_TABLE)
 		return ret;
 	if (frame->exact && (by_prologue(walk, frame) || by_top(walk, frame)))

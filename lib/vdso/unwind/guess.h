@@ -15,10 +15,6 @@
 int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int reason,
 		  struct vunwind_packed_row *packed);
 
-/* The same by a derived rule alone. Without one it leaves @frame as it was. */
-int vunwind_by_derivation(struct vunwind_walk *walk, struct vunwind_frame *frame,
-			  struct vunwind_packed_row *packed);
-
 #pragma GCC visibility pop
 
 #endif /* _VDSO_UNWIND_GUESS_H */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* See recover.h. */
 #include "apply.h"
+#include "derive.h"
 #include "frame-pointer.h"
-#include "guess.h"
 #include "map.h"
 #include "recover.h"
 #include "sframe.h"
@@ -71,13 +71,12 @@ static void step_sframe(void *arg)
 static void step_by_code(void *arg)
 {
 	struct step *step = arg;
-	struct vunwind_packed_row unused;
+	struct vunwind_row row;
 
-	step->reason = vunwind_by_derivation(step->walk, &step->frame, &unused) ?:
-		       vunwind_check_return(step->walk, &step->frame);
-	/* An address that follows no call is no better than the table's. */
-	if (!step->reason && step->frame.guessed)
-		step->reason = UNWIND_UPCALL_NO_TABLE;
+	step->reason = UNWIND_UPCALL_NO_TABLE;
+	if (vunwind_derive(step->walk, &step->frame, true, &row) >= VUNWIND_DERIVE_FOUND)
+		step->reason = vunwind_apply(step->walk, &step->frame, &row, &step->cfa) ?:
+			       vunwind_check_return(step->walk, &step->frame);
 }
 
 static void step_by_chain(void *arg)
@@ -163,7 +162,7 @@ bool vunwind_try_own_thunk(struct vunwind_walk *walk, const struct vunwind_frame
 	u64 cfa;
 
 	step.walk = walk;
-	return walk->visits == 2 && !frame->exact && !attempt(&step, check_thunk, frame, &cfa);
+	return !frame->exact && !attempt(&step, check_thunk, frame, &cfa);
 }
 
 int vunwind_try_sframe(struct vunwind_walk *walk, struct vunwind_frame *frame,

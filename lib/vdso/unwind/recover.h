@@ -31,7 +31,7 @@ static __always_inline bool vunwind_is_dead_end(int reason)
 int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa);
 
 /*
- * Whether @frame is the second of the walk, and only the call of a retpoline inside the
+ * Whether @frame, the second of the walk, is only the call of a retpoline inside the
  * function that was interrupted. The two then count as one.
  */
 bool vunwind_try_own_thunk(struct vunwind_walk *walk, const struct vunwind_frame *frame);

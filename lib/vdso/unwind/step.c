@@ -174,13 +174,13 @@ int vunwind_check_return(struct vunwind_walk *walk, struct vunwind_frame *frame)
 				      frame->regs[VUNWIND_SP] - VUNWIND_RA_SIZE);
 		code = vunwind_code_at(walk, *pc);
 	}
-	if (code && vunwind_is_planted(code, *pc)) {
-		frame->exact = true;
-		return 0;
+	if (code && !vunwind_is_ordinary_return(code, *pc)) {
+		frame->exact = vunwind_is_planted(code, *pc);
+		if (frame->exact)
+			return 0;
+		frame->uncalled = (code->map.flags & VUNWIND_MAP_OBJECT) && !frame->guessed &&
+				  !vunwind_is_thread_start(code, *pc);
 	}
-	frame->uncalled = code && (code->map.flags & VUNWIND_MAP_OBJECT) && !frame->guessed &&
-			  !vunwind_is_ordinary_return(code, *pc) &&
-			  !vunwind_is_thread_start(code, *pc);
 	/* A call can be the last instruction of a mapping, but cannot end at its first. */
 	if (code && *pc > code->map.start)
 		return 0;

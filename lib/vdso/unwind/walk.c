@@ -33,7 +33,7 @@ static int visit(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		if (frame->uncalled || (!frame->exact && !frame->guessed &&
 					vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC])))
 			return UNWIND_UPCALL_BAD_PC;
-	} else if (vunwind_try_own_thunk(walk, frame)) {
+	} else if (walk->visits == 2 && vunwind_try_own_thunk(walk, frame)) {
 		return vunwind_try_step(walk, frame, &cfa);
 	}
 	if (!vunwind_emit(walk, vunwind_frame_address(frame)))

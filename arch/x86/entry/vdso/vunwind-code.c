@@ -52,18 +52,17 @@ bool vunwind_is_coroutine_start(const struct vunwind_code *code, u64 pc)
 	return starts(bytes, MOV_RBX_RSP | MOV_TOP_RDI << 24, 7);
 }
 
-static __always_inline bool is_planted(const struct vunwind_code *code, u64 ret, u64 bytes)
+/* This is asked of every new return address, so rule most of them out at once. */
+static __always_inline bool may_be_planted(u32 bytes)
 {
-	/* This is asked of every new return address, so rule most of them out at once. */
-	if (starts(bytes, MOV_15_RAX, 4) || starts(bytes, MOV_15_EAX, 2))
-		return vunwind_is_restorer(code, ret);
-	return (starts(bytes, MOV_RBX_RSP, 3) || starts(bytes, ENDBR64, 4)) &&
-	       vunwind_is_coroutine_start(code, ret);
+	return bytes == MOV_15_RAX || bytes == ENDBR64 || (u16)bytes == MOV_15_EAX ||
+	       (bytes & 0xffffff) == MOV_RBX_RSP;
 }
 
 bool vunwind_is_planted(const struct vunwind_code *code, u64 ret)
 {
-	return is_planted(code, ret, peek(code, ret));
+	return may_be_planted(peek(code, ret)) &&
+	       (vunwind_is_restorer(code, ret) || vunwind_is_coroutine_start(code, ret));
 }
 
 bool vunwind_is_thread_start(const struct vunwind_code *code, u64 ret)
@@ -113,11 +112,19 @@ static noinline bool is_ordinary_return(const struct vunwind_code *code, u64 ret
 	       (vunwind_follows_call(code, ret, &target) && !vunwind_is_planted(code, ret));
 }
 
+/* Direct, through a register, or through memory at a register plus one byte or four. */
+static __always_inline bool is_usual_call(u64 ret)
+{
+	return vunwind_u8(ret - 5) == OP_CALL || (vunwind_u16(ret - 2) & 0xf8ff) == 0xd0ff ||
+	       (vunwind_u16(ret - 3) & 0xf8ff) == 0x50ff || (vunwind_u16(ret - 6) & 0xf8ff) == 0x90ff;
+}
+
 bool vunwind_is_ordinary_return(const struct vunwind_code *code, u64 ret)
 {
-	if (likely((code->map.flags & VUNWIND_MAP_READ) && ret - 5 >= code->map.start &&
-		   ret + 8 <= code->map.end && vunwind_u8(ret - 5) == OP_CALL))
-		return !is_planted(code, ret, vunwind_u64(ret));
+	if (likely((code->map.flags & VUNWIND_MAP_READ) && ret - 6 >= code->map.start &&
+		   ret + 4 <= code->map.end && is_usual_call(ret) &&
+		   !may_be_planted(vunwind_u32(ret))))
+		return true;
 	return is_ordinary_return(code, ret);
 }
 

@@ -237,6 +237,9 @@ static void jump_indirect(const struct vunwind_range *text, struct vunwind_insn 
 		   (!x->memory && (before(text, pc, 3) & ~ANY_TWO_REGISTERS) == ADD_RAX_RAX)) {
 		/* A table has addresses, or offsets to which its own address is added. */
 		insn->flow = VUNWIND_FLOW_SWITCH;
+	} else if (!x->memory && before(text, pc, 1) == (OP_POP | (x->rm & 7))) {
+		/* That is how an exception gets to its handler. */
+		insn->flow = VUNWIND_FLOW_STOP;
 	}
 }
 

@@ -39,6 +39,7 @@
 
 #define OP_PUSH		0x50
 #define OP_PUSH_RBP	0x55
+#define OP_POP		0x58
 #define OP_POP_RBP	0x5d
 #define OP_POP_RDI	0x5f
 #define OP_JE8		0x74
