@@ -89,6 +89,17 @@ function short_ways
 	at "a retpoline's return", 1, PLAIN
 	ret
 
+/* There are more stores than the dry run keeps, and one is over the return address. */
+function many_stores
+	at "a store that has been forgotten", 0, NONE
+	mov	%eax, (%rsp)
+	.set	below, 0
+	.rept	40
+	.set	below, below + 8
+	mov	%eax, -below(%rsp)
+	.endr
+	ret
+
 function no_telling
 	at "a store over the return address", 0, NONE
 	xor	%rax, (%rsp)

@@ -145,8 +145,8 @@ static void check_row(u64 addr, u64 next, bool call, u64 caller)
 	walk.budget = VUNWIND_BUDGET;
 	if (vunwind_derive(&walk, &frame, false, &ours) >= VUNWIND_DERIVE_UNCALLED) {
 		verdict = compare(&ours, &table);
-		/* It will be cached for its whole range. */
 		spent[call] += VUNWIND_BUDGET - walk.budget;
+		/* It will be cached for its whole range. */
 		walk.budget = VUNWIND_NO_BUDGET;
 		if (verdict != DIFFERS && !call && ours.end > table.end &&
 		    ours.end <= table.function_end &&

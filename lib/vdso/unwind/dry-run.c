@@ -30,6 +30,12 @@ static bool is_first(struct vunwind_value v, unsigned int reg)
 	return is_near(v, reg) && !v.offsets[0];
 }
 
+static bool is_on_stack(struct vunwind_value at)
+{
+	return !at.loads && (at.base == VUNWIND_SP || at.base == VUNWIND_FP ||
+			     at.base > VUNWIND_NO_REG);
+}
+
 static bool equal(const struct vunwind_value *a, const struct vunwind_value *b)
 {
 	return a->offsets[0] == b->offsets[0] && a->base == b->base && a->loads == b->loads &&
@@ -75,6 +81,9 @@ static struct vunwind_value load(const struct vunwind_dry_run *run, struct vunwi
 	i = find_store(run, at);
 	if (i < run->nr_stores)
 		return run->stores[i].value;
+	if (is_on_stack(at) && at.offsets[0] >= run->forgotten[0] &&
+	    at.offsets[0] <= run->forgotten[1])
+		return UNKNOWN;
 	at.loads++;
 	return at.base < VUNWIND_NO_REG ? at : UNKNOWN;
 }
@@ -91,9 +100,15 @@ static bool is_precious(struct vunwind_value v)
 static void forget_store(struct vunwind_dry_run *run)
 {
 	unsigned int i = 0;
+	s32 offset;
 
 	while (i < VUNWIND_MAX_STORES - 1 && is_precious(run->stores[i].value))
 		i++;
+	offset = run->stores[i].at.offsets[0];
+	if (offset < run->forgotten[0])
+		run->forgotten[0] = offset;
+	if (offset > run->forgotten[1])
+		run->forgotten[1] = offset;
 	for (run->nr_stores--; i < run->nr_stores; i++) {
 		run->stores[i] = run->stores[i + 1];
 		/* There is no memmove() for the compiler to call. */
@@ -105,7 +120,7 @@ static void store(struct vunwind_dry_run *run, struct vunwind_value at, struct v
 {
 	unsigned int i;
 
-	if (!is_known(at))
+	if (!is_on_stack(at))
 		return;
 	i = find_store(run, at);
 	if (i == run->nr_stores) {
@@ -124,6 +139,8 @@ void vunwind_dry_start(struct vunwind_dry_run *run, const struct vunwind_frame *
 	for (reg = 0; reg <= VUNWIND_NO_REG; reg++)
 		run->regs[reg] = (struct vunwind_value){ .base = reg };
 	run->nr_stores = 0;
+	run->forgotten[0] = MAX_OFFSET;
+	run->forgotten[1] = -MAX_OFFSET;
 	run->fp_above = -1;
 	if (frame && frame->exact && vunwind_frame_has(frame, VUNWIND_FP) &&
 	    frame->regs[VUNWIND_FP] - frame->regs[VUNWIND_SP] <= MAX_PUSHED)

@@ -32,6 +32,7 @@ struct vunwind_value {
  * @regs: by DWARF number, and then one that is never known
  * @stores: what has been written to the stack, as far as there was room
  * @nr_stores: the length of @stores
+ * @forgotten: the lowest and the highest offset of the stores for which there was none
  * @fp_above: how far the first fp is above the first sp, or -1 if they are not close
  * @last_base: the highest base in use
  * @calls: how many calls it has stepped over
@@ -48,6 +49,7 @@ struct vunwind_dry_run {
 		struct vunwind_value value;
 	} stores[VUNWIND_MAX_STORES];
 	u32 nr_stores;
+	s32 forgotten[2];
 	s32 fp_above;
 	u16 last_base;
 	u32 calls;
