@@ -50,8 +50,8 @@ class Sample:
     def add(self, frame: Frame) -> None:
         if not frame.kernel:
             self.shown.append(frame)
-        if frame.dso != "inlined" and frame.sym not in (GUESS_MARKER,
-                                                       DERIVED_MARKER):
+        if (frame.dso != "inlined" and
+                frame.sym not in (GUESS_MARKER, DERIVED_MARKER)):
             (self.kernel if frame.kernel else self.user).append(frame)
 
     def check_guess_marker(self) -> None:

@@ -37,7 +37,7 @@ enum verdict { SAME, OTHER_BASE, NO_ROW, DIFFERS, NR_VERDICTS };
 
 static const char *const verdict_names[NR_VERDICTS] = { "same", "other_base", "none", "differs" };
 
-static struct vunwind_walk walk = { .cache_size = VUNWIND_DEFAULT_CACHE, .careful = true };
+static struct vunwind_walk walk = { .careful = true };
 static u64 stack[STACK_WORDS] __attribute__((aligned(16)));
 static u64 bias, decoy;
 static unsigned long counts[2][NR_VERDICTS], spent[2];
@@ -195,7 +195,7 @@ static __attribute__((constructor)) void start(void)
 	indirect();
 	for (i = 0; i < STACK_WORDS; i++)
 		stack[i] = decoy;
-	walk.slot = process_slot(walk.cache_size);
+	walk.slot = process_slot(VUNWIND_DEFAULT_CACHE);
 	walk.cache = vunwind_cache_of(walk.slot);
 
 	while (scanf("%llx %u %c %llx", &addr, &length, &kind, &caller) == 4) {

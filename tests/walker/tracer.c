@@ -75,7 +75,7 @@ static void get_regs(pid_t tid, struct vunwind_slot *slot)
 	if (ptrace(PTRACE_GETREGS, tid, 0, &r))
 		err(2, "PTRACE_GETREGS");
 	last_of_tls = ptrace(PTRACE_PEEKDATA, tid, r.fs_base - 8, 0);
-	memcpy(slot->regs, (u64[VUNWIND_NR_REGS]){
+	memcpy(slot->regs, (u64[VUNWIND_NR_REGS]) {
 		r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11,
 		r.r12, r.r13, r.r14, r.r15, r.rip
 	}, sizeof(slot->regs));
@@ -245,9 +245,10 @@ static int sample(unsigned long limit)
 
 int main(int argc, char **argv)
 {
+	bool stepping = argc > 1 && !strcmp(argv[1], "step");
 	int status;
 
-	if (argc < 5 || (strcmp(argv[1], "step") && strcmp(argv[1], "sample")))
+	if (argc < 5 || (!stepping && strcmp(argv[1], "sample") != 0))
 		errx(2, "usage: tracer step|sample COUNT REPORT COMMAND...");
 	report = fopen(argv[3], "we");
 	if (!report)
@@ -256,7 +257,7 @@ int main(int argc, char **argv)
 	warm = process_slot(VUNWIND_DEFAULT_CACHE);
 
 	launch(argv + 4);
-	status = (strcmp(argv[1], "step") ? sample : step)(strtoul(argv[2], NULL, 0));
+	status = (stepping ? step : sample)(strtoul(argv[2], NULL, 0));
 	if (status == -1)
 		kill(child, SIGKILL);
 	fputs(maps, report);

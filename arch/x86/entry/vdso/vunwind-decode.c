@@ -16,41 +16,46 @@
  *	o  the opcode's register			O  a byte of that
  *	s  it is special, or may be			!  it traps
  */
-static const char writes[] =
-	/* 0123456789abcdef */
-	"MmRraa..MmRraa.."	/* 00 */
-	"MmRraa..MmRraa.."
-	"MmRraa..MmRraa.."
-	"MmRraa.........."
-	"................"	/* 40 */
-	"ssssssssssssssss"
-	"...r....srsr!!!!"
-	"ssssssssssssssss"
-	"ss.s..XxMsRsms.s"	/* 80 */
-	"ssssssssai..ss.a"
-	"aa..iiii..iiiiii"
-	"OOOOOOOOoooooooo"
-	"Mmss..Ms!s!!!!.!"	/* c0 */
-	"MmMm...a.......a"
-	"ssss!!!!ss.s!!!!"
-	".!..!.ss..!!..Ms"
+static const char writes[32][17] = {
+	"MmRraa..MmRraa..",	/* 00 */
+	"MmRraa..MmRraa..",
+	"MmRraa..MmRraa..",
+	"MmRraa..........",
+	"................",	/* 40 */
+	"ssssssssssssssss",
+	"...r....srsr!!!!",
+	"ssssssssssssssss",
+	"ss.s..XxMsRsms.s",	/* 80 */
+	"ssssssssai..ss.a",
+	"aa..iiii..iiiiii",
+	"OOOOOOOOoooooooo",
+	"Mmss..Ms!s!!!!.!",	/* c0 */
+	"MmMm...a.......a",
+	"ssss!!!!ss.s!!!!",
+	".!..!.ss..!!..Ms",
 
-	"mirr.s!!!!.!...."	/* 0f 00 */
-	"..............ss"
-	"!!!!........ss.."
-	"!i!i!!.!........"
-	"ssssssssssssssss"	/* 0f 40 */
-	"r..............."
-	"................"
-	"........ss....s."
-	"ssssssssssssssss"	/* 0f 80 */
-	"ssssssssssssssss"
-	"sss.mmiiss!mmmsr"
-	"ssrmrrrrr!mmrrrr"
-	"Xx...r.soooooooo"	/* 0f c0 */
-	".......r........"
-	"................"
-	"...............!";
+	"mirr.s!!!!.!....",	/* 0f 00 */
+	"..............ss",
+	"!!!!........ss..",
+	"!i!i!!.!........",
+	"ssssssssssssssss",	/* 0f 40 */
+	"r...............",
+	"................",
+	"........ss....s.",
+	"ssssssssssssssss",	/* 0f 80 */
+	"ssssssssssssssss",
+	"sss.mmiiss!mmmsr",
+	"ssrmrrrrr!mmrrrr",
+	"Xx...r.soooooooo",	/* 0f c0 */
+	".......r........",
+	"................",
+	"...............!",
+};
+
+static __always_inline char writes_of(unsigned int op)
+{
+	return writes[op / 16][op % 16];
+}
 
 #define RAX		VUNWIND_REG(VUNWIND_X86_AX)
 /* rax, rdx, rcx, rsi and rdi */
@@ -428,7 +433,7 @@ void vunwind_decode(const struct vunwind_range *text, u64 pc, struct vunwind_ins
 		return;
 	}
 	insn->next = pc + x.length;
-	what = x.op < X86_0F38 ? writes[x.op] : 's';
+	what = x.op < X86_0F38 ? writes_of(x.op) : 's';
 	if (what == 's' && !(x.prefixes & X86_VEX) && control(text, insn, &x))
 		return;
 	write(insn, &x, what == 's' ? special(insn, &x) : what);

@@ -17,41 +17,46 @@
  *	v  2, 4 or 8 bytes	q  ModRM, and w with a prefix
  *	a  an address		*  more of the opcode
  */
-static const char shapes[] =
-	/* 0123456789abcdef */
-	"mmmmbzxxmmmmbzx*"	/* 00 */
-	"mmmmbzxxmmmmbzxx"
-	"mmmmbzpxmmmmbzpx"
-	"mmmmbzpxmmmmbzpx"
-	"rrrrrrrrrrrrrrrr"	/* 40 */
-	"................"
-	"xx*mppppzZbB...."
-	"bbbbbbbbbbbbbbbb"
-	"BZxBmmmmmmmmmmmm"	/* 80 */
-	"..........x....."
-	"aaaa....bz......"
-	"bbbbbbbbvvvvvvvv"
-	"BBw.**BZe.w..bx."	/* c0 */
-	"mmmmxxx.mmmmmmmm"
-	"bbbbbbbbddxb...."
-	"p.pp..tT......mm"
+static const char shapes[32][17] = {
+	"mmmmbzxxmmmmbzx*",	/* 00 */
+	"mmmmbzxxmmmmbzxx",
+	"mmmmbzpxmmmmbzpx",
+	"mmmmbzpxmmmmbzpx",
+	"rrrrrrrrrrrrrrrr",	/* 40 */
+	"................",
+	"xx*mppppzZbB....",
+	"bbbbbbbbbbbbbbbb",
+	"BZxBmmmmmmmmmmmm",	/* 80 */
+	"..........x.....",
+	"aaaa....bz......",
+	"bbbbbbbbvvvvvvvv",
+	"BBw.**BZe.w..bx.",	/* c0 */
+	"mmmmxxx.mmmmmmmm",
+	"bbbbbbbbddxb....",
+	"p.pp..tT......mm",
 
-	"mmmmx.....x.xm.B"	/* 0f 00 */
-	"mmmmmmmmmmmmmmmm"
-	"ccccxxxxmmmmmmmm"
-	"......x.*x*xxxxx"
-	"mmmmmmmmmmmmmmmm"	/* 0f 40 */
-	"mmmmmmmmmmmmmmmm"
-	"mmmmmmmmmmmmmmmm"
-	"BBBBmmm.qmmmmmmm"
-	"dddddddddddddddd"	/* 0f 80 */
-	"mmmmmmmmmmmmmmmm"
-	"...mBmmm...mBmmm"
-	"mmmmmmmmmmBmmmmm"
-	"mmBmBBBm........"	/* 0f c0 */
-	"mmmmmmmmmmmmmmmm"
-	"mmmmmmmmmmmmmmmm"
-	"mmmmmmmmmmmmmmmm";
+	"mmmmx.....x.xm.B",	/* 0f 00 */
+	"mmmmmmmmmmmmmmmm",
+	"ccccxxxxmmmmmmmm",
+	"......x.*x*xxxxx",
+	"mmmmmmmmmmmmmmmm",	/* 0f 40 */
+	"mmmmmmmmmmmmmmmm",
+	"mmmmmmmmmmmmmmmm",
+	"BBBBmmm.qmmmmmmm",
+	"dddddddddddddddd",	/* 0f 80 */
+	"mmmmmmmmmmmmmmmm",
+	"...mBmmm...mBmmm",
+	"mmmmmmmmmmBmmmmm",
+	"mmBmBBBm........",	/* 0f c0 */
+	"mmmmmmmmmmmmmmmm",
+	"mmmmmmmmmmmmmmmm",
+	"mmmmmmmmmmmmmmmm",
+};
+
+static __always_inline char shape_of(unsigned int op)
+{
+	return shapes[op / 16][op % 16];
+}
 
 #define OP_ESCAPE	0x0f
 #define OP_EVEX		0x62
@@ -102,7 +107,7 @@ static __always_inline char parse_vex(struct vunwind_cursor *c, u8 first, struct
 	if (first == OP_XOP)
 		return map <= 10 ? "xxxxxxxxBmD"[map] : 'x';
 	if (map == 1)
-		return shapes[x->op] == 'B' || x->op == (X86_0F | 0x77) ? shapes[x->op] : 'm';
+		return shape_of(x->op) == 'B' || x->op == (X86_0F | 0x77) ? shape_of(x->op) : 'm';
 	return map < (first == OP_EVEX ? 7 : 4) ? "xxmBxmm"[map] : 'x';
 }
 
@@ -111,26 +116,26 @@ static __always_inline char parse_opcode(struct vunwind_cursor *c, struct x86_in
 {
 	u8 byte = cursor_u8(c);
 
-	for (; shapes[byte] == 'p' || shapes[byte] == 'r'; byte = cursor_u8(c)) {
-		x->rex = shapes[byte] == 'r' ? byte : 0;
+	for (; shape_of(byte) == 'p' || shape_of(byte) == 'r'; byte = cursor_u8(c)) {
+		x->rex = shape_of(byte) == 'r' ? byte : 0;
 		if (!x->rex)
 			x->prefixes |= prefix_bit(byte);
 	}
 	x->op = byte;
 	if (byte == OP_ESCAPE) {
 		x->op = X86_0F | cursor_u8(c);
-		if (shapes[x->op] != '*')
-			return shapes[x->op];
+		if (shape_of(x->op) != '*')
+			return shape_of(x->op);
 		x->op = (x->op == (X86_0F | 0x38) ? X86_0F38 : X86_0F3A) | cursor_u8(c);
 		return x->op < X86_0F3A ? 'm' : 'B';
 	}
-	if (shapes[byte] == '*')
+	if (shape_of(byte) == '*')
 		return parse_vex(c, byte, x);
 	/* XOP is a pop with a ModRM byte that no pop has. */
 	if (unlikely(byte == OP_XOP) && cursor_more(c) &&
 	    (vunwind_u8(c->pos) & 0x1f) >= FIRST_XOP_MAP)
 		return parse_vex(c, byte, x);
-	return shapes[byte];
+	return shape_of(byte);
 }
 
 static __always_inline void parse_modrm(struct vunwind_cursor *c, struct x86_insn *x)
