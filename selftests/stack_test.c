@@ -172,6 +172,9 @@ TEST(paged_out_tables)
 	EXPECT_EQ(0, reap(spawn(exec_subject, "pageout")));
 }
 
+/* nop; nop; nop; leave; ret */
+#define LEAVE "\x90\x90\x90\xc9\xc3"
+
 /* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax; and then these 5 bytes */
 static void *compile_call(void (*callee)(void *), const char *epilogue)
 {
@@ -188,8 +191,7 @@ static void *compile_call(void (*callee)(void *), const char *epilogue)
 TEST_F(stack, a_rule_is_derived_from_the_code)
 {
 	const __u32 flags = UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
-	/* nop; nop; nop; leave; ret */
-	char *code = compile_call(trigger, "\x90\x90\x90\xc9\xc3");
+	char *code = compile_call(trigger, LEAVE);
 	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
 
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
@@ -254,7 +256,7 @@ static char *map_library_of_constants(void)
 	char *base;
 
 	CHECK(write(fd, &headers, sizeof(headers)) > 0 && !ftruncate(fd, PAGE + CONSTANTS));
-	CHECK(pwrite(fd, compile_call(trigger), 64, PAGE / 2) == 64);
+	CHECK(pwrite(fd, compile_call(trigger, LEAVE), 64, PAGE / 2) == 64);
 	base = mmap(NULL, PAGE + CONSTANTS, PROT_READ, MAP_PRIVATE, fd, 0);
 	CHECK(base != MAP_FAILED && !mprotect(base, PAGE, PROT_READ | PROT_EXEC));
 	return base;
@@ -297,7 +299,7 @@ TEST_F(stack, rules_outlast_other_code)
 	char *code;
 
 	EXPECT_LT(0, misses_in_a_walk(&self->s));
-	ASSERT_EQ(0, munmap(compile_call(trigger), PAGE));
+	ASSERT_EQ(0, munmap(compile_call(trigger, LEAVE), PAGE));
 	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 
 	for (int i = 0; i < 2 * REMOVALS; i++)

@@ -433,6 +433,11 @@ void vunwind_decode(const struct vunwind_range *text, u64 pc, struct vunwind_ins
 		return;
 	}
 	insn->next = pc + x.length;
+	/* Two bytes of zero are an instruction, but only a gap or data has it. */
+	if (unlikely(!x.op) && x.length == 2 && x.memory && !x.reg && !x.rm) {
+		insn->flow = VUNWIND_FLOW_STOP;
+		return;
+	}
 	what = x.op < X86_0F38 ? writes_of(x.op) : 's';
 	if (what == 's' && !(x.prefixes & X86_VEX) && control(text, insn, &x))
 		return;
