@@ -374,23 +374,32 @@ static bool by_doubtful_exit(struct derivation *d, const struct vunwind_row *dou
 	       refute(d);
 }
 
-/* A row holds on in a straight line, until an instruction may change what it depends on. */
+/* Whether the next instruction may have another row than @insn, which has @row. */
+static bool changes_row(const struct vunwind_insn *insn, const struct vunwind_row *row)
+{
+	u64 written = insn->clobbers;
+
+	if (insn->flow > VUNWIND_FLOW_BRANCH || vunwind_insn_moves_sp(insn) || insn->system_call)
+		return true;
+	/* A loop that follows may move sp, and find its frame by this copy. */
+	if (insn->move == VUNWIND_MOVE_SET && insn->base == VUNWIND_SP && insn->offset <= 0)
+		return true;
+	if (insn->move == VUNWIND_MOVE_SET || insn->move == VUNWIND_MOVE_LOAD)
+		written |= VUNWIND_REG(insn->reg);
+	return written & (VUNWIND_REG(row->cfa.reg) | (VUNWIND_CALLEE_SAVED & ~row->ruled));
+}
+
 static void set_range(struct derivation *d, bool called)
 {
 	struct vunwind_row *row = d->row;
-	u64 watched = VUNWIND_REG(row->cfa.reg) | (VUNWIND_CALLEE_SAVED & ~row->ruled);
+	u64 pc = vunwind_frame_address(d->frame);
 	struct vunwind_insn insn;
 	unsigned int i;
-	u64 pc;
 
-	pc = vunwind_frame_address(d->frame);
 	row->start = pc;
 	for (i = 0; d->frame->exact && d->object && i < MAX_STRAIGHT; i++, pc = insn.next) {
 		vunwind_decode(&d->search.text, pc, &insn);
-		if (insn.move == VUNWIND_MOVE_SET || insn.move == VUNWIND_MOVE_LOAD)
-			insn.clobbers |= VUNWIND_REG(insn.reg);
-		if (insn.flow > VUNWIND_FLOW_BRANCH || vunwind_insn_moves_sp(&insn) ||
-		    (insn.clobbers & watched) || insn.system_call)
+		if (changes_row(&insn, row))
 			break;
 	}
 	/* What precedes an address that was pushed by other means has another row. */

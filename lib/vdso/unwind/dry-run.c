@@ -30,10 +30,12 @@ static bool is_first(struct vunwind_value v, unsigned int reg)
 	return is_near(v, reg) && !v.offsets[0];
 }
 
-static bool is_on_stack(struct vunwind_value at)
+static bool is_on_stack(const struct vunwind_dry_run *run, struct vunwind_value at)
 {
-	return !at.loads && (at.base == VUNWIND_SP || at.base == VUNWIND_FP ||
-			     at.base > VUNWIND_NO_REG);
+	struct vunwind_value sp = run->regs[VUNWIND_SP];
+
+	return is_near(at, VUNWIND_SP) || is_near(at, VUNWIND_FP) ||
+	       (at.base == sp.base && at.loads == sp.loads);
 }
 
 static bool equal(const struct vunwind_value *a, const struct vunwind_value *b)
@@ -81,8 +83,8 @@ static struct vunwind_value load(const struct vunwind_dry_run *run, struct vunwi
 	i = find_store(run, at);
 	if (i < run->nr_stores)
 		return run->stores[i].value;
-	if (is_on_stack(at) && at.offsets[0] >= run->forgotten[0] &&
-	    at.offsets[0] <= run->forgotten[1])
+	if (is_on_stack(run, at) && at.offsets[at.loads] >= run->forgotten[0] &&
+	    at.offsets[at.loads] <= run->forgotten[1])
 		return UNKNOWN;
 	at.loads++;
 	return at.base < VUNWIND_NO_REG ? at : UNKNOWN;
@@ -104,7 +106,7 @@ static void forget_store(struct vunwind_dry_run *run)
 
 	while (i < VUNWIND_MAX_STORES - 1 && is_precious(run->stores[i].value))
 		i++;
-	offset = run->stores[i].at.offsets[0];
+	offset = run->stores[i].at.offsets[run->stores[i].at.loads];
 	if (offset < run->forgotten[0])
 		run->forgotten[0] = offset;
 	if (offset > run->forgotten[1])
@@ -120,7 +122,7 @@ static void store(struct vunwind_dry_run *run, struct vunwind_value at, struct v
 {
 	unsigned int i;
 
-	if (!is_on_stack(at))
+	if (!is_on_stack(run, at))
 		return;
 	i = find_store(run, at);
 	if (i == run->nr_stores) {
