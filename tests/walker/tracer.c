@@ -68,17 +68,19 @@ static bool read_file(char *text, size_t size, const char *name, pid_t tid)
 	return len;
 }
 
-static void get_regs(pid_t tid, struct vunwind_slot *slot)
+/* Returns false if the thread has been killed. */
+static bool get_regs(pid_t tid, struct vunwind_slot *slot)
 {
 	struct user_regs_struct r;
 
 	if (ptrace(PTRACE_GETREGS, tid, 0, &r))
-		err(2, "PTRACE_GETREGS");
+		return false;
 	last_of_tls = ptrace(PTRACE_PEEKDATA, tid, r.fs_base - 8, 0);
 	memcpy(slot->regs, (u64[VUNWIND_NR_REGS]) {
 		r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11,
 		r.r12, r.r13, r.r14, r.r15, r.rip
 	}, sizeof(slot->regs));
+	return true;
 }
 
 static void open_child(pid_t tid)
@@ -183,42 +185,48 @@ static int step(unsigned long limit)
 	return status;
 }
 
-static void print_stack(pid_t tid)
+/* Another thread's exit can take this one and its memory away at any moment. */
+static bool print_stack(pid_t tid)
 {
 	unsigned int i;
 
-	get_regs(tid, warm);
+	if (!get_regs(tid, warm))
+		return false;
 	open_child(tid);
 	process_walk(warm);
+	if (!get_regs(tid, warm))
+		return false;
+
 	fprintf(report, "stack %x", warm->status);
 	for (i = 0; i < warm->nr; i++)
 		fprintf(report, " %llx", warm->frames[i]);
 	fputc('\n', report);
+	return true;
 }
 
 /* Returns false if the thread is not running, or has gone. *@ended is for the first thread. */
 static bool sample_thread(pid_t tid, int *ended)
 {
+	bool sampled = false;
 	char stat[512];
 	int status;
 
 	if (!read_file(stat, sizeof(stat), "stat", tid) || strrchr(stat, ')')[2] != 'R' ||
-	    ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACEEXIT))
+	    ptrace(PTRACE_SEIZE, tid, 0, 0))
 		return false;
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-	if (waitpid(tid, &status, __WALL) != tid)
-		err(2, "waitpid");
-	if (!WIFSTOPPED(status)) {
-		if (tid == child)
-			*ended = status;
-		return false;
+	while (waitpid(tid, &status, __WALL) == tid) {
+		if (!WIFSTOPPED(status)) {
+			if (tid == child)
+				*ended = status;
+			break;
+		}
+		sampled = print_stack(tid);
+		/* A signal may have come first. */
+		if (!ptrace(PTRACE_DETACH, tid, 0, status >> 16 ? 0 : WSTOPSIG(status)))
+			break;
 	}
-	if (status >> 16 != PTRACE_EVENT_EXIT)
-		print_stack(tid);
-	/* A signal may have come first. If the thread has been killed meanwhile, it is ours to reap. */
-	if (ptrace(PTRACE_DETACH, tid, 0, status >> 16 ? 0 : WSTOPSIG(status)) && tid != child)
-		waitpid(tid, NULL, __WALL);
-	return status >> 16 != PTRACE_EVENT_EXIT;
+	return sampled;
 }
 
 static int sample(unsigned long limit)

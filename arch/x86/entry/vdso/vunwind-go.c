@@ -33,6 +33,11 @@
 #define MCALL_CALL	(BYTES4(OP_PUSH, 0x4c, 0x8b, 0x22) | CALL_R12 << 32)
 /* mov G_SCHED_SP(%rbx),%rsp */
 #define MORESTACK_SWITCH BYTES4(0x48, 0x8b, 0x63, G_SCHED_SP)
+/* push %rax; call newproc; pop %rax; call mstart. The other calls are this near. */
+#define RT0_NEWPROC	(BYTES2(OP_PUSH, OP_CALL) | BYTES2(OP_POP, OP_CALL) << 48)
+#define RT0_BEFORE	12
+#define RT0_AFTER	48
+#define MAX_START_DEPTH	1024
 
 #define OP_SUB_LOAD	0x2b
 #define OP_STORE	0x89
@@ -185,6 +190,19 @@ static enum vunwind_go from_morestack(struct vunwind_walk *walk, struct vunwind_
 	return VUNWIND_GO_ROOT;
 }
 
+/* With cgo the C library calls rt0_go(), which aligns sp and keeps no way back. */
+static bool is_rt0_go(struct vunwind_walk *walk, const struct vunwind_code *code, u64 sp, u64 ret)
+{
+	u64 pc;
+
+	if (walk->slot->start_stack - sp > MAX_START_DEPTH)
+		return false;
+	for (pc = ret - RT0_BEFORE; pc < ret + RT0_AFTER; pc++)
+		if ((vunwind_peek(code, pc) & ~(0xffffffffULL << 16)) == RT0_NEWPROC)
+			return true;
+	return false;
+}
+
 enum vunwind_go vunwind_go_switch(struct vunwind_walk *walk, const struct vunwind_code *code,
 				  struct vunwind_frame *frame)
 {
@@ -194,6 +212,8 @@ enum vunwind_go vunwind_go_switch(struct vunwind_walk *walk, const struct vunwin
 		return VUNWIND_GO_NONE;
 	/* The goroutine that it came from may be running on another thread by now. */
 	if (starts(vunwind_peek(code, ret - 7), MCALL_CALL, 7))
+		return VUNWIND_GO_ROOT;
+	if (is_rt0_go(walk, code, frame->regs[VUNWIND_SP], ret))
 		return VUNWIND_GO_ROOT;
 	if (is_morestack(code, ret))
 		return from_morestack(walk, frame);
