@@ -3,6 +3,7 @@
 
 import functools
 import itertools
+import os
 import shutil
 import struct
 from pathlib import Path
