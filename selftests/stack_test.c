@@ -172,21 +172,38 @@ TEST(paged_out_tables)
 	EXPECT_EQ(0, reap(spawn(exec_subject, "pageout")));
 }
 
-/* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax; leave; ret */
-static void *compile_call(void (*callee)(void *))
+/* nop; nop; nop; leave; ret */
+#define LEAVE "\x90\x90\x90\xc9\xc3"
+
+/* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax; and then these 5 bytes */
+static void *compile_call(void (*callee)(void *), const char *epilogue)
 {
-	static const char code[] = "\x55\x48\x89\xe5\x48\xb8........\xff\xd0\xc9\xc3";
+	static const char code[] = "\x55\x48\x89\xe5\x48\xb8........\xff\xd0";
 	char *page = map_anon(PAGE);
 
 	memcpy(page, code, sizeof(code));
+	memcpy(page + 16, epilogue, 5);
 	memcpy(page + 6, &callee, sizeof(callee));
 	CHECK(!mprotect(page, PAGE, PROT_READ | PROT_EXEC));
 	return page;
 }
 
+TEST_F(stack, a_rule_is_derived_from_the_code)
+{
+	const __u32 flags = UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
+	char *code = compile_call(trigger, LEAVE);
+	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
+
+	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
+	EXPECT_EQ(flags, stack->misc & flags);
+	EXPECT_EQ(6, frame_index(stack, from_root));
+	EXPECT_EQ(1, upcall_info().derived);
+}
+
 TEST_F(stack, code_without_tables_is_guessed)
 {
-	char *code = compile_call(trigger);
+	/* xchg %rbp, %rsp, which says nothing of the frame; pop %rbp; ret */
+	char *code = compile_call(trigger, "\x48\x87\xec\x5d\xc3");
 	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
 
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
@@ -194,6 +211,7 @@ TEST_F(stack, code_without_tables_is_guessed)
 	EXPECT_EQ(1, stack_find(stack, code, code + PAGE));
 	EXPECT_EQ(6, frame_index(stack, from_root));
 	EXPECT_EQ(1, upcall_info().guessed);
+	EXPECT_EQ(0, upcall_info().derived);
 }
 
 static int guess(struct unwind_upcall_context *ctx)
@@ -238,7 +256,7 @@ static char *map_library_of_constants(void)
 	char *base;
 
 	CHECK(write(fd, &headers, sizeof(headers)) > 0 && !ftruncate(fd, PAGE + CONSTANTS));
-	CHECK(pwrite(fd, compile_call(trigger), 64, PAGE / 2) == 64);
+	CHECK(pwrite(fd, compile_call(trigger, LEAVE), 64, PAGE / 2) == 64);
 	base = mmap(NULL, PAGE + CONSTANTS, PROT_READ, MAP_PRIVATE, fd, 0);
 	CHECK(base != MAP_FAILED && !mprotect(base, PAGE, PROT_READ | PROT_EXEC));
 	return base;
@@ -281,7 +299,7 @@ TEST_F(stack, rules_outlast_other_code)
 	char *code;
 
 	EXPECT_LT(0, misses_in_a_walk(&self->s));
-	ASSERT_EQ(0, munmap(compile_call(trigger), PAGE));
+	ASSERT_EQ(0, munmap(compile_call(trigger, LEAVE), PAGE));
 	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 
 	for (int i = 0; i < 2 * REMOVALS; i++)

@@ -263,8 +263,11 @@ static __always_inline void upcall_answer(struct upcall_flight *flight, u16 stat
 		return;
 	}
 	upcall_count(flight, UNWIND_UPCALL_MISC_REASON(status));
-	if (unlikely(status & UNWIND_UPCALL_MISC_GUESSED))
+	if (unlikely(status & UNWIND_UPCALL_MISC_GUESSED)) {
 		upcall_count(flight, UPCALL_GUESSED);
+		if (status & UNWIND_UPCALL_MISC_DERIVED)
+			upcall_count(flight, UPCALL_DERIVED);
+	}
 	if (likely(awaited))
 		upcall_record_slot(flight->slot, nr, cookie, status);
 }
@@ -333,8 +336,7 @@ static __always_inline u32 upcall_collect(struct upcall_flight *flight,
 		     !upcall_frames_exist(flight->slot, nr)))
 		return 0;
 
-	*status = upcall_status(reason) |
-		  (claim & (UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_GAP));
+	*status = upcall_status(reason) | vunwind_status_flags(claim);
 	return nr;
 }
 

@@ -59,6 +59,8 @@ static u64 *upcall_count_field(struct unwind_upcall_info *info, unsigned int cou
 		return &info->eh_frame_lookups;
 	case UPCALL_REPLAYED:
 		return &info->replayed;
+	case UPCALL_DERIVED:
+		return &info->derived;
 	}
 	return &info->stacks[counter];
 }

@@ -68,6 +68,8 @@
  *
  * GUESSED: at least one frame was found without a table, as by frame pointer,
  *          or a runtime said that it guessed.
+ * DERIVED: only with GUESSED. Each such frame was found by a rule that was derived
+ *          from its function's instructions, and none by a mere guess.
  * GAP:     a marker inside the stack stands for a runtime's missing frames.
  * MARKED:  the last frame is the reason's marker, which does not count towards
  *          the depth. Set for every cut stack if the task has the 64-bit vDSO.
@@ -77,6 +79,7 @@
 #define UNWIND_UPCALL_MISC_GUESSED	(1 << 9)
 #define UNWIND_UPCALL_MISC_GAP		(1 << 10)
 #define UNWIND_UPCALL_MISC_MARKED	(1 << 11)
+#define UNWIND_UPCALL_MISC_DERIVED	(1 << 12)
 
 #define UNWIND_UPCALL_MISC_REASON(misc) \
 	(((misc) & UNWIND_UPCALL_MISC_REASON_MASK) >> UNWIND_UPCALL_MISC_REASON_SHIFT)
@@ -196,6 +199,7 @@ enum unwind_upcall_reason {
  * @pool_resident: bytes that the areas which the kernel made take in all
  *	processes, page tables included. kernel.perf_event_upcall_max_kb limits it.
  * @replayed: stacks that the kernel found by cached rules. No other counter has them.
+ * @derived: those of @guessed with UNWIND_UPCALL_MISC_DERIVED
  *
  * A process counts from its first upcall or its first other operation of this
  * prctl, and starts again at fork and exec.
@@ -222,6 +226,7 @@ struct unwind_upcall_info {
 	__u64 eh_frame_lookups;
 	__u64 pool_resident;
 	__u64 replayed;
+	__u64 derived;
 };
 
 /* unwind_upcall_stack::state: the thread did not take the upcall itself. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the walker in lib/vdso/unwind/ has to know of x86-64 when it is compiled.
- * The functions that an architecture adds are declared there, in code.h, packed.h
- * and trace.h.
+ * The functions that an architecture adds are declared there, in code.h, packed.h,
+ * insn.h, stubs.h and go.h.
  */
 #ifndef _ASM_X86_VDSO_UNWIND_H
 #define _ASM_X86_VDSO_UNWIND_H
@@ -52,6 +52,15 @@ static __always_inline void vunwind_touch_tls(u64 offset)
 	u32 value;
 
 	__asm__ __volatile__("movl %%fs:(%1), %0" : "=r" (value) : "r" (offset));
+}
+
+/* The word at @offset off the thread pointer. May fault. */
+static __always_inline u64 vunwind_load_tls(s64 offset)
+{
+	u64 value;
+
+	__asm__ __volatile__("movq %%fs:(%1), %0" : "=r" (value) : "r" (offset));
+	return value;
 }
 
 /**
