@@ -74,7 +74,7 @@ $(ADAPTERS): build/lib/libvunwind.a adapters/core/exports.map
 build/lib/vunwind/libvunwind-python.so: build/lib/vunwind/libvunwind-preload.so
 	ln -sf $(<F) $@
 
-build/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/main.c tools/vunwind/run.c) \
+build/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/*.c) \
 		build/lib/libvunwind.a
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_LDFLAGS) -o $@ $^

@@ -7,7 +7,6 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,43 +17,14 @@
 static const char usage[] =
 	"Usage: vunwind SUBCOMMAND [ARGUMENT...]\n"
 	"\n"
-	"  run    start a command so that its Python, Java and JavaScript frames have names\n"
-	"  check  say whether this kernel makes upcalls, and what tables a program has\n"
-	"  flame  draw a recording as a flame graph\n"
+	"  record  profile a command or running processes, and draw the result\n"
+	"  export  turn a recording into a picture, or a file for another tool\n"
+	"  diff    compare two recordings\n"
+	"  flame   draw a recording as a flame graph\n"
+	"  run     start a command so that its Python, Java and JavaScript frames have names\n"
+	"  check   say whether this kernel makes upcalls, and what tables a program has\n"
 	"\n"
 	"Each takes --help.\n";
-
-char *format(const char *fmt, ...)
-{
-	va_list args;
-	char *text;
-	int len;
-
-	va_start(args, fmt);
-	len = vasprintf(&text, fmt, args);
-	va_end(args);
-	if (len < 0)
-		errx(EXIT_TROUBLE, "out of memory");
-	return text;
-}
-
-char *installed(const char *relative)
-{
-	char *prefix = realpath("/proc/self/exe", NULL);
-	char *path;
-
-	if (!prefix)
-		err(EXIT_TROUBLE, "cannot find this program through /proc/self/exe");
-	for (int i = 0; i < 2; i++) {
-		char *slash = strrchr(prefix, '/');
-
-		if (slash)
-			*slash = '\0';
-	}
-	path = format("%s/%s", prefix, relative);
-	free(prefix);
-	return path;
-}
 
 static int exec_subcommand(char **argv)
 {

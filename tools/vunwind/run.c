@@ -95,7 +95,7 @@ static void prepare_node(void)
 	add_to("NODE_OPTIONS", "--perf-basic-prof", ' ', FIRST);
 }
 
-static void prepare(void)
+void prepare_runtimes(void)
 {
 	char *folder = installed(ADAPTERS);
 	const char *names = getenv("VUNWIND_DIR");
@@ -130,7 +130,7 @@ int run_main(int argc, char **argv)
 	if (!*command)
 		errx(EXIT_USAGE, "run: no command given; see 'vunwind run --help'");
 
-	prepare();
+	prepare_runtimes();
 	execvp(*command, command);
 	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run '%s'", *command);
 }

@@ -12,8 +12,11 @@
 /* asprintf(), but it exits when memory runs out. */
 char *format(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 
-/* The path of @relative under the folder that holds this program's bin/. */
+/* The path of @relative under the folder that holds this program's bin/ or libexec/. */
 char *installed(const char *relative);
+
+/* Sets the environment that gives each runtime in a new program its adapter. */
+void prepare_runtimes(void);
 
 int run_main(int argc, char **argv);
 

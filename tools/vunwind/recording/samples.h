@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A recording's samples, each with its whole stack. One whose user frames or
+ * whose end come in a later record is held until then, so samples arrive
+ * somewhat out of order. None is dropped.
+ */
+#ifndef VUNWIND_SAMPLES_H
+#define VUNWIND_SAMPLES_H
+
+#include "recording/status.h"
+#include "recording/tasks.h"
+
+enum thread_state { STATE_RUNNING, STATE_WAITING, STATE_PREEMPTED };
+
+/* Innermost first. */
+struct addresses {
+	const u64 *at;
+	u32 nr;
+};
+
+struct sample {
+	struct stamp stamp;
+	GQuark thread_name, process_name;
+	struct process *process;
+	/* Its period or, unless it is running, the nanoseconds until it ran again. */
+	u64 weight;
+	enum thread_state state;
+
+	struct object *kernel_object;
+	struct addresses kernel, user;
+	/* @user has no marker at its end: these two say it all. 0 is a plain perf stack. */
+	u16 status;
+	u8 reason;
+
+	/* NULL if the recording has no record for this sample alone. */
+	struct record *record;
+	struct fields fields;
+};
+
+/* Whether a caller's address lies within its call, and not after it. */
+static inline bool has_call_sites(const struct sample *sample)
+{
+	return sample->reason >= UNWIND_UPCALL_ROOT && sample->reason <= UNWIND_UPCALL_NAMES_FULL;
+}
+
+struct reader {
+	/* The event whose samples are to be timed as waits, or NULL. */
+	const struct event *switches;
+	void (*sample)(struct reader *reader, const struct sample *sample);
+	/* For the records that are neither samples nor stacks. All older than @settled are out. */
+	void (*other)(struct reader *reader, const struct record *record);
+	u64 settled;
+	/* Records that the kernel had no room for. */
+	u64 lost;
+};
+
+/* Also widens the header's start and end to take in every record. */
+void read_samples(struct recording *recording, struct reader *reader);
+
+#endif /* VUNWIND_SAMPLES_H */
