@@ -21,6 +21,7 @@ struct collector {
 	u32 *series_of;
 	struct series *series;
 	u32 nr_events;
+	GQuark launcher;
 	u32 wait_frames[STATE_PREEMPTED + 1];
 };
 
@@ -93,6 +94,8 @@ static void on_sample(struct reader *reader, const struct sample *sample)
 							     LEFT_OUT;
 	struct moment moment = { stamp->time, sample->weight };
 
+	if (sample->thread_name == self->launcher)
+		return;
 	if (self->merged)
 		merged_add_sample(self->merged, sample, reader->settled);
 	if (series == LEFT_OUT || !sample->weight)
@@ -257,6 +260,7 @@ struct answer collect(const struct question *question)
 		.reader = { .sample = on_sample, .other = on_other },
 		.question = question,
 		.header = header,
+		.launcher = name_of(LAUNCHER_NAME),
 		.wait_frames[STATE_WAITING] = wait_frame(profile, "[waiting]"),
 		.wait_frames[STATE_PREEMPTED] = wait_frame(profile, "[preempted]"),
 	};

@@ -9,6 +9,9 @@
 /* vunwind record calls its event of context switches this, which makes it the default. */
 #define OFF_CPU_EVENT	"off-cpu"
 
+/* And it gives this name to the process that is to become the command. That is left out. */
+#define LAUNCHER_NAME	"vunwind-launch"
+
 enum mode { MODE_DEFAULT, MODE_CPU, MODE_WALL, MODE_OFF_CPU };
 
 struct question {

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "profile/collect.h"
 #include "record/child.h"
 #include "vunwind.h"
 
@@ -93,9 +94,13 @@ void command_prepare(struct child *child, char **argv, bool with_adapters)
 	int line = child_fork(child), error;
 	char byte = 0;
 
-	if (line < 0)
+	if (line < 0) {
+		if (read(child->line, &byte, 1) != 1)
+			fail("cannot prepare to run '%s'", argv[0]);
 		return;
+	}
 
+	prctl(PR_SET_NAME, LAUNCHER_NAME, 0, 0, 0);
 	/* perf is this process's sibling, and Yama would let only an ancestor in. */
 	prctl(PR_SET_PTRACER, parent, 0, 0, 0);
 	if (with_adapters)
@@ -110,11 +115,10 @@ void command_prepare(struct child *child, char **argv, bool with_adapters)
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* The child says when it is ready. A successful exec closes its end. */
+/* A successful exec closes the other end. */
 bool command_start(struct child *child)
 {
-	char byte;
+	char byte = 0;
 
-	return read(child->line, &byte, 1) == 1 && send(child->line, &byte, 1, MSG_NOSIGNAL) == 1 &&
-	       read(child->line, &byte, 1) == 0;
+	return send(child->line, &byte, 1, MSG_NOSIGNAL) == 1 && read(child->line, &byte, 1) == 0;
 }

@@ -34,7 +34,7 @@ static bool from_rust_or_cxx(const char *symbol, GString *text)
 	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, &result))
 		return true;
 	g_string_truncate(text, 0);
-	return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append, &result);
+	return cplus_demangle_v3_callback(symbol, DMGL_PARAMS, append, &result);
 }
 
 static void from_ocaml(const char *at, GString *text)

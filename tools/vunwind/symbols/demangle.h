@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-/* A C++, Rust or OCaml symbol as its source has it, less parameters. Any other as it is. */
+/* A C++, Rust or OCaml symbol as its source has it. Any other as it is. */
 GQuark demangle(const char *symbol);
 
 #endif /* VUNWIND_DEMANGLE_H */

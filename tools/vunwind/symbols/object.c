@@ -160,9 +160,13 @@ void objects_report_missing(void)
 
 	for (u32 i = 0; i < MIN(nr, MAX_REPORTED); i++) {
 		const struct object *object = missing->pdata[i];
+		const char *path = text_of(name_of(object->path));
 
-		warnx("no names for %s: the recorded build is neither here nor in %s",
-		      text_of(name_of(object->path)), build_id_cache());
+		if (build_id_equal(&object->id, &foreign_build_id))
+			warnx("no names for %s: it is another kernel's, of an unknown build", path);
+		else
+			warnx("no names for %s: the recorded build is neither here nor in %s", path,
+			      build_id_cache());
 	}
 	if (nr > MAX_REPORTED)
 		warnx("no names for %u more objects", nr - MAX_REPORTED);
