@@ -8,6 +8,7 @@
 
 #include "../../../include/uapi/linux/unwind_upcall.h"
 
+struct callchain_cursor;
 struct callchain_param;
 struct evlist;
 struct evsel;
@@ -22,22 +23,31 @@ struct target;
 union perf_event;
 
 /* upcall-event.c: asking the kernel. */
-int upcall__parse_depth(const char *depth, const char *excess, struct callchain_param *param);
-void evsel__config_upcall(struct evsel *evsel, bool on);
+int upcall__parse_word(const char *word, struct callchain_param *param);
+int upcall__parse_words(char *words, struct callchain_param *param);
+void evsel__config_upcall(struct evsel *evsel, const struct callchain_param *param);
+const char *evsel__upcall_mode(const struct evsel *evsel);
+bool evsel__replay_fallback(struct evsel *evsel, int err);
 bool evlist__has_upcall(struct evlist *evlist);
 void evlist__config_upcall(struct evlist *evlist);
 int upcall__query_system(struct unwind_upcall_info *info);
 int evsel__upcall_strerror(struct evsel *evsel, struct target *target, int err,
 			   char *msg, size_t size);
+int evlist__upcall_strerror(struct evlist *evlist, struct target *target, int err,
+			    char *msg, size_t size);
 
 /* upcall-stack.c: showing the answer. */
 #define UPCALL_STATUS_FIELD	"unwind"
+#define UPCALL_REPLAY_FIELD	"replayed"
 #define OPT_MAX_STACK(s, l, v, h) \
 	OPT_CALLBACK(s, l, v, "n", h ", no limit for upcall stacks", upcall__parse_max_stack)
 
 const char *upcall__reason_name(unsigned int reason);
 struct map *upcall__marker_map(u64 addr);
 bool upcall__is_names_file(const char *path);
+bool upcall__is_replayed(const struct perf_sample *sample);
+bool upcall__has_user_stack(const struct perf_sample *sample);
+u64 upcall__user_context(const struct perf_sample *sample);
 bool upcall__has_call_sites(const struct perf_sample *sample);
 void upcall__apply_status(struct perf_sample *sample, struct machine *machine);
 int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp);
@@ -47,6 +57,11 @@ void upcall__drop_stale_names(const char *name, const char *cached, struct nsinf
 int upcall__mark_dso_hits(const struct perf_tool *tool, union perf_event *event,
 			  struct perf_sample *sample, struct evsel *evsel,
 			  struct machine *machine);
+
+/* upcall-lock.c: user stacks in perf lock. */
+bool upcall__in_args(int argc, const char **argv);
+char *upcall__format_user_frames(struct callchain_cursor *cursor, struct machine *machine,
+				 bool csv);
 
 /* upcall-tally.c: perf record's summary. */
 int upcall_tally__start(struct evlist *evlist);

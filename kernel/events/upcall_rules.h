@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Follows a cache of rules up a user stack. This is all of the kernel that reads
+ * one, and it also builds as user code, to be fuzzed.
+ *
+ * The cache and the stack are the process's, and change at will. Whatever they hold:
+ *
+ * - the cache is read at masked offsets only;
+ * - the stack is read from RULES_REACH below the first sp, up to its end;
+ * - each step moves sp up and takes an entry of the result, until that is full;
+ * - a result with any frame that is no user address is void.
+ *
+ * The includer defines rules_load(variable, address, label), which goes to the
+ * label if the load faults, and RULES_ASM_FIXUP(from, to) for the same in assembly.
+ */
+#ifndef _KERNEL_EVENTS_UPCALL_RULES_H
+#define _KERNEL_EVENTS_UPCALL_RULES_H
+
+#include <asm/perf_upcall_rules.h>
+
+#define RULES_REACH		1024
+
+/* Calls that one stack may take from the sets. With more, an upcall should file them. */
+#define RULES_UNFILED_CALLS	3
+
+/**
+ * struct rules_frame - where a walk stands
+ * @pc: the interrupted address, or a return address
+ * @sp: its stack pointer
+ * @fp: the frame pointer of the frame at @known
+ * @out: its entry in the result
+ * @known: an entry of the result
+ */
+struct rules_frame {
+	u64 pc;
+	u64 sp;
+	u64 fp;
+	u64 *out;
+	u64 *known;
+};
+
+enum rules_end {
+	RULES_ROOT,
+	RULES_FULL,
+	RULES_MISSED,
+	RULES_VOID,
+};
+
+#define RULES_FIELD(entry, field)	((entry) + offsetof(struct vunwind_entry, field))
+
+/* The entry whose range has @len bytes from @pc, in the block of @order. Or 0. */
+static __always_inline u64 rules_find_range(const struct vunwind_scope *scope, u64 pc, u64 len,
+					    unsigned int order)
+{
+	u64 way = scope->sets + vunwind_set_index(scope->nr_sets, pc >> order) *
+				sizeof(struct vunwind_set);
+	u64 key, into;
+
+#pragma GCC unroll 4
+	for (unsigned int i = 0; i < VUNWIND_WAYS; i++, way += sizeof(struct vunwind_entry)) {
+		rules_load(key, RULES_FIELD(way, key), fault);
+		into = pc - (key >> VUNWIND_LENGTH_BITS);
+		if (into < (u16)key)
+			return into + len <= (u16)key ? way : 0;
+	}
+fault:
+	return 0;
+}
+
+static __always_inline u64 rules_find_code(const struct vunwind_scope *scope, u64 pc, u64 len)
+{
+	return rules_find_range(scope, pc, len, VUNWIND_WIDE) ?:
+	       rules_find_range(scope, pc, len, VUNWIND_NARROW);
+}
+
+/* The entry among the calls for the return address @ret, or 0. */
+static __always_inline u64 rules_find_call(const struct vunwind_scope *scope, u64 ret)
+{
+	u64 entry = scope->calls + (ret & scope->call_mask) * 8, key;
+
+	rules_load(key, RULES_FIELD(entry, key), fault);
+	if (likely(key == ret))
+		return entry;
+
+	entry = scope->calls + (vunwind_second(ret) & scope->call_mask) * 8;
+	rules_load(key, RULES_FIELD(entry, key), fault);
+	if (key == ret)
+		return entry;
+fault:
+	return 0;
+}
+
+/* The same among the sets. With the byte before it in its row, @ret starts no trampoline. */
+static __always_inline u64 rules_find_unfiled(const struct vunwind_scope *scope, u64 ret)
+{
+	return rules_find_code(scope, ret - 1, 2);
+}
+
+/*
+ * Brings @frame's fp up to date. The inner loop leaves it behind, since few
+ * stacks need it. The last function to save it is seldom far.
+ */
+static __always_inline bool rules_find_fp(const struct vunwind_scope *scope,
+					  struct rules_frame *frame)
+{
+	u64 sp = frame->sp;
+
+	if (frame->out <= frame->known)
+		return true;
+
+	for (u64 *out = frame->out; out > frame->known; out--) {
+		u64 ret = out[-1] + 1;
+		u64 entry = rules_find_call(scope, ret) ?: rules_find_unfiled(scope, ret);
+		union vunwind_packed_rule rule;
+
+		if (!entry)
+			return false;
+		rules_load(rule.word, RULES_FIELD(entry, rule), fault);
+		if (rule.fp < 0) {
+			rules_load(frame->fp, sp + rule.fp * 8LL, fault);
+			break;
+		}
+		if (rule.locals + 8ULL > sp - scope->stack_start)
+			return false;
+		sp = (sp - rule.locals - 8) & scope->user_mask;
+	}
+	frame->known = frame->out;
+	return true;
+fault:
+	return false;
+}
+
+/* Takes one step by @rule, into an entry that there is room for. */
+static __always_inline bool rules_step(const struct vunwind_scope *scope,
+				       struct rules_frame *frame, union vunwind_packed_rule rule)
+{
+	u64 cfa = frame->sp + rule.locals + 8, pc, fp;
+
+	if (rule.kind != VUNWIND_KIND_SP) {
+		if (rule.kind != VUNWIND_KIND_FP || !rules_find_fp(scope, frame))
+			return false;
+		/* The mask also bounds the loads that a CPU makes ahead of the tests. */
+		cfa = (frame->fp & scope->user_mask) + 16;
+		if (frame->fp < frame->sp || frame->fp >= scope->stack_end)
+			return false;
+	}
+	if (cfa > scope->stack_end)
+		return false;
+
+	rules_load(pc, cfa - 8, fault);
+	if (rule.fp < 0) {
+		rules_load(fp, cfa + rule.fp * 8LL, fault);
+		frame->fp = fp;
+		frame->known = frame->out + 1;
+	}
+	frame->pc = pc;
+	frame->sp = cfa;
+	*++frame->out = pc - 1;
+	return true;
+fault:
+	return false;
+}
+
+/*
+ * Walks from the interrupted @frame, whose sp is in the stack, and fills the result
+ * as far as @last. Callers are put at their return address minus one. Unless it is
+ * void, @frame is left at the last that was put.
+ */
+static __always_inline enum rules_end rules_walk(const struct vunwind_scope *scope,
+						 struct rules_frame *frame, const u64 *last)
+{
+	u64 entry = rules_find_code(scope, frame->pc, 1), seen = frame->pc, limit;
+	enum rules_end end = RULES_MISSED;
+	union vunwind_packed_rule rule;
+	unsigned int unfiled = 0;
+
+	*frame->out = frame->pc;
+	/* The first step is taken here, and leaves fp up to date. */
+	frame->known = frame->out + 1;
+
+	while (entry) {
+		rules_load(rule.word, RULES_FIELD(entry, rule), fault);
+		if (rule.kind == VUNWIND_KIND_ROOT || frame->out == last) {
+			end = rule.kind == VUNWIND_KIND_ROOT ? RULES_ROOT : RULES_FULL;
+			break;
+		}
+		if (!rules_step(scope, frame, rule))
+			break;
+		seen |= frame->pc - 1;
+
+		/* A step adds 8 to sp at the least, so one limit keeps it in the result too. */
+		limit = frame->sp + (last - frame->out) * sizeof(u64);
+		arch_rules_follow_sp(&frame->pc, &frame->sp, &frame->out, &seen, scope->calls,
+				     scope->call_mask,
+				     limit < scope->stack_end ? limit : scope->stack_end);
+		if (unlikely(seen & ~scope->user_mask))
+			return RULES_VOID;
+
+		entry = rules_find_call(scope, frame->pc);
+		if (unlikely(!entry) && unfiled++ < RULES_UNFILED_CALLS)
+			entry = rules_find_unfiled(scope, frame->pc);
+	}
+	if (likely(!(seen & ~scope->user_mask)))
+		return end;
+fault:
+	return RULES_VOID;
+}
+
+#endif /* _KERNEL_EVENTS_UPCALL_RULES_H */
