@@ -40,9 +40,11 @@ static u32 call_user_frames(struct namer *namer, u32 node, const struct sample *
 
 	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
 		node = call_marker(namer, node, REASON_GUESSED);
-	for (u32 i = sample->user.nr; i--;)
-		node = call_user(namer, node, sample->process->space,
-				 sample->user.at[i] - (i && after_calls));
+	for (u32 i = sample->user.nr; i--;) {
+		u64 address = sample->user.at[i] - (i && after_calls);
+
+		node = call_user(namer, node, find_mapping(sample, address), address);
+	}
 	return node;
 }
 

@@ -97,10 +97,8 @@ static u32 call(struct namer *namer, u32 node, struct object *object, struct kno
 	return node;
 }
 
-u32 call_user(struct namer *namer, u32 caller, const struct space *space, u64 address)
+u32 call_user(struct namer *namer, u32 caller, const struct mapping *mapping, u64 address)
 {
-	const struct mapping *mapping = space_find(space, address);
-
 	if (!mapping)
 		return call(namer, caller, NULL, (struct known){ 0, NO_USER_OBJECT });
 	return call(namer, caller, mapping->object, (struct known){

@@ -20,8 +20,8 @@ struct namer {
 void namer_init(struct namer *namer, struct profile *profile, unsigned int want);
 void namer_free(struct namer *namer);
 
-/* Each adds frames on top of the node @caller, and gives the new node. */
-u32 call_user(struct namer *namer, u32 caller, const struct space *space, u64 address);
+/* Each adds frames on top of the node @caller, and gives the new node. NULL is unknown. */
+u32 call_user(struct namer *namer, u32 caller, const struct mapping *mapping, u64 address);
 u32 call_kernel(struct namer *namer, u32 caller, struct object *kernel, u64 address);
 u32 call_marker(struct namer *namer, u32 caller, unsigned int reason);
 

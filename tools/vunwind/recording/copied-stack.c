@@ -63,7 +63,7 @@ static bool set_registers(Dwfl_Thread *thread, void *arg)
 /* Makes the object at @address known. False if the session has another there. */
 static bool report(u64 address)
 {
-	const struct mapping *mapping = space_find(walk.sample->process->space, address);
+	const struct mapping *mapping = find_mapping(walk.sample, address);
 	Dwfl_Module *module = dwfl_addrmodule(walk.session, address);
 	u64 linked, bias;
 	Dwarf_Addr known;

@@ -161,7 +161,7 @@ static void map_markers(struct merged *merged, const struct sample *sample)
 
 static bool is_in(const struct sample *sample, u64 address, const char *pattern)
 {
-	const struct mapping *mapping = space_find(sample->process->space, address);
+	const struct mapping *mapping = find_mapping(sample, address);
 
 	return mapping && g_pattern_match_simple(pattern, text_of(mapping->object->name));
 }

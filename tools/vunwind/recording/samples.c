@@ -85,6 +85,7 @@ static void deliver_if_complete(struct session *session, struct held *held)
 		session->reader->sample(session->reader, &held->sample);
 	g_queue_unlink(&session->held, &held->by_age);
 	process_put(held->sample.process);
+	space_put(held->sample.space);
 	g_free(held->sample.record);
 	g_free(held->frames);
 	g_free(held);
@@ -100,6 +101,7 @@ static struct held *hold(struct session *session, struct task *task, const struc
 			.thread_name = task->name,
 			.process_name = task->process->name,
 			.process = process_get(task->process),
+			.space = space_get(task->process->space),
 			.kernel_object = session->tasks.kernel,
 		},
 		.by_age.data = held,

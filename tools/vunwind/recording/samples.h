@@ -22,6 +22,8 @@ struct sample {
 	struct stamp stamp;
 	GQuark thread_name, process_name;
 	struct process *process;
+	/* As it was then. */
+	struct space *space;
 	/* Its period or, unless it is running, the nanoseconds until it ran again. */
 	u64 weight;
 	enum thread_state state;
@@ -41,6 +43,12 @@ struct sample {
 static inline bool has_call_sites(const struct sample *sample)
 {
 	return sample->reason >= UNWIND_UPCALL_ROOT && sample->reason <= UNWIND_UPCALL_NAMES_FULL;
+}
+
+/* A stack that is walked after execve(), say, can be in code that was mapped meanwhile. */
+static inline const struct mapping *find_mapping(const struct sample *sample, u64 address)
+{
+	return space_find(sample->space, address) ?: space_find(sample->process->space, address);
 }
 
 struct reader {
