@@ -57,7 +57,17 @@ PROFILE_PROGRAMS := $(PROFILE_COMMANDS:%=build/libexec/vunwind/vunwind-%) \
 	build/libexec/vunwind/incomplete-or-guessed.so \
 	build/share/bash-completion/completions/vunwind
 PROGRAMS += $(PROFILE_PROGRAMS)
-HOST_SUITES += $(addprefix tests/tools/,flame)
+HOST_SUITES += $(addprefix tests/tools/,flame reading formats names record)
+
+ifdef ALL
+TEST_PROGRAMS += build/tests/bin/asan/vunwind-export
+HOST_SUITES += tests/tools/viewers
+test: viewer-packages
+endif
+
+.PHONY: viewer-packages
+viewer-packages:
+	@scripts/packages viewers
 
 .PHONY: profiler
 profiler: runtimes $(PROFILE_PROGRAMS) ## Also build vunwind record, export, diff and flame

@@ -193,8 +193,9 @@ void write_pprof(FILE *out, const struct profile *profile, const struct style *s
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		fail("zlib failed");
 
-	/* The first string must be empty. */
+	/* The first string must be empty. The first mapping is taken for the program's. */
 	string(&self, 0);
+	mapping(&self, 0);
 	put_measures(&self, style->title);
 	for (u32 i = 0; i < profile->frames.nr; i++)
 		put_location(&self, i);

@@ -246,7 +246,7 @@ static void put_sample(struct merged *merged, const struct sample *sample)
 	((struct perf_event_header *)record->data)->misc = misc;
 	if (sample->fields.ip)
 		replace(merged, sample, sample->fields.ip, choose_ip(sample));
-	if (sample->fields.period && sample->state != STATE_RUNNING)
+	if (sample->fields.period && !sample->fields.members)
 		replace(merged, sample, sample->fields.period, sample->weight);
 	put_built_record(merged, sample->stamp.time);
 }

@@ -40,6 +40,7 @@ struct session {
 	GHashTable *counts;
 	/* A thread that ran would have left a trace, and every known thread was recorded. */
 	bool silence_is_sleep;
+	u64 last_loss;
 };
 
 static guint hash_request(const void *key)
@@ -296,6 +297,24 @@ static void find_frames(struct session *session, struct task *task, struct held 
 	set_user_frames(sample, user, sample->record->header.misc);
 }
 
+/*
+ * A timer that is late, as in a virtual machine, gives one sample for several
+ * periods. Waits are exact, and would then look longer than they were.
+ */
+static void count_missed_ticks(struct session *session, struct task *task, struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->stamp.event->attr;
+	u64 time = sample->stamp.time, since = MIN(task->counted_until ?: time, time);
+
+	if (attr->exclude_kernel || attr->exclude_user || !sample->weight)
+		return;
+	/* It may have slept among the records that were lost. */
+	if (since <= session->last_loss)
+		since = time;
+	sample->weight *= MAX((time - since) / sample->weight, 1);
+	task->counted_until = MIN(since + sample->weight, time);
+}
+
 static bool on_sample(struct session *session, struct record *record)
 {
 	const struct stamp *stamp = &record->stamp;
@@ -323,6 +342,9 @@ static bool on_sample(struct session *session, struct record *record)
 		held->lacks_end = (s32)task->tid > 0 && !task->exited;
 		if (held->lacks_end)
 			task->wait = &held->sample;
+		task->counted_until = 0;
+	} else if (session->reader->switches && event_is_clock(stamp->event) && fields.chain) {
+		count_missed_ticks(session, task, &held->sample);
 	}
 	if (fields.chain)
 		find_frames(session, task, held);
@@ -340,6 +362,7 @@ static void on_switch(struct session *session, const struct record *record)
 	if (!(record->header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
 		end_first_wait(session, task, record->stamp.time);
 		end_wait(session, task, record->stamp.time);
+		task->counted_until = record->stamp.time;
 	} else if (task->wait && (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) {
 		task->wait->state = STATE_PREEMPTED;
 	}
@@ -359,6 +382,7 @@ static bool on_other(struct session *session, struct record *record)
 	case PERF_RECORD_LOST:
 		take_u64(&body);
 		session->reader->lost += take_u64(&body);
+		session->last_loss = stamp->time;
 		break;
 	case PERF_RECORD_EXIT:
 		if (session->reader->switches)

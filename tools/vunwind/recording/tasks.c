@@ -120,6 +120,7 @@ static void on_fork(struct tasks *tasks, struct task *child, struct task *parent
 static void on_exit_of(struct tasks *tasks, struct task *task)
 {
 	task->exited = true;
+	task->counted_until = 0;
 	task->silent = false;
 	g_queue_push_tail(&tasks->exited, GUINT_TO_POINTER(task->tid));
 	if (tasks->exited.length <= KEPT_AFTER_EXIT)

@@ -28,6 +28,8 @@ struct task {
 	/* For samples.c: the last deferred record, and the sample that it went to sleep with. */
 	struct record *answer;
 	struct sample *wait;
+	/* While it runs: the time that its samples account for, or 0. */
+	u64 counted_until;
 };
 
 struct tasks {
