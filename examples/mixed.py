@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """Python that calls C that calls Python, for a flame graph with both in it.
 
-perf record --call-graph upcall -- vunwind run -- python3 mixed.py
+vunwind record -- python3 mixed.py
 """
 
 import json

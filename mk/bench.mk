@@ -30,3 +30,4 @@ bench: all ## Measure what a sample costs; BENCH='--kvm samples', say
 	@scripts/packages test bench
 	@$(MAKE) -s kernel-off $(BENCH_PROGRAMS) build/bench/host
 	@bench/run $(BENCH)
+	@$(if $(BENCH),:,bench/export)

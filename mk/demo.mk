@@ -7,6 +7,6 @@ unexport CMD
 demo: export DEMO_COMMAND := $(value CMD)
 
 .PHONY: demo
-demo: ## Compare fp, dwarf and upcall on a stock program, or on CMD='...'
+demo: ## Compare fp, dwarf and upcall, and profile a stock program or CMD='...'
 	@$(MAKE) -s all
 	@scripts/demo
