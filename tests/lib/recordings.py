@@ -53,7 +53,8 @@ def identify(path):
 
 def cached(build_id, name):
     """Where perf would keep this file."""
-    path = Path("cache/.build-id", build_id.hex()[:2], build_id.hex()[2:], name)
+    digits = build_id.hex()
+    path = Path("cache/.build-id", digits[:2], digits[2:], name)
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 
@@ -76,7 +77,7 @@ class Thread:
             time, 10, 2 | bool(build_id) << 14,
             self.ids + pack("3QI20sII", start, size, offset, len(build_id),
                             build_id, 5, 2) +
-            padded(os.path.join(os.getcwd(), path) if path[0] != "[" else path))
+            padded(os.path.abspath(path)))
 
     def forks(self, time, child):
         return self.record(time, 7, 0, pack("4IQ", child.pid, self.pid,
@@ -109,11 +110,11 @@ class Thread:
 
 
 def attribute(name):
-    """IDENTIFIER, IP, TID, TIME, PERIOD and CALLCHAIN, with deferred stacks."""
+    """IDENTIFIER, IP, TID, TIME, PERIOD and a deferred CALLCHAIN."""
     waits = name == "off-cpu"
     flags = 1 << 18 | waits << 26 | 3 << 38
-    return pack("IIQQQQQ", 1, 136, EVENTS[name], 1 if waits else MS, 0x10127, 0,
-                flags).ljust(136, b"\0")
+    return pack("IIQQQQQ", 1, 136, EVENTS[name], 1 if waits else MS, 0x10127,
+                0, flags).ljust(136, b"\0")
 
 
 def features(events, more):
@@ -146,8 +147,8 @@ def save(path, records, events=("cpu-clock",), pipe=False, more={}):
     for body in extras.values():
         table += pack("QQ", at, len(body))
         at += len(body)
-    Path(path).write_bytes(b"".join([b"PERFILE2", head, ids, attrs, data, table,
-                                     *extras.values()]))
+    Path(path).write_bytes(b"".join([b"PERFILE2", head, ids, attrs, data,
+                                     table, *extras.values()]))
     return path
 
 
@@ -175,8 +176,8 @@ def kernel(names, shift=0):
         for n, name in enumerate(["_text", *names, "_etext"])))
     start = KERNEL_TEXT + shift
     record = Thread(2**32 - 1, 0).record(0, 10, 1 | 1 << 14, pack(
-        "II3QI20sII", 2**32 - 1, 0, start, 1 << 24, start, 20, KERNEL_ID, 5, 2) +
-        padded("[kernel.kallsyms]_text"))
+        "II3QI20sII", 2**32 - 1, 0, start, 1 << 24, start, 20, KERNEL_ID,
+        5, 2) + padded("[kernel.kallsyms]_text"))
     return record, [start + 256 * (n + 1) + 8 for n in range(len(names))]
 
 
@@ -199,7 +200,8 @@ def folded(*argv, **options):
 
 
 # It would end a script, a comment, an attribute or a CDATA section.
-AWKWARD = "</script><!--<img src=x onerror=\"alert(1)\">]]>&amp;\\'\u00e9 (x) 7"
+AWKWARD = "</script><!--<img src=x onerror=\"alert(1)\">" \
+    "]]>&amp;\\'\u00e9 (x) 7"
 
 
 def example(path="perf.data", scale=1):
@@ -225,7 +227,8 @@ def example(path="perf.data", scale=1):
                one.maps(1, 0x8000000, "vunwind-py-1.names"),
                one.forks(2, two), two.name(3, "worker"), one.forks(4, other)]
     for n, (thread, user, status, frames) in enumerate(samples, 1):
-        records += [thread.sample(n * MS, user, status, frames)] if n % 2 else [
-            thread.sample(n * MS, user[:1], kernel=frames, cookie=n),
-            thread.answer(n * MS + 9, n, user, status)]
+        cookie = n if n % 2 else None
+        records.append(thread.sample(n * MS, user, status, frames, cookie))
+        if cookie:
+            records.append(thread.answer(n * MS + 9, n, user, status))
     return save(path, records)

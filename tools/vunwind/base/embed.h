@@ -4,6 +4,7 @@
 
 /* Defines the string @name as the text of a file, counted from tools/vunwind/. */
 #define EMBED(name, path)						\
+	extern const char name[];					\
 	asm(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n"	\
 	    ".byte 0\n.popsection")
 

@@ -121,7 +121,8 @@ void warn_of_losses(const struct options *options, const struct answer *answer)
 {
 	objects_report_missing();
 	if (answer->lost)
-		warnx("%llu records were lost to a full buffer: raise %s, or lower -F", answer->lost,
+		warnx("%llu records were lost to a full buffer: raise %s, or lower -F",
+		      answer->lost,
 		      options->command == RECORD ? "--buffer" : "perf's -m");
 }
 
@@ -190,13 +191,13 @@ void write_outputs(const struct options *options, const struct answer *answer,
 
 void export_recording(struct options *options)
 {
-	char *inputs[] = { options->arguments[0] ?: "perf.data", NULL };
+	char *path = options->arguments[0] ?: "perf.data";
 	struct answer answer;
 
 	if (options->nr_arguments > 1)
 		fail_usage("give one recording, and name each output with -o");
-	options->style.title = options->style.title ?: inputs[0];
-	check_outputs(options, inputs);
-	answer = read_recording(options, inputs[0]);
+	options->style.title = options->style.title ?: path;
+	check_outputs(options, (char *[]){ path, NULL });
+	answer = read_recording(options, path);
 	write_outputs(options, &answer, NULL);
 }

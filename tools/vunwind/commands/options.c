@@ -30,7 +30,7 @@ static const struct known_option {
 } known[] = {
 	{ 'o', RECORD | EXPORT, "output", "FILE", "its name gives the format; may be repeated" },
 	{ 'o', DIFF, "output", "FILE", ".txt, .html, .svg, .folded or .pb.gz; may be repeated" },
-	{ 'o', FLAME, "output", "FILE", "default: flame.svg, or with --folded the standard output" },
+	{ 'o', FLAME, "output", "FILE", "default: flame.svg, or with --folded -" },
 	{ FORMAT, VIEWERS, "format", "NAME", "this format, whatever the output's name" },
 	{ FOLDED, FLAME, "folded", NULL, "write one line for each stack" },
 	{ 'p', RECORD, "pid", "PID,...", "record running processes" },
@@ -84,7 +84,7 @@ static void show_help(enum command command, const char *usage)
 	exit(0);
 }
 
-static double number(const char *option, double least, double most)
+static double real_number(const char *option, double least, double most)
 {
 	char *end;
 	double value = g_ascii_strtod(optarg, &end);
@@ -100,7 +100,8 @@ static u32 whole_number(const char *option, u32 most)
 	guint64 value;
 
 	if (!g_ascii_string_to_unsigned(optarg, 10, 1, most, &value, NULL))
-		fail_usage("--%s takes a whole number from 1 to %u, not '%s'", option, most, optarg);
+		fail_usage("--%s takes a whole number from 1 to %u, not '%s'", option, most,
+			   optarg);
 	return value;
 }
 
@@ -124,7 +125,7 @@ static void take_recording_option(struct options *options, int key)
 {
 	switch (key) {
 	case 'p':
-		options->pids = options->pids ? g_strjoin(",", options->pids, optarg, NULL) : optarg;
+		options->pids = g_strjoin(",", optarg, options->pids, NULL);
 		break;
 	case 'a':
 		options->all = true;
@@ -133,7 +134,7 @@ static void take_recording_option(struct options *options, int key)
 		options->cgroup = optarg;
 		break;
 	case 'd':
-		options->duration = number("duration", 0.001, MAX_SECONDS) * NSEC_PER_SEC;
+		options->duration = real_number("duration", 0.001, MAX_SECONDS) * NSEC_PER_SEC;
 		break;
 	case 'F':
 		options->frequency = whole_number("frequency", MAX_FREQUENCY);
@@ -172,7 +173,7 @@ static void take_style_option(struct style *style, int key)
 		style->title = *optarg ? optarg : NULL;
 		break;
 	case MIN_WIDTH:
-		style->min_width = number("min-width", 0, G_MAXINT);
+		style->min_width = real_number("min-width", 0, G_MAXINT);
 		break;
 	}
 }

@@ -151,10 +151,12 @@ static void put_funcs(struct writer *self)
 	u32 nr = self->funcs.nr;
 
 	open_table(json, "funcTable", nr);
-	json_column(json, "name", i, nr, json_int(json, NULL, string(self, function_of(self, i)->name)));
+	json_column(json, "name", i, nr,
+		    json_int(json, NULL, string(self, function_of(self, i)->name)));
 	json_column(json, "isJS", i, nr,
 		    json_bool(json, NULL, function_of(self, i)->kind == KIND_MANAGED));
-	json_column(json, "relevantForJS", i, nr, json_bool(json, NULL, is_marker(function_of(self, i))));
+	json_column(json, "relevantForJS", i, nr,
+		    json_bool(json, NULL, is_marker(function_of(self, i))));
 	json_column(json, "resource", i, nr,
 		    json_int(json, NULL, index_in(&self->objects, function_of(self, i)->object)));
 	json_column(json, "source", i, nr,
@@ -173,7 +175,9 @@ static void put_names(struct writer *self, const char *key, const struct intern 
 /* Each table is filled by writing those before it. */
 static void put_shared(struct writer *self)
 {
-	static const char *const symbols[] = { "libIndex", "address", "name", "functionSize", NULL };
+	static const char *const symbols[] = {
+		"libIndex", "address", "name", "functionSize", NULL
+	};
 	struct json *json = &self->json;
 
 	json_open(json, "shared", '{');
@@ -208,10 +212,12 @@ static void put_samples(struct json *json, const struct profile *profile,
 	json_column(json, "stack", i, nr,
 		    json_int(json, NULL, stack_at(profile, moments[i].stack)->node - 1));
 	json_column(json, "time", i, nr,
-		    json_milliseconds(json, NULL, moments[i].time - MIN(moments[i].time, profile->start)));
+		    json_milliseconds(json, NULL,
+				      moments[i].time - MIN(moments[i].time, profile->start)));
 	json_text(json, "weightType", timed ? "tracing-ms" : "samples");
 	if (timed)
-		json_column(json, "weight", i, nr, json_milliseconds(json, NULL, moments[i].weight));
+		json_column(json, "weight", i, nr,
+			    json_milliseconds(json, NULL, moments[i].weight));
 	else if (profile->measure.period)
 		json_none(json, "weight");
 	else

@@ -47,7 +47,8 @@ void write_folded(FILE *out, const struct profile *profile, const struct style *
 
 	for (u32 i = 0; i < profile->functions.nr; i++) {
 		const struct function *function = function_at(profile, i);
-		char *label = g_strconcat(text_of(function->name), looks[function->kind].suffix, NULL);
+		char *label = g_strconcat(text_of(function->name), looks[function->kind].suffix,
+					  NULL);
 
 		g_ptr_array_add(labels, g_strdelimit(label, ";", ':'));
 	}

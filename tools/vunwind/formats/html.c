@@ -6,7 +6,6 @@
 
 EMBED(page_markup, "formats/page.html");
 EMBED(page_script, "formats/page.js");
-extern const char page_markup[], page_script[];
 
 #define NUMBERS(json, key, nr, i, value) \
 	json_column(json, key, i, nr, json_int(json, NULL, value))
@@ -23,7 +22,8 @@ static void put_look(struct json *json, const struct look *look)
 	json_close(json, '}');
 }
 
-static void put_settings(struct json *json, const struct profile *profile, const struct style *style)
+static void put_settings(struct json *json, const struct profile *profile,
+			 const struct style *style)
 {
 	json_text(json, "title", style->title);
 	json_text(json, "measure", text_of(profile->measure.name));

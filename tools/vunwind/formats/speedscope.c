@@ -48,7 +48,8 @@ static u64 put_thread(struct json *json, const struct profile *profile, u32 thre
 	json_int(json, "startValue", 0);
 	json_int(json, "endValue", total);
 	json_column(json, "samples", i, stacks->len, put_path(json, profile, all[i]->node, path));
-	json_column(json, "weights", i, stacks->len, json_int(json, NULL, weight_of(profile, all[i])));
+	json_column(json, "weights", i, stacks->len,
+		    json_int(json, NULL, weight_of(profile, all[i])));
 	json_close(json, '}');
 	return total;
 }

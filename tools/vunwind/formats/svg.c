@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A flame graph. Debian's flamegraph.pl does not serve: it pastes names into
- * its script, cannot colour by kind, and has no search.
+ * its script, and cannot colour by kind.
  */
 #include "base/embed.h"
 #include "formats/formats.h"
@@ -16,7 +16,6 @@
 #define MAX_SHADE	30
 
 EMBED(svg_script, "formats/svg.js");
-extern const char svg_script[];
 
 struct painter {
 	FILE *out;
@@ -111,8 +110,9 @@ static bool paint(const struct visit *visit, void *arg)
 	else
 		fprintf(out, " (%s, %.2f%%)", amount_text(profile, visit->total[0]),
 			100 * width / WIDTH);
-	fprintf(out, "</title><rect x=\"%.3f\" y=\"%u\" width=\"%.3f\" height=\"%d\" fill=\"", x, y,
-		width, ROW - 1);
+	fprintf(out,
+		"</title><rect x=\"%.3f\" y=\"%u\" width=\"%.3f\" height=\"%d\" rx=\"2\" fill=\"",
+		x, y, width, ROW - 1);
 	put_fill(self, visit, &function);
 	fprintf(out, "\"/><text x=\"%.1f\" y=\"%u\">", x + 3, y + ROW - 5);
 	put_label(out, text_of(function.name), width);
@@ -129,8 +129,8 @@ void write_svg(FILE *out, const struct profile *profile, const struct style *sty
 	height = HEADING + self.rows * ROW + MARGIN;
 
 	fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" "
-		"viewBox=\"0 0 %u %u\" font-family=\"DejaVu Sans Mono,monospace\" font-size=\"11.7\">\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\"\n"
+		"     viewBox=\"0 0 %u %u\" font-family=\"DejaVu Sans Mono,monospace\" font-size=\"11.7\">\n"
 		"<style>g, #search { cursor: pointer } .found rect { fill: #ff4040 }</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
 		"<text id=\"search\" x=\"%d\" y=\"42\" text-anchor=\"end\"></text>\n"

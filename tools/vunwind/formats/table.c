@@ -74,7 +74,8 @@ static void print_row(FILE *out, const struct profile *profile, const struct row
 		print_change(out, profile, row->self);
 		print_change(out, profile, row->total);
 	} else {
-		fprintf(out, "%6.1f%% %6.1f%% ", 100.0 * row->self[0] / all, 100.0 * row->total[0] / all);
+		fprintf(out, "%6.1f%% %6.1f%% ", 100.0 * row->self[0] / all,
+			100.0 * row->total[0] / all);
 	}
 	fprintf(out, " %s", text_of(row->function->name));
 	if (row->waiting > (row->self[0] + row->self[1]) / 2)

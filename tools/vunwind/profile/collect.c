@@ -91,7 +91,9 @@ static void on_sample(struct reader *reader, const struct sample *sample)
 	struct collector *self = (struct collector *)reader;
 	struct profile *profile = self->namer.profile;
 	const struct stamp *stamp = &sample->stamp;
-	struct thread thread = { stamp->pid, stamp->tid, sample->process_name, sample->thread_name };
+	struct thread thread = {
+		stamp->pid, stamp->tid, sample->process_name, sample->thread_name
+	};
 	u32 series = stamp->event->index < self->nr_events ? self->series_of[stamp->event->index] :
 							     LEFT_OUT;
 	struct moment moment = { stamp->time, sample->weight };
@@ -226,7 +228,8 @@ static u32 choose_series(const struct collector *self)
 
 		if (!series->tally.samples)
 			continue;
-		g_string_append_printf(names, "%s%s", nr++ ? ", " : "", text_of(series->measure.name));
+		g_string_append_printf(names, "%s%s", nr++ ? ", " : "",
+				       text_of(series->measure.name));
 		if (wanted && !strcmp(wanted, text_of(series->measure.name)))
 			return i;
 		if (wanted && !is_named(event_at(self->header, i), wanted))

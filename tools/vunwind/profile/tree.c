@@ -23,7 +23,7 @@ static void link_nodes(struct tree *tree)
 {
 	const struct profile *profile = tree->profile;
 	u32 nr = profile->functions.nr;
-	g_autofree u32 *order = g_new(u32, nr + 1), *first = g_new0(u32, nr + 1);
+	u32 *order = g_new(u32, nr + 1), *first = g_new0(u32, nr + 1);
 
 	for (u32 node = ROOT + 1; node < profile->nodes.nr; node++) {
 		u32 function = frame_at(profile, node_at(profile, node)->frame)->function;
@@ -44,6 +44,8 @@ static void link_nodes(struct tree *tree)
 			tree->child[parent] = node;
 		}
 	}
+	g_free(order);
+	g_free(first);
 }
 
 static u64 *add_up(const struct profile *profile, u32 series)
@@ -66,8 +68,8 @@ static void measure(const struct tree *tree, struct visit *visit)
 	for (int series = 0; series < 2 && tree->total[series]; series++) {
 		visit->total[series] = tree->total[series][visit->node];
 		visit->self[series] = visit->total[series];
-		for (u32 child = tree->child[visit->node]; child != ROOT; child = tree->sibling[child])
-			visit->self[series] -= tree->total[series][child];
+		for (u32 at = tree->child[visit->node]; at != ROOT; at = tree->sibling[at])
+			visit->self[series] -= tree->total[series][at];
 	}
 }
 
@@ -95,7 +97,8 @@ void tree_walk(const struct profile *profile, bool (*visitor)(const struct visit
 		if (next.node != ROOT)
 			g_array_append_val(todo, next);
 
-		next = (struct visit){ tree.child[visit.node], visit.depth + 1, .before = visit.before };
+		next = (struct visit){ tree.child[visit.node], visit.depth + 1 };
+		next.before = visit.before;
 		if (visitor(&visit, arg) && next.node != ROOT)
 			g_array_append_val(todo, next);
 	}

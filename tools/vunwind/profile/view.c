@@ -92,9 +92,11 @@ static u32 new_node(struct viewer *self, u32 old, u32 node)
 	profile_path(self->from, old, self->path);
 	translate_path(self);
 	nr = self->path->len;
-	for (u32 i = 0; i < nr; i++)
-		node = profile_call(self->to, node, g_array_index(self->path, u32,
-								  self->view->reversed ? nr - 1 - i : i));
+	for (u32 i = 0; i < nr; i++) {
+		u32 at = self->view->reversed ? nr - 1 - i : i;
+
+		node = profile_call(self->to, node, g_array_index(self->path, u32, at));
+	}
 	return node;
 }
 

@@ -15,7 +15,7 @@ extern const char *const grouping_names[NR_GROUPINGS];
 struct view {
 	enum grouping by;
 	bool managed, reversed, lines;
-	/* For formats that have only names: the group is the first frame, and the line in each name. */
+	/* For formats that have only names: the group is a frame, and the line in the name. */
 	bool flat;
 };
 

@@ -55,7 +55,8 @@ void folder_save_maps(const char *folder, time_t time)
 
 		if (!stat(*path, &st) && S_ISREG(st.st_mode) && st.st_mtime >= time &&
 		    g_file_get_contents(*path, &text, &size, NULL))
-			g_file_set_contents_full(copy, text, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+			g_file_set_contents_full(copy, text, size, G_FILE_SET_CONTENTS_NONE, 0600,
+						 NULL);
 	}
 	globfree(&found);
 }

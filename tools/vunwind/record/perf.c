@@ -61,7 +61,7 @@ static void add_events(GPtrArray *words, const struct options *options)
 	add(words, "--call-graph=upcall,%u", options->depth);
 	add(words, "--freq=%u", options->frequency);
 
-	/* Without stacks, the clock only tells a thread that never stops from one that never runs. */
+	/* This clock only tells a thread that never stops from one that never runs. */
 	if (options->mode == MODE_OFF_CPU)
 		add(words, "--event=cpu-clock/freq=19,call-graph=no,name=running/I");
 	else

@@ -5,23 +5,28 @@
 #define MANAGED_ROWS	5
 
 #define RAISE_LIMIT	"raise the sysctl kernel.perf_event_upcall_max_us"
-#define SEE_CHECK	"'vunwind check PROGRAM' says which object, and what would mend it"
+#define SEE_CHECK	"'vunwind check PROGRAM' says which object lacks a sound table, and what to do"
 
 /* For the reasons that have one. docs/accuracy.md says more. */
 static const char *const cures[NR_REASONS] = {
 	[UNWIND_UPCALL_DEPTH]		= "raise --depth",
-	[UNWIND_UPCALL_BAD_STACK]	= "look for a corrupt stack, or a switch of stacks without CFI",
+	[UNWIND_UPCALL_BAD_STACK]	=
+		"look for a corrupt stack, or a switch of stacks without CFI",
 	[UNWIND_UPCALL_BAD_PC]		= "give a coroutine's first function '.cfi_undefined rip'",
-	[UNWIND_UPCALL_NO_TABLE]	= "some code has no unwind table; " SEE_CHECK,
-	[UNWIND_UPCALL_BAD_TABLE]	= "an unwind table is corrupt; " SEE_CHECK,
+	[UNWIND_UPCALL_NO_TABLE]	= SEE_CHECK,
+	[UNWIND_UPCALL_BAD_TABLE]	= SEE_CHECK,
 	[UNWIND_UPCALL_NO_REGISTER]	= "keep .eh_frame beside SFrame",
-	[UNWIND_UPCALL_NOT_RESIDENT]	= "read the program's files once first, or copy them to a local disk",
+	[UNWIND_UPCALL_NOT_RESIDENT]	=
+		"read the program's files once first, or copy them to a local disk",
 	[UNWIND_UPCALL_RUNTIME]		= "a runtime's callback failed; see runtimes.md",
 	[UNWIND_UPCALL_NAMES_FULL]	= "raise VUNWIND_MAX_NAMES",
-	[UNWIND_UPCALL_TIMEOUT]		= "link with -Wl,--eh-frame-hdr, or " RAISE_LIMIT,
-	[UNWIND_UPCALL_FAULT]		= "look for code that overwrites or unmaps [unwind] or the vDSO",
+	[UNWIND_UPCALL_TIMEOUT]		=
+		"link with -Wl,--eh-frame-hdr, or raise kernel.perf_event_upcall_max_us",
+	[UNWIND_UPCALL_FAULT]		=
+		"look for code that overwrites or unmaps [unwind] or the vDSO",
 	[UNWIND_UPCALL_NO_SLOT]		= "have the program register an area with more slots",
-	[UNWIND_UPCALL_NO_MEMORY]	= "raise kernel.perf_event_upcall_max_kb, RLIMIT_AS or vm.max_map_count",
+	[UNWIND_UPCALL_NO_MEMORY]	=
+		"raise kernel.perf_event_upcall_max_kb, RLIMIT_AS or vm.max_map_count",
 	[UNWIND_UPCALL_NO_VDSO]		= "do not boot with vdso=0, or unmap the vDSO",
 	[UNWIND_UPCALL_COMPAT]		= "build a 32-bit program with -fno-omit-frame-pointer",
 	[UNWIND_UPCALL_SHADOW_STACK]	= "turn shadow stacks off for the run",
@@ -30,8 +35,10 @@ static const char *const cures[NR_REASONS] = {
 	[UNWIND_UPCALL_DENIED]		= "record as root",
 	[UNWIND_UPCALL_BACKOFF]		= RAISE_LIMIT,
 	[UNWIND_UPCALL_LOCKED]		= RAISE_LIMIT,
-	[REASON_UNDELIVERED]		= "a thread gives its stack when it wakes, so record for longer",
-	[REASON_GAP]			= "a runtime could not give all its frames; see runtimes.md",
+	[REASON_UNDELIVERED]		=
+		"a thread gives its stack when it wakes, so record for longer",
+	[REASON_GAP]			=
+		"a runtime could not give all its frames; see runtimes.md",
 };
 
 static bool has_managed_frames(const struct profile *profile)
@@ -81,10 +88,10 @@ static void print_outcomes(FILE *out, const u64 *counts)
 
 	/* Rounded down, so that 100% means all. */
 	tenths = 1000 * whole / all;
-	fprintf(out, "%llu.%llu%% of %llu user stacks are whole; %llu are guessed and %llu incomplete.\n",
+	fprintf(out, "%llu.%llu%% of %llu user stacks are whole (%llu guessed, %llu incomplete).\n",
 		tenths / 10, tenths % 10, all, guessed, all - whole - guessed);
 	if (cut)
-		fprintf(out, "%llu are cut by '%s': %s.\n", counts[cut], reason_name(cut),
+		fprintf(out, "%llu cut by '%s': %s.\n", counts[cut], reason_name(cut),
 			cures[cut] ?: "that needs no cure");
 }
 

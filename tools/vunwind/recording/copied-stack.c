@@ -31,7 +31,9 @@ static u64 register_value(unsigned int number)
 {
 	u64 mask = walk.sample->stamp.event->attr.sample_regs_user, bit = 1ULL << number;
 
-	return mask & bit ? walk.sample->fields.registers[__builtin_popcountll(mask & (bit - 1))] : 0;
+	if (!(mask & bit))
+		return 0;
+	return walk.sample->fields.registers[__builtin_popcountll(mask & (bit - 1))];
 }
 
 static pid_t next_thread(Dwfl *session, void *arg, void **thread)

@@ -107,7 +107,8 @@ static void read_build_ids(struct header *header, struct cursor cursor)
 			return;
 		id = build_id_from(entry.id, entry.header.misc & MISC_BUILD_ID_SIZE ? entry.size :
 										      BUILD_ID_MAX);
-		g_hash_table_insert(header->build_ids, g_strdup(path.at), g_memdup2(&id, sizeof(id)));
+		g_hash_table_insert(header->build_ids, g_strdup(path.at),
+				    g_memdup2(&id, sizeof(id)));
 	}
 }
 
@@ -217,7 +218,8 @@ static void read_events(struct header *header, int fd, const struct file_header 
 		ids = read_section(fd, where);
 		all_ids += where.size;
 		if (!ids || all_ids > MAX_SECTION)
-			fail("%s is cut short or damaged: its events' ids are missing", header->name);
+			fail("%s is cut short or damaged: its events' ids are missing",
+			     header->name);
 		add_event(header, attr, size, (struct cursor){ ids, where.size });
 	}
 }

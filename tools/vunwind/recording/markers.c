@@ -6,17 +6,15 @@
 #include "recording/status.h"
 
 #define MARKER(reason, name)							\
-	asm(".globl " name "\n.type " name ", @function\n.size " name ", 1\n"	\
-	    ".set " name ", .Lmarkers + " G_STRINGIFY(reason))
+	".globl " name "\n.type " name ", @function\n.size " name ", 1\n"	\
+	".set " name ", .Lmarkers + " G_STRINGIFY(reason) "\n"
 
-#define REASON_MARKER(value, NAME, name, ...) \
-	MARKER(value, MARKER_PREFIX #name);
+#define REASON_MARKER(value, NAME, name, ...)	MARKER(value, MARKER_PREFIX #name)
 
-asm(".text\n.p2align 12\n.Lmarkers: .skip 4096");
-
-UNWIND_UPCALL_REASONS(REASON_MARKER)
-MARKER(UNWIND_UPCALL_MAX_REASONS, MARKER_PREFIX "undelivered");
-MARKER(UNWIND_UPCALL_MAX_REASONS + 1, MARKER_PREFIX "gap");
-MARKER(UNWIND_UPCALL_MAX_REASONS + 2, "__vdso_unwind_guessed");
+asm(".text\n.p2align 12\n.Lmarkers: .skip 4096\n"
+    UNWIND_UPCALL_REASONS(REASON_MARKER)
+    MARKER(UNWIND_UPCALL_MAX_REASONS, MARKER_PREFIX "undelivered")
+    MARKER(UNWIND_UPCALL_MAX_REASONS + 1, MARKER_PREFIX "gap")
+    MARKER(UNWIND_UPCALL_MAX_REASONS + 2, "__vdso_unwind_guessed"));
 
 G_STATIC_ASSERT(REASON_GAP == UNWIND_UPCALL_MAX_REASONS + 1 && REASON_GUESSED == REASON_GAP + 1);

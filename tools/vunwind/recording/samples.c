@@ -183,7 +183,7 @@ static void answer_one(struct session *session, struct held *held, const struct 
 static void give_up_beyond(struct session *session, size_t bytes)
 {
 	while (session->unanswered_bytes > bytes)
-		answer_one(session, session->unanswered.head->data, NULL);
+		answer_one(session, g_queue_peek_head(&session->unanswered), NULL);
 }
 
 /* Clocks differ between CPUs, so the answer may have been stamped first. */
@@ -215,9 +215,8 @@ static bool on_answer(struct session *session, struct record *record)
 
 	if (!read_answer(record, &key.cookie, &frames))
 		return false;
-	request = g_hash_table_lookup(session->requests, &key);
-	for (u32 left = request ? request->samples.length : 0; left; left--)
-		answer_one(session, request->samples.head->data, record);
+	while ((request = g_hash_table_lookup(session->requests, &key)))
+		answer_one(session, g_queue_peek_head(&request->samples), record);
 
 	task = task_of(&session->tasks, record->stamp.pid, record->stamp.tid);
 	g_free(task->answer);

@@ -108,7 +108,8 @@ static int find_debuginfo(Dwfl_Module *module, void **arg, const char *name, Dwa
 	if (file->id.size && bias == (Dwarf_Addr)-1)
 		fd = if_build(open_regular(cached), &file->id);
 	if (fd < 0)
-		return dwfl_standard_find_debuginfo(module, arg, name, base, path, link, crc, found);
+		return dwfl_standard_find_debuginfo(module, arg, name, base, path, link, crc,
+						    found);
 	*found = strdup(cached);
 	return fd;
 }
@@ -210,7 +211,8 @@ void elf_file_symbols(struct elf_file *file, struct symtab *symtab)
 		Elf *elf;
 		u64 room;
 
-		name = dwfl_module_getsym_info(file->module, i, &sym, &address, &section, &elf, NULL);
+		name = dwfl_module_getsym_info(file->module, i, &sym, &address, &section, &elf,
+					       NULL);
 		room = name && *name ? room_for(elf, &sym, section) : 0;
 		if (!room)
 			continue;

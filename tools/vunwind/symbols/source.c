@@ -92,7 +92,9 @@ static void index_unit(struct unit *unit)
 	unit->scopes = g_array_new(false, false, sizeof(struct scope));
 	unit->spans = spans_new();
 	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	index_children(unit, type == DW_UT_skeleton && split.cu ? &split : &unit->die, NO_CALLER, 0);
+	if (type != DW_UT_skeleton || !split.cu)
+		split = unit->die;
+	index_children(unit, &split, NO_CALLER, 0);
 	spans_sort(unit->spans);
 }
 
