@@ -25,7 +25,7 @@ build/mainline/%_test: tests/mainline/%_test.c $(wildcard selftests/*.h) \
 ifdef MAINLINE
 TEST_PROGRAMS += $(patsubst tests/%.c,build/%,$(wildcard tests/mainline/*_test.c))
 HOST_SUITES += $(addprefix tests/mainline/,selftests hazards stock-perf \
-	perf-commands perf-format perf-names perf-replay perf-tracing)
+	perf-commands perf-format perf-names perf-replay perf-tracing record)
 test: mainline
 
 ifdef DEBUG_KERNEL
