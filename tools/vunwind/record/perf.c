@@ -158,6 +158,8 @@ void perf_start(struct child *perf, const struct options *options, pid_t command
 	add(words, "record");
 	add(words, "--output=%s/" PERF_DATA, folder);
 	add(words, "--no-bpf-event");
+	/* Or perf 7.3 would keep no copy of the vDSO. */
+	add(words, "--no-buildid-mmap");
 	/* After half a second, perf would go on without the rest of a process's names. */
 	add(words, "--proc-map-timeout=%d", G_MAXINT);
 	/* So that we can tell when it began and ended, in its own terms. */
