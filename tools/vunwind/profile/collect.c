@@ -31,7 +31,9 @@ static unsigned int outcome(const struct sample *sample)
 		return sample->reason;
 	if (sample->status & UNWIND_UPCALL_MISC_GAP)
 		return REASON_GAP;
-	return sample->status & UNWIND_UPCALL_MISC_GUESSED ? REASON_GUESSED : UNWIND_UPCALL_ROOT;
+	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
+		return kind_of_guess(sample->status);
+	return UNWIND_UPCALL_ROOT;
 }
 
 static u32 call_user_frames(struct namer *namer, u32 node, const struct sample *sample)
@@ -39,7 +41,7 @@ static u32 call_user_frames(struct namer *namer, u32 node, const struct sample *
 	bool after_calls = !has_call_sites(sample);
 
 	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
-		node = call_marker(namer, node, REASON_GUESSED);
+		node = call_marker(namer, node, kind_of_guess(sample->status));
 	for (u32 i = sample->user.nr; i--;) {
 		u64 address = sample->user.at[i] - (i && after_calls);
 

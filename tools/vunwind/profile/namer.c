@@ -115,10 +115,11 @@ u32 call_kernel(struct namer *namer, u32 caller, struct object *kernel, u64 addr
 u32 call_marker(struct namer *namer, u32 caller, unsigned int reason)
 {
 	if (!namer->markers[reason]) {
-		struct function marker = { name_of("[guessed]"), 0, KIND_GUESSED };
+		const char *name = reason_name(reason);
+		struct function marker = { name_printf("[%s]", name), 0, KIND_GUESSED };
 
-		if (reason != REASON_GUESSED)
-			marker = cut_marker(reason_name(reason));
+		if (reason < REASON_GUESSED)
+			marker = cut_marker(name);
 		namer->markers[reason] = 1 + profile_frame(namer->profile, marker, 0, 0);
 	}
 	return profile_call(namer->profile, caller, namer->markers[reason] - 1);

@@ -78,7 +78,8 @@ static unsigned int commonest_cut(const u64 *counts)
 
 static void print_outcomes(FILE *out, const u64 *counts)
 {
-	u64 whole = counts[UNWIND_UPCALL_ROOT], guessed = counts[REASON_GUESSED], all = 0, tenths;
+	u64 whole = counts[UNWIND_UPCALL_ROOT], guessed = counts[REASON_GUESSED];
+	u64 derived = counts[REASON_DERIVED], all = 0, tenths;
 	unsigned int cut = commonest_cut(counts);
 
 	for (unsigned int reason = UNWIND_UPCALL_ROOT; reason < NR_REASONS; reason++)
@@ -88,8 +89,10 @@ static void print_outcomes(FILE *out, const u64 *counts)
 
 	/* Rounded down, so that 100% means all. */
 	tenths = 1000 * whole / all;
-	fprintf(out, "%llu.%llu%% of %llu user stacks are whole (%llu guessed, %llu incomplete).\n",
-		tenths / 10, tenths % 10, all, guessed, all - whole - guessed);
+	fprintf(out, "%llu.%llu%% of %llu user stacks are whole (", tenths / 10, tenths % 10, all);
+	if (derived)
+		fprintf(out, "%llu derived, ", derived);
+	fprintf(out, "%llu guessed, %llu incomplete).\n", guessed, all - whole - derived - guessed);
 	if (cut)
 		fprintf(out, "%llu cut by '%s': %s.\n", counts[cut], reason_name(cut),
 			cures[cut] ?: "that needs no cure");

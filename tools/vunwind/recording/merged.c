@@ -189,7 +189,7 @@ static u32 find_markers(const struct sample *sample, u64 markers[2])
 	u32 nr = 0;
 
 	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
-		markers[nr++] = MARKER_BASE + REASON_GUESSED;
+		markers[nr++] = MARKER_BASE + kind_of_guess(sample->status);
 	if (sample->reason > UNWIND_UPCALL_ROOT)
 		markers[nr++] = MARKER_BASE + sample->reason;
 	else if (sample->status & UNWIND_UPCALL_MISC_GAP)

@@ -10,6 +10,7 @@ const char *reason_name(unsigned int reason)
 		[REASON_UNDELIVERED] = "undelivered",
 		[REASON_GAP] = "gap",
 		[REASON_GUESSED] = "guessed",
+		[REASON_DERIVED] = "derived",
 		UNWIND_UPCALL_REASONS(REASON_NAME)
 	};
 
