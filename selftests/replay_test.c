@@ -113,6 +113,30 @@ TEST_F(replay, gives_what_an_upcall_gives)
 	}
 }
 
+/* Two frames without tables. One is found by sp, and its caller by the fp that it leaves alone. */
+void without_tables(void *unused);
+asm(".pushsection .text\n"
+    "without_tables:\n"
+    "	push %rbp; mov %rsp, %rbp; and $-64, %rsp; call 1f; nop; nop; nop; leave; ret\n"
+    "1:	sub $24, %rsp; call trigger; nop; nop; nop; add $24, %rsp; ret\n"
+    ".popsection");
+
+TEST_F(replay, by_derived_rules)
+{
+	const __u32 flags = UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
+
+	for (int i = 0; i < 2; i++) {
+		const struct stack *stack = sample_call(&self->s, 5, without_tables, NULL);
+
+		EXPECT_EQ(i, self->s.nr_replayed);
+		EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
+		EXPECT_EQ(flags, stack->misc & flags);
+		EXPECT_EQ(8, frame_index(stack, from_root));
+	}
+	replays(&self->s, 5, trigger);
+	EXPECT_TRUE(replays(&self->s, 5, trigger));
+}
+
 /* trigger() and from_root() are the other two frames. */
 TEST_F(replay, as_deep_as_was_asked)
 {

@@ -203,7 +203,8 @@ u32 upcall_replay_part(struct pt_regs *regs, u64 *out, u32 room, bool *done)
 }
 
 /* Puts the whole user stack for a sample of @event at @out. Returns its length, or 0. */
-static noinline u32 upcall_replay(const struct perf_event *event, struct pt_regs *regs, u64 *out)
+static noinline u32 upcall_replay(const struct perf_event *event, struct pt_regs *regs, u64 *out,
+				  u16 *status)
 {
 	struct upcall_flight *flight = READ_ONCE(current->upcall.flight);
 	u32 room = min_t(u32, event->upcall.depth, UPCALL_REPLAY_USER);
@@ -224,6 +225,9 @@ static noinline u32 upcall_replay(const struct perf_event *event, struct pt_regs
 		return 0;
 	}
 	upcall_count(flight, UPCALL_REPLAYED);
+	*status = upcall_status(UNWIND_UPCALL_ROOT);
+	if (unlikely(frame.derived))
+		*status |= UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
 	return frame.out - out + 1;
 }
 
@@ -263,11 +267,10 @@ struct perf_callchain_entry *upcall_replay_callchain(struct perf_event *event,
 		upcall_add_kernel_frames(entry, event, regs);
 
 	chain->status = 0;
-	nr = upcall_replay(event->parent ?: event, regs, &entry->ip[entry->nr + 1]);
+	nr = upcall_replay(event->parent ?: event, regs, &entry->ip[entry->nr + 1], &chain->status);
 	if (likely(nr)) {
 		entry->ip[entry->nr] = PERF_CONTEXT_USER;
 		entry->nr += 1 + nr;
-		chain->status = upcall_status(UNWIND_UPCALL_ROOT);
 	}
 	if (unlikely(!nr || READ_ONCE(verify))) {
 		entry->ip[entry->nr++] = PERF_CONTEXT_USER_DEFERRED;

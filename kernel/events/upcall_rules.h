@@ -30,6 +30,7 @@
  * @fp: the frame pointer of the frame at @known
  * @out: its entry in the result
  * @known: an entry of the result
+ * @derived: a rule on the way here was derived from the code
  */
 struct rules_frame {
 	u64 pc;
@@ -37,6 +38,7 @@ struct rules_frame {
 	u64 fp;
 	u64 *out;
 	u64 *known;
+	bool derived;
 };
 
 enum rules_end {
@@ -50,6 +52,9 @@ enum rules_end {
 
 /* A lookup gives a rule, and this if it finds none. */
 #define RULES_NONE			((union vunwind_packed_rule){ })
+
+/* Beyond the end of any stack. */
+#define RULES_NO_CFA			(~0ULL)
 
 /* The entry whose range has @len bytes from @pc, in the block of @order. Or 0. */
 static __always_inline u64 rules_find_range(const struct vunwind_parts *parts, u64 pc, u64 len,
@@ -156,20 +161,41 @@ fault:
 	return false;
 }
 
+/* The CFA by a @rule of any kind but VUNWIND_KIND_SP, or RULES_NO_CFA. */
+static __always_inline u64 rules_other_cfa(const struct vunwind_scope *scope,
+					   struct rules_frame *frame,
+					   union vunwind_packed_rule rule)
+{
+	u32 reg = RULES_REG_FP, offset = 16;
+
+	if (unlikely(rule.kind != VUNWIND_KIND_FP)) {
+		reg = VUNWIND_DERIVED_REG(rule.locals);
+		offset = VUNWIND_DERIVED_OFFSET(rule.locals);
+		if (rule.kind != VUNWIND_KIND_DERIVED || offset < 8)
+			return RULES_NO_CFA;
+		frame->derived = true;
+	}
+	/* A later search for fp could not pass this frame. */
+	if (!rules_find_fp(scope, frame))
+		return RULES_NO_CFA;
+	frame->known = frame->out + 1;
+
+	if (reg == RULES_REG_SP)
+		return frame->sp + offset;
+	if (reg != RULES_REG_FP || frame->fp < frame->sp || frame->fp >= scope->stack_end)
+		return RULES_NO_CFA;
+	/* The mask also bounds the loads that a CPU makes ahead of the tests. */
+	return (frame->fp & scope->user_mask) + offset;
+}
+
 /* Takes one step by @rule, into an entry that there is room for. */
 static __always_inline bool rules_step(const struct vunwind_scope *scope,
 				       struct rules_frame *frame, union vunwind_packed_rule rule)
 {
 	u64 cfa = frame->sp + rule.locals + 8, pc, fp;
 
-	if (rule.kind != VUNWIND_KIND_SP) {
-		if (rule.kind != VUNWIND_KIND_FP || !rules_find_fp(scope, frame))
-			return false;
-		/* The mask also bounds the loads that a CPU makes ahead of the tests. */
-		cfa = (frame->fp & scope->user_mask) + 16;
-		if (frame->fp < frame->sp || frame->fp >= scope->stack_end)
-			return false;
-	}
+	if (rule.kind != VUNWIND_KIND_SP)
+		cfa = rules_other_cfa(scope, frame, rule);
 	if (cfa > scope->stack_end)
 		return false;
 

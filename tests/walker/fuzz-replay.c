@@ -39,6 +39,8 @@ static bool may_load(u64 addr, u64 len)
 #define RULES_ASM_FIXUP(from, to) ""
 #include "../../kernel/events/upcall_rules.h"
 
+_Static_assert(RULES_REG_SP == VUNWIND_SP && RULES_REG_FP == VUNWIND_FP, "as in the walker");
+
 struct __packed store {
 	u8 what;
 	u8 place;
@@ -79,6 +81,8 @@ static u64 *apply(const struct store *store)
 
 	if (rule.kind == VUNWIND_KIND_OUTLINE)
 		rule.outline.first = store->small;
+	if (rule.kind == VUNWIND_KIND_DERIVED && !(store->what & 0x20))
+		rule.locals = VUNWIND_DERIVED_LOCALS(store->small >> 8 & 7U, rule.locals);
 
 	switch (store->what % 4) {
 	case 0:
@@ -121,9 +125,15 @@ static void check_steps(struct rules_frame at, const u64 *frames, const struct r
 			rule = vunwind_find_rule(&scope.parts, at.pc - (out > frames));
 
 		/* The inner loop goes by the locals alone, which here belie the kind. */
-		if (rule.kind != VUNWIND_KIND_SP && rule.locals != VUNWIND_NOT_SP)
+		if (rule.kind != VUNWIND_KIND_SP && rule.locals < STACK_SIZE)
 			return;
-		at.sp = rule.kind == VUNWIND_KIND_SP ? at.sp + rule.locals + 8 : at.fp + 16;
+		if (rule.kind == VUNWIND_KIND_DERIVED) {
+			fuzz_assert(end->derived);
+			at.sp = VUNWIND_DERIVED_REG(rule.locals) == VUNWIND_SP ? at.sp : at.fp;
+			at.sp += VUNWIND_DERIVED_OFFSET(rule.locals);
+		} else {
+			at.sp = rule.kind == VUNWIND_KIND_SP ? at.sp + rule.locals + 8 : at.fp + 16;
+		}
 		fuzz_assert(at.sp <= scope.stack_end);
 		if (rule.fp < 0)
 			at.fp = vunwind_u64(at.sp + rule.fp * 8LL);

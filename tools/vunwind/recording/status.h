@@ -13,11 +13,6 @@
 /* All bits of header.misc between the CPU's mode and the flags of a sample. */
 #define STATUS_MASK	(0x3ff << UNWIND_UPCALL_MISC_REASON_SHIFT)
 
-/* Set together with GUESSED. */
-#ifndef UNWIND_UPCALL_MISC_DERIVED
-#define UNWIND_UPCALL_MISC_DERIVED	(1 << 12)
-#endif
-
 /* Beyond the kernel's reasons: the stack never came, lacks inner frames, or did without tables. */
 enum {
 	REASON_UNDELIVERED = UNWIND_UPCALL_MAX_REASONS,

@@ -8,6 +8,10 @@
 
 #include <vdso/unwind_cache.h>
 
+/* The numbers that a derived rule has for these registers. */
+#define RULES_REG_FP		6
+#define RULES_REG_SP		7
+
 /* An instruction that reads user memory, and goes to 8 if that faults. */
 #define RULES_ASM_LOAD(insn)	"99:	" insn "\n\t" RULES_ASM_FIXUP(99b, 8f)
 
