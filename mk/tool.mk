@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# vunwind record, export, diff and flame: see docs/profiling.md.
+# vunwind record, stacks, export, diff and flame: see docs/profiling.md.
 
 PROFILE_PACKAGES := glib-2.0 libdw libelf jansson libprotobuf-c libzstd zlib
 # Expanded late, since make may have yet to install the packages.
 PROFILE_CFLAGS = -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Werror -fno-strict-aliasing -D_GNU_SOURCE= \
-	-iquote tools/vunwind -iquote build/obj/pprof -Itools/vunwind/include \
+	-iquote tools/vunwind -iquote build/obj/pprof -iquote build/obj/syscalls -Itools/vunwind/include \
 	-Ibuild/include/vunwind -Wa,-Itools/vunwind \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PROFILE_PACKAGES)))
 PROFILE_LIBS = -Wl,--as-needed -liberty $(shell pkg-config --libs $(PROFILE_PACKAGES))
 
-PROFILE_COMMANDS := record export diff flame
+PROFILE_COMMANDS := record stacks export diff flame
 PROFILE_SOURCES := $(filter-out %/markers.c $(PROFILE_COMMANDS:%=tools/vunwind/commands/%.c), \
-	$(wildcard $(foreach part,base symbols recording profile formats record commands, \
+	$(wildcard $(foreach part,base symbols recording profile formats record live commands, \
 		tools/vunwind/$(part)/*.c))) \
 	tools/vunwind/run.c tools/vunwind/util.c build/obj/pprof/pprof.pb-c.c
 
@@ -21,9 +21,15 @@ build/obj/pprof/pprof.pb-c.c build/obj/pprof/pprof.pb-c.h &: tools/vunwind/forma
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $(<F)
 
+build/obj/syscalls/syscalls.inc:
+	@mkdir -p $(@D)
+	gcc -dM -E -include asm/unistd.h -x c /dev/null | \
+		sed -n 's/^#define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1",/p' >$@
+
 # $(1): the build's name; $(2): its compiler; $(3): where the programs go
 define profile_rules
-build/obj/$(1)/%.o: %.c | $(RUNTIME_HEADERS) build/obj/pprof/pprof.pb-c.h
+build/obj/$(1)/%.o: %.c | $(RUNTIME_HEADERS) build/obj/pprof/pprof.pb-c.h \
+		build/obj/syscalls/syscalls.inc
 	@mkdir -p $$(@D)
 	$(2) $$(PROFILE_CFLAGS) -MD -MP -c -o $$@ $$<
 
@@ -70,4 +76,4 @@ viewer-packages:
 	@scripts/packages viewers
 
 .PHONY: profiler
-profiler: runtimes $(PROFILE_PROGRAMS) ## Also build vunwind record, export, diff and flame
+profiler: runtimes $(PROFILE_PROGRAMS) ## Also build the other subcommands of vunwind

@@ -16,6 +16,8 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include <uapi/linux/wait.h>
+
 #include "upcall.h"
 
 /* Returns into the exit loop, which starts the upcall. */

@@ -18,6 +18,7 @@ static const char usage[] =
 	"Usage: vunwind SUBCOMMAND [ARGUMENT...]\n"
 	"\n"
 	"  record  profile a command or running processes, and draw the result\n"
+	"  stacks  print where each thread of a process is, without stopping it\n"
 	"  export  turn a recording into a picture, or a file for another tool\n"
 	"  diff    compare two recordings\n"
 	"  flame   draw a recording as a flame graph\n"

@@ -28,6 +28,7 @@
 #include "sample.h"
 #include "tool.h"
 #include "upcall.h"
+#include "upcall-sleeper.h"
 
 #define MAX_SAMPLE_BYTES	(32 << 20)
 #define MAX_RECORD_BYTES	(256 << 10)
@@ -43,6 +44,9 @@ struct held {
 	u64			id;
 	u64			period;
 	struct sample_route	route;
+	u32			pid;
+	u32			round;
+	bool			asked;
 	u64			event[];
 };
 
@@ -52,6 +56,7 @@ struct deferred_callchains {
 	DECLARE_HASHTABLE(by_tid, COOKIE_HASH_ORDER);
 	struct ip_callchain	*merged;
 	struct deferred_order	*order;
+	struct sleeper_rounds	rounds;
 };
 
 /* The records are side-band: one event, the tracking one, must ask for them. */
@@ -265,6 +270,9 @@ int evlist__merge_sample(struct evlist *evlist, union perf_event *event,
 	held->id = sample->id;
 	held->period = sample->period;
 	held->route = *route;
+	held->pid = sample->pid;
+	held->round = dc->rounds.nr;
+	held->asked = false;
 	hash_add(dc->by_tid, &held->by_tid, sample->tid);
 	return release_excess(evlist, MAX_SAMPLE_BYTES);
 }
@@ -282,6 +290,38 @@ int evlist__merge_deferred(struct evlist *evlist, union perf_event *event,
 
 	cookie_table__gather(&dc->samples, sample__cookie_key(sample), &batch);
 	return release_batch(evlist, &batch, event);
+}
+
+/* For a reader of ring buffers to call often: delivers the samples of threads that sleep on. */
+void evlist__ask_sleepers(struct evlist *evlist)
+{
+	struct deferred_callchains *dc = *evlist__deferred(evlist);
+	struct list_head *done;
+
+	if (!dc || !sleeper_rounds__begin(&dc->rounds))
+		return;
+
+	for (done = &dc->samples.by_age; !list_is_last(done, &dc->samples.by_age);) {
+		struct held *held = list_entry(done->next, struct held, entry.by_age);
+		struct sleeper sleeper = { held->pid, held->entry.key.tid, held->entry.key.cookie };
+		union perf_event *record = NULL;
+		LIST_HEAD(batch);
+
+		if (!held->asked && !sleeper_rounds__allow(&dc->rounds, held->round))
+			return;
+		if (!held->asked)
+			record = evlist__ask_sleeper(evlist, sleeper, 0);
+		held->asked = true;
+		if (!record) {
+			done = done->next;
+			continue;
+		}
+		/* The batch may take any that have been passed over. */
+		cookie_table__gather(&dc->samples, held->entry.key, &batch);
+		if (release_batch(evlist, &batch, record))
+			return;
+		done = &dc->samples.by_age;
+	}
 }
 
 /* Call this before the machine forgets the thread and its maps. */
@@ -316,7 +356,7 @@ int evlist__order_event(struct evlist *evlist, struct perf_session *session,
 
 		dc = evlist__findnew_deferred(evlist);
 		if (dc)
-			dc->order = deferred_order__new(session);
+			dc->order = deferred_order__new(evlist, session);
 		if (!dc || !dc->order)
 			return -ENOMEM;
 	}

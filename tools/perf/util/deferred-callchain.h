@@ -36,6 +36,7 @@ int evlist__merge_sample(struct evlist *evlist, union perf_event *event,
 			 struct perf_sample *sample, const struct sample_route *route);
 int evlist__merge_deferred(struct evlist *evlist, union perf_event *event,
 			   struct perf_sample *sample);
+void evlist__ask_sleepers(struct evlist *evlist);
 int evlist__flush_deferred_thread(struct evlist *evlist, u32 tid);
 int evlist__order_event(struct evlist *evlist, struct perf_session *session,
 			union perf_event *event, const struct perf_sample *sample,

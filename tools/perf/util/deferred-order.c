@@ -6,7 +6,8 @@
  * In a file, an index finds the record and nothing waits. In a stream, the sample
  * waits for it, and all later events wait behind: a mapping or an exit must not
  * overtake a sample either. A thread can sleep for ever, so the wait is bounded,
- * in bytes and in time. After that the sample goes on without its record.
+ * in bytes and in time. After that the sample goes on without its record. Where
+ * the stream is a ring buffer, such a thread is asked for its stack long before.
  *
  * perf inject --mmap2-buildids puts each mapping just before its first use, with the
  * same timestamp. Where that use is a record, the sample needs the mapping too.
@@ -24,6 +25,7 @@
 #include "event.h"
 #include "sample.h"
 #include "time-utils.h"
+#include "upcall-sleeper.h"
 
 #define MAX_WAIT_BYTES	(32 << 20)
 #define MAX_WAIT_NS	((s64)(5 * NSEC_PER_SEC))
@@ -41,6 +43,8 @@ struct queued {
 	struct list_head	list;
 	struct event_route	route;
 	bool			deferred;
+	bool			asked;
+	u32			pid;
 	struct cookie_key	key;
 	u64			time;
 	struct moment		came;
@@ -54,6 +58,8 @@ struct record {
 
 struct deferred_order {
 	struct deferred_index	*index;
+	/* The events whose ring buffers are being read, or NULL. */
+	struct evlist		*live;
 	struct list_head	queue;
 	struct cookie_table	records;
 	struct moment		now;
@@ -67,7 +73,7 @@ enum patience {
 };
 
 /* @session is NULL for a reader of ring buffers. */
-struct deferred_order *deferred_order__new(struct perf_session *session)
+struct deferred_order *deferred_order__new(struct evlist *evlist, struct perf_session *session)
 {
 	struct deferred_order *order = zalloc(sizeof(*order));
 
@@ -75,6 +81,7 @@ struct deferred_order *deferred_order__new(struct perf_session *session)
 		return NULL;
 
 	order->index = session ? deferred_index__new(session) : NULL;
+	order->live = session ? NULL : evlist;
 	INIT_LIST_HEAD(&order->queue);
 	cookie_table__init(&order->records);
 	return order;
@@ -94,7 +101,7 @@ const union perf_event *deferred_order__record(struct deferred_order *order,
 }
 
 static int keep_record(struct deferred_order *order, const union perf_event *event,
-		       const struct perf_sample *sample)
+		       struct cookie_key key)
 {
 	size_t size = sizeof(struct record) + event->header.size;
 	struct record *record = malloc(size);
@@ -103,7 +110,7 @@ static int keep_record(struct deferred_order *order, const union perf_event *eve
 		return -ENOMEM;
 
 	memcpy(record->event, event, event->header.size);
-	cookie_table__add(&order->records, &record->entry, sample__cookie_key(sample), size);
+	cookie_table__add(&order->records, &record->entry, key, size);
 	order->now.bytes += size;
 	return 0;
 }
@@ -130,6 +137,8 @@ static int enqueue(struct deferred_order *order, const union perf_event *event,
 	memcpy(queued->event, event, event->header.size);
 	queued->route = *route;
 	queued->deferred = sample->deferred_callchain;
+	queued->asked = false;
+	queued->pid = sample->pid;
 	queued->key = sample__cookie_key(sample);
 	queued->time = sample->time;
 	queued->came = order->now;
@@ -197,6 +206,24 @@ static bool must_wait(struct deferred_order *order, const struct queued *queued,
 	return now->clock - came->clock < MAX_WAIT_NS;
 }
 
+static void ask_if_overdue(struct deferred_order *order, struct queued *queued,
+			   enum patience patience)
+{
+	struct sleeper sleeper = { queued->pid, queued->key.tid, queued->key.cookie };
+	union perf_event *record;
+
+	if (!order->live || !queued->deferred || queued->asked ||
+	    (patience != NO_MORE &&
+	     order->now.clock - queued->came.clock < SLEEPER_ROUND_MS * NSEC_PER_MSEC) ||
+	    cookie_table__find(&order->records, queued->key))
+		return;
+
+	queued->asked = true;
+	record = evlist__ask_sleeper(order->live, sleeper, queued->time);
+	if (record)
+		keep_record(order, record, queued->key);
+}
+
 static int deliver_ready(struct deferred_order *order, enum patience patience)
 {
 	struct queued *queued, *next;
@@ -205,6 +232,7 @@ static int deliver_ready(struct deferred_order *order, enum patience patience)
 
 	order->delivering = true;
 	list_for_each_entry_safe(queued, next, &order->queue, list) {
+		ask_if_overdue(order, queued, patience);
 		if (err || must_wait(order, queued, patience)) {
 			waited = order->now.bytes - queued->came.bytes;
 			break;
@@ -243,7 +271,8 @@ int deferred_order__take(struct deferred_order *order, union perf_event *event,
 	}
 	if (is_record)
 		advance_mappings(order, sample);
-	err = is_record ? keep_record(order, event, sample) : enqueue(order, event, sample, route);
+	err = is_record ? keep_record(order, event, sample__cookie_key(sample)) :
+			  enqueue(order, event, sample, route);
 	if (!err)
 		err = deliver_ready(order, WHILE_BUSY);
 	return err > 0 ? -EINVAL : err ?: 1;

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 struct deferred_order;
+struct evlist;
 struct perf_sample;
 struct perf_session;
 union perf_event;
@@ -21,7 +22,7 @@ struct event_route {
 #define EVENT_ROUTE(deliver, reader, file_offset, file_path) \
 	(&(struct event_route){ deliver, reader, file_offset, file_path })
 
-struct deferred_order *deferred_order__new(struct perf_session *session);
+struct deferred_order *deferred_order__new(struct evlist *evlist, struct perf_session *session);
 int deferred_order__take(struct deferred_order *order, union perf_event *event,
 			 const struct perf_sample *sample, const struct event_route *route);
 const union perf_event *deferred_order__record(struct deferred_order *order,

@@ -13,6 +13,8 @@
  * are read up to their heads. That finds every sample of the logged records, since
  * a sample is written first, and the log can be applied to the table and dropped.
  *
+ * What is left in the table is waiting for a thread that sleeps, which is asked in time.
+ *
  * Any of record's threads may call upcall_tally__read().
  */
 #include <errno.h>
@@ -34,26 +36,35 @@
 #include "mutex.h"
 #include "sample.h"
 #include "upcall.h"
+#include "upcall-sleeper.h"
 
 #define LOG_FULL	(1 << 14)
 /* Samples of further cookies count as never delivered. */
 #define MAX_WAITING	(1 << 20)
 
-/* The fields of one word that can come before a sample's chain. */
+/* The fields of one word that can come before a sample's thread, and its chain. */
+#define BEFORE_TID	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP)
 #define BEFORE_CALLCHAIN							\
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |		\
-	 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |			\
-	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+	(BEFORE_TID | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |	\
+	 PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 
 struct outcome {
 	u64	cookie;
 	u16	misc;
 };
 
+/* As a sample has them. */
+struct ids {
+	u32	pid, tid;
+};
+
 /* The samples that wait under one cookie. */
 struct waiter {
 	struct cookie_entry	entry;
 	long			samples;
+	struct ids		thread;
+	u32			round;
+	bool			asked;
 };
 
 static struct tally {
@@ -61,17 +72,25 @@ static struct tally {
 	bool		replay;
 	/* Where every sample has its chain, or 0 if each must be parsed. */
 	size_t		chain_offset;
+	size_t		thread_offset;
 	struct mutex	lock;
 	/* How far each forward buffer has been read. */
 	u64		*read_to;
 	/* The samples of the latest cookie, which are not in the table. */
 	u64		last_cookie;
 	long		last_samples;
+	struct ids	last_thread;
 	struct cookie_table waiting;
 	struct outcome	*log;
 	size_t		log_len, log_room;
 	u64		samples, replayed, whole, derived, guessed, gap;
 	u64		cut[UNWIND_UPCALL_MAX_REASONS];
+	struct sleeper_rounds rounds;
+	/* That of the newest event that has been read. */
+	u64		time;
+	bool		drained;
+	/* How many more rounds a reader of our pipe needs to pass on all that it has. */
+	unsigned int	unflushed;
 	/* The system's counters at the start. */
 	struct unwind_upcall_info before;
 	u64		unwrapped[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
@@ -131,7 +150,8 @@ static noinline void add_waiter(u64 cookie, long samples)
 	}
 	waiter = tally->waiting.size < MAX_WAITING ? malloc(sizeof(*waiter)) : NULL;
 	if (waiter) {
-		waiter->samples = samples;
+		*waiter = (struct waiter){ .samples = samples, .thread = tally->last_thread };
+		waiter->round = tally->rounds.nr;
 		cookie_table__add(&tally->waiting, &waiter->entry, key_of(cookie), 1);
 	}
 }
@@ -143,7 +163,8 @@ static void put_last_in_table(void)
 	tally->last_samples = 0;
 }
 
-static noinline const struct ip_callchain *parse_chain(union perf_event *event)
+static noinline const struct ip_callchain *parse_chain(union perf_event *event,
+						       struct ids *thread)
 {
 	static const struct ip_callchain none;
 	const struct ip_callchain *chain = &none;
@@ -152,6 +173,7 @@ static noinline const struct ip_callchain *parse_chain(union perf_event *event)
 	perf_sample__init(&sample, /*all=*/false);
 	if (!evlist__parse_sample(tally->evlist, event, &sample) && sample.callchain)
 		chain = sample.callchain;
+	*thread = (struct ids){ sample.pid, sample.tid };
 	perf_sample__exit(&sample);
 	return chain;
 }
@@ -159,14 +181,17 @@ static noinline const struct ip_callchain *parse_chain(union perf_event *event)
 static void see_sample(union perf_event *event)
 {
 	const struct ip_callchain *chain = (void *)event + tally->chain_offset;
+	struct ids parsed;
 
 	if (!tally->chain_offset)
-		chain = parse_chain(event);
+		chain = parse_chain(event, &parsed);
 
 	if (chain->nr >= 2 && chain->ips[chain->nr - 2] == PERF_CONTEXT_USER_DEFERRED) {
 		if (chain->ips[chain->nr - 1] != tally->last_cookie)
 			put_last_in_table();
 		tally->last_cookie = chain->ips[chain->nr - 1];
+		tally->last_thread = !tally->chain_offset ? parsed :
+				     *(struct ids *)((void *)event + tally->thread_offset);
 		tally->last_samples++;
 		tally->samples++;
 	} else if (UNWIND_UPCALL_MISC_REASON(event->header.misc)) {
@@ -198,9 +223,19 @@ static void see_record(const union perf_event *event)
 	tally->log[tally->log_len++] = outcome;
 }
 
-static void read_range(struct perf_mmap *map, u64 pos, u64 end)
+static void see_time(union perf_event *event)
+{
+	u64 time;
+
+	if (event && !evlist__parse_sample_timestamp(tally->evlist, event, &time))
+		tally->time = max(tally->time, time);
+}
+
+/* Returns the newest event, if the buffer is a forward one. */
+static union perf_event *read_range(struct perf_mmap *map, u64 pos, u64 end)
 {
 	char *data = (char *)map->base + page_size;
+	union perf_event *last = NULL;
 
 	while (pos != end) {
 		size_t offset = pos & map->mask, to_edge = map->mask + 1 - offset;
@@ -220,7 +255,9 @@ static void read_range(struct perf_mmap *map, u64 pos, u64 end)
 			see_sample(event);
 		else if (event->header.type == PERF_RECORD_CALLCHAIN_DEFERRED)
 			see_record(event);
+		last = event;
 	}
+	return last;
 }
 
 /* The kernel cannot overwrite this: a buffer's tail never passes read_to. */
@@ -229,7 +266,7 @@ static void read_forward(int idx, u64 end)
 	if ((s64)(end - tally->read_to[idx]) <= 0)
 		return;
 
-	read_range(&tally->evlist->mmap[idx].core, tally->read_to[idx], end);
+	see_time(read_range(&tally->evlist->mmap[idx].core, tally->read_to[idx], end));
 	tally->read_to[idx] = end;
 }
 
@@ -263,6 +300,7 @@ void upcall_tally__read(struct mmap *map)
 		return;
 
 	mutex_lock(&tally->lock);
+	tally->drained = true;
 	if (map->core.overwrite) {
 		/* These cannot be read ahead, so the log is kept to the end. */
 		read_range(&map->core, map->core.start, map->core.end);
@@ -272,6 +310,83 @@ void upcall_tally__read(struct mmap *map)
 			settle();
 	}
 	mutex_unlock(&tally->lock);
+}
+
+static int ask(struct waiter *waiter, const struct upcall_output *out)
+{
+	struct sleeper sleeper = { waiter->thread.pid, waiter->thread.tid, waiter->entry.key.cookie };
+	union perf_event *record = evlist__ask_sleeper(tally->evlist, sleeper, tally->time);
+
+	waiter->asked = true;
+	if (!record)
+		return 0;
+	see_record(record);
+	tally->unflushed = 2;
+	return out->write(out->tool, record, NULL, NULL);
+}
+
+static int ask_waiters(const struct upcall_output *out, bool all)
+{
+	struct waiter *waiter, *next;
+	int ret = 0;
+
+	if (tally->evlist->overwrite_mmap)
+		apply_log();
+	else
+		settle();
+
+	list_for_each_entry_safe(waiter, next, &tally->waiting.by_age, entry.by_age) {
+		if (waiter->asked)
+			continue;
+		if (ret || !(all || sleeper_rounds__allow(&tally->rounds, waiter->round)))
+			break;
+		ret = ask(waiter, out);
+	}
+	return ret;
+}
+
+/* perf record ends a round only if it wrote something. */
+static int flush_pipe(const struct upcall_output *out)
+{
+	union perf_event round = {
+		.header = { .type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(round.header) },
+	};
+
+	if (tally->drained)
+		tally->unflushed = 2;
+	if (tally->drained || !tally->unflushed)
+		return 0;
+	tally->unflushed--;
+	return out->write(out->tool, &round, NULL, NULL);
+}
+
+/*
+ * Call this from the main thread, after each pass over the buffers. It writes
+ * records for the requests that are overdue, or if the recording is @ending for all.
+ */
+int upcall_tally__ask(const struct upcall_output *out, bool ending)
+{
+	int ret = 0;
+
+	if (!tally)
+		return 0;
+
+	mutex_lock(&tally->lock);
+	if (!tally->rounds.nr)
+		ret = evlist__write_first_stacks(tally->evlist, out);
+	if (!ret && (sleeper_rounds__begin(&tally->rounds) || ending))
+		ret = ask_waiters(out, ending);
+	if (!ret && out->is_pipe)
+		ret = flush_pipe(out);
+	tally->drained = false;
+	mutex_unlock(&tally->lock);
+	return ret;
+}
+
+/* For how long perf record may wait for its buffers, as for poll(). */
+int upcall_tally__timeout(void)
+{
+	return tally && !tally->evlist->overwrite_mmap ? SLEEPER_ROUND_MS : -1;
 }
 
 static void tally__delete(void)
@@ -286,7 +401,8 @@ static void tally__delete(void)
 	zfree(&tally);
 }
 
-static size_t common_chain_offset(struct evlist *evlist)
+/* Where every sample has @field, which comes after those of @before. Or 0. */
+static size_t common_offset(struct evlist *evlist, u64 field, u64 before)
 {
 	struct evsel *evsel;
 	size_t common = 0;
@@ -294,12 +410,11 @@ static size_t common_chain_offset(struct evlist *evlist)
 	evlist__for_each_entry(evlist, evsel) {
 		u64 type = evsel->core.attr.sample_type;
 		size_t offset = sizeof(struct perf_event_header) +
-				hweight64(type & BEFORE_CALLCHAIN) * sizeof(u64);
+				hweight64(type & before) * sizeof(u64);
 
 		if (evsel__is_dummy_event(evsel))
 			continue;
-		if (!(type & PERF_SAMPLE_CALLCHAIN) || (type & PERF_SAMPLE_READ) ||
-		    (common && offset != common))
+		if (!(type & field) || (type & PERF_SAMPLE_READ) || (common && offset != common))
 			return 0;
 		common = offset;
 	}
@@ -330,7 +445,9 @@ int upcall_tally__start(struct evlist *evlist)
 
 	tally->evlist = evlist;
 	tally->replay = replay;
-	tally->chain_offset = common_chain_offset(evlist);
+	tally->thread_offset = common_offset(evlist, PERF_SAMPLE_TID, BEFORE_TID);
+	if (tally->thread_offset)
+		tally->chain_offset = common_offset(evlist, PERF_SAMPLE_CALLCHAIN, BEFORE_CALLCHAIN);
 	upcall__query_system(&tally->before);
 	mutex_init(&tally->lock);
 	cookie_table__init(&tally->waiting);
@@ -403,7 +520,7 @@ static void fprintf_summary(FILE *fp)
 	if (cut)
 		fprintf_cut(fp);
 	fprintf(fp, ", %" PRIu64 " never delivered%s ]\n", missing,
-		missing ? " (thread still in the kernel at the end, or record lost)" : "");
+		missing ? " (record lost, or no right to attach to a sleeping thread)" : "");
 }
 
 /* Call this after the last drain. It prints the summary, unless @fp is NULL. */

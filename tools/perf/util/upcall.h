@@ -63,9 +63,20 @@ bool upcall__in_args(int argc, const char **argv);
 char *upcall__format_user_frames(struct callchain_cursor *cursor, struct machine *machine,
 				 bool csv);
 
-/* upcall-tally.c: perf record's summary. */
+/* upcall-tally.c: perf record's summary, and its records for threads that sleep. */
+struct upcall_output {
+	int			(*write)(const struct perf_tool *tool, union perf_event *event,
+					 struct perf_sample *sample, struct machine *machine);
+	const struct perf_tool	*tool;
+	bool			is_pipe;
+};
+
+#define UPCALL_OUTPUT(write, tool, is_pipe) (&(struct upcall_output){ write, tool, is_pipe })
+
 int upcall_tally__start(struct evlist *evlist);
 void upcall_tally__read(struct mmap *map);
+int upcall_tally__ask(const struct upcall_output *out, bool ending);
+int upcall_tally__timeout(void);
 void upcall_tally__finish(FILE *fp);
 
 #endif /* __PERF_UPCALL_H */

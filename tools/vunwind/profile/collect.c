@@ -25,51 +25,10 @@ struct collector {
 	u32 wait_frames[STATE_PREEMPTED + 1];
 };
 
-static unsigned int outcome(const struct sample *sample)
-{
-	if (sample->reason != UNWIND_UPCALL_ROOT)
-		return sample->reason;
-	if (sample->status & UNWIND_UPCALL_MISC_GAP)
-		return REASON_GAP;
-	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
-		return kind_of_guess(sample->status);
-	return UNWIND_UPCALL_ROOT;
-}
-
-static u32 call_user_frames(struct namer *namer, u32 node, const struct sample *sample)
-{
-	bool after_calls = !has_call_sites(sample);
-
-	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
-		node = call_marker(namer, node, kind_of_guess(sample->status));
-	for (u32 i = sample->user.nr; i--;) {
-		u64 address = sample->user.at[i] - (i && after_calls);
-
-		node = call_user(namer, node, find_mapping(sample, address), address);
-	}
-	return node;
-}
-
-static bool has_marker(const struct profile *profile, u32 node)
-{
-	for (; node != ROOT; node = node_at(profile, node)->parent) {
-		if (function_of_node(profile, node)->kind == KIND_INCOMPLETE)
-			return true;
-	}
-	return false;
-}
-
 static u32 node_of(struct collector *self, const struct sample *sample)
 {
 	struct namer *namer = &self->namer;
-	u32 node = ROOT;
-
-	if (sample->reason > UNWIND_UPCALL_ROOT)
-		node = call_marker(namer, node, sample->reason);
-	node = call_user_frames(namer, node, sample);
-	/* Without a copy of the vDSO, the marker within has no name. */
-	if (outcome(sample) == REASON_GAP && !has_marker(namer->profile, node))
-		node = call_user_frames(namer, call_marker(namer, ROOT, REASON_GAP), sample);
+	u32 node = call_user_stack(namer, sample);
 
 	for (u32 i = sample->kernel.nr; i--;)
 		node = call_kernel(namer, node, sample->kernel_object, sample->kernel.at[i]);
@@ -85,7 +44,7 @@ static void tally(struct series *series, const struct sample *sample)
 	if (series->measure.period != sample->weight)
 		series->measure.period = 0;
 	if (sample->reason || sample->user.nr)
-		series->tally.by_reason[outcome(sample)]++;
+		series->tally.by_reason[outcome_of(sample)]++;
 }
 
 static void on_sample(struct reader *reader, const struct sample *sample)

@@ -99,7 +99,7 @@ static u32 call(struct namer *namer, u32 node, struct object *object, struct kno
 
 u32 call_user(struct namer *namer, u32 caller, const struct mapping *mapping, u64 address)
 {
-	if (!mapping)
+	if (!mapping || !mapping->object)
 		return call(namer, caller, NULL, (struct known){ 0, NO_USER_OBJECT });
 	return call(namer, caller, mapping->object, (struct known){
 		address - mapping->start + mapping->offset, mapping->object->number });
@@ -123,4 +123,40 @@ u32 call_marker(struct namer *namer, u32 caller, unsigned int reason)
 		namer->markers[reason] = 1 + profile_frame(namer->profile, marker, 0, 0);
 	}
 	return profile_call(namer->profile, caller, namer->markers[reason] - 1);
+}
+
+static u32 call_user_frames(struct namer *namer, u32 node, const struct sample *sample)
+{
+	bool after_calls = !has_call_sites(sample);
+
+	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
+		node = call_marker(namer, node, kind_of_guess(sample->status));
+	for (u32 i = sample->user.nr; i--;) {
+		u64 address = sample->user.at[i] - (i && after_calls);
+
+		node = call_user(namer, node, find_mapping(sample, address), address);
+	}
+	return node;
+}
+
+static bool has_marker(const struct profile *profile, u32 node)
+{
+	for (; node != ROOT; node = node_at(profile, node)->parent) {
+		if (function_of_node(profile, node)->kind == KIND_INCOMPLETE)
+			return true;
+	}
+	return false;
+}
+
+u32 call_user_stack(struct namer *namer, const struct sample *sample)
+{
+	u32 node = ROOT;
+
+	if (sample->reason > UNWIND_UPCALL_ROOT)
+		node = call_marker(namer, node, sample->reason);
+	node = call_user_frames(namer, node, sample);
+	/* Without a copy of the vDSO, the marker within has no name. */
+	if (outcome_of(sample) == REASON_GAP && !has_marker(namer->profile, node))
+		node = call_user_frames(namer, call_marker(namer, ROOT, REASON_GAP), sample);
+	return node;
 }

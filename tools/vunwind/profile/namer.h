@@ -4,8 +4,7 @@
 #define VUNWIND_NAMER_H
 
 #include "profile/profile.h"
-#include "recording/status.h"
-#include "symbols/space.h"
+#include "recording/samples.h"
 
 struct namer {
 	struct profile *profile;
@@ -24,5 +23,8 @@ void namer_free(struct namer *namer);
 u32 call_user(struct namer *namer, u32 caller, const struct mapping *mapping, u64 address);
 u32 call_kernel(struct namer *namer, u32 caller, struct object *kernel, u64 address);
 u32 call_marker(struct namer *namer, u32 caller, unsigned int reason);
+
+/* The node of its user frames, with their markers. */
+u32 call_user_stack(struct namer *namer, const struct sample *sample);
 
 #endif /* VUNWIND_NAMER_H */

@@ -113,8 +113,7 @@ static struct held *hold(struct session *session, struct task *task, const struc
 	return held;
 }
 
-/* Takes the markers off: the kernel's, or those of a merged recording. */
-static void set_user_frames(struct sample *sample, struct addresses user, u16 misc)
+void set_user_frames(struct sample *sample, struct addresses user, u16 misc)
 {
 	sample->status = misc & STATUS_MASK;
 	sample->reason = UNWIND_UPCALL_MISC_REASON(misc);

@@ -45,6 +45,21 @@ static inline bool has_call_sites(const struct sample *sample)
 	return sample->reason >= UNWIND_UPCALL_ROOT && sample->reason <= UNWIND_UPCALL_NAMES_FULL;
 }
 
+/* Its reason, or what is known beyond that of a stack that reached the root. */
+static inline unsigned int outcome_of(const struct sample *sample)
+{
+	if (sample->reason != UNWIND_UPCALL_ROOT)
+		return sample->reason;
+	if (sample->status & UNWIND_UPCALL_MISC_GAP)
+		return REASON_GAP;
+	if (sample->status & UNWIND_UPCALL_MISC_GUESSED)
+		return kind_of_guess(sample->status);
+	return UNWIND_UPCALL_ROOT;
+}
+
+/* Takes the markers off: the kernel's, or those of a merged recording. */
+void set_user_frames(struct sample *sample, struct addresses user, u16 misc);
+
 /* A stack that is walked after execve(), say, can be in code that was mapped meanwhile. */
 static inline const struct mapping *find_mapping(const struct sample *sample, u64 address)
 {

@@ -221,7 +221,7 @@ static bool on_mmap(struct tasks *tasks, struct perf_event_header *header)
 	id = find_build_id(tasks->header, record, path);
 	mapping = (struct mapping){ record->start, record->start + record->size, record->offset };
 	if (!id.size && is_anonymous(path)) {
-		mapping.object = object_of_jit(record->pid);
+		mapping.object = object_of_jit(record->pid, NULL);
 		mapping.offset = mapping.start;
 	} else {
 		mapping.object = object_of_file(path, &id);

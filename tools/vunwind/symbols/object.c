@@ -8,7 +8,6 @@
 #include "symbols/source.h"
 
 #define MAX_REPORTED	5
-#define DELETED		" (deleted)"
 
 struct private_object {
 	struct object object;
@@ -17,6 +16,8 @@ struct private_object {
 	struct symtab *symtab;
 	struct elf_file *elf;
 	struct source *source;
+	/* Where to open it, if not at its path. */
+	const char *via;
 	const char *anchor;
 	u64 anchor_address;
 };
@@ -29,7 +30,8 @@ static bool load_file(struct private_object *self)
 {
 	const struct object *object = &self->object;
 
-	self->elf = elf_file_open(object->path, &object->id, object->kind == OBJECT_MANAGED);
+	self->elf = elf_file_open(self->via ?: object->path, &object->id,
+				  object->kind == OBJECT_MANAGED);
 	if (self->elf)
 		elf_file_symbols(self->elf, self->symtab);
 	return self->elf;
@@ -40,7 +42,7 @@ static bool load_jit(struct private_object *self)
 {
 	g_autofree char *path = g_build_filename(jit_folder, self->object.path, NULL);
 
-	read_jit_map(path, self->symtab);
+	read_jit_map(self->via ?: path, self->symtab);
 	return true;
 }
 
@@ -71,10 +73,9 @@ static struct private_object *find_or_add(const char *path, const struct build_i
 	return self;
 }
 
-struct object *object_of_file(const char *path, const struct build_id *id)
+static struct object *as_file(struct private_object *self)
 {
-	struct private_object *self = find_or_add(path, id, 0);
-	g_autofree char *name = g_strdup(last_part(path));
+	g_autofree char *name = g_strdup(last_part(self->object.path));
 
 	if (g_str_has_suffix(name, DELETED))
 		name[strlen(name) - strlen(DELETED)] = '\0';
@@ -86,11 +87,26 @@ struct object *object_of_file(const char *path, const struct build_id *id)
 	return &self->object;
 }
 
-struct object *object_of_jit(u32 pid)
+struct object *object_of_file(const char *path, const struct build_id *id)
 {
-	g_autofree char *path = g_strdup_printf("perf-%u.map", pid);
+	return as_file(find_or_add(path, id, 0));
+}
+
+struct object *object_of_open_file(const char *path, int fd)
+{
+	struct private_object *self = find_or_add(path, &(struct build_id){}, 2ULL + (u32)fd);
+
+	self->via = text_of(name_printf("/proc/self/fd/%d", fd));
+	return as_file(self);
+}
+
+struct object *object_of_jit(u32 pid, const char *folder)
+{
+	g_autofree char *path = g_strdup_printf("%s%sperf-%u.map", folder ?: "", folder ? "/" : "",
+						pid);
 	struct private_object *self = find_or_add(path, &(struct build_id){}, 1);
 
+	self->via = folder ? self->object.path : NULL;
 	self->object.kind = OBJECT_MANAGED;
 	self->object.name = name_of("anon");
 	self->load = load_jit;
@@ -164,6 +180,8 @@ void objects_report_missing(void)
 
 		if (build_id_equal(&object->id, &foreign_build_id))
 			warnx("no names for %s: it is another kernel's, of an unknown build", path);
+		else if (((struct private_object *)object)->via)
+			warnx("no names for %s: it cannot be read", path);
 		else
 			warnx("no names for %s: the recorded build is neither here nor in %s", path,
 			      build_id_cache());

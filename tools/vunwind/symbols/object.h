@@ -10,6 +10,7 @@
 #include "symbols/build-id.h"
 
 #define NAMES_FILES	"vunwind-*.names"
+#define DELETED		" (deleted)"
 
 enum object_kind { OBJECT_NATIVE, OBJECT_MANAGED, OBJECT_KERNEL };
 
@@ -39,8 +40,11 @@ struct place {
 /* With an empty @id, the file at @path is trusted. @path may be "[vdso]". */
 struct object *object_of_file(const char *path, const struct build_id *id);
 
-/* Its offsets are addresses. */
-struct object *object_of_jit(u32 pid);
+/* The file that a process knows as @path. @fd must stay open, or be -1. */
+struct object *object_of_open_file(const char *path, int fd);
+
+/* Its offsets are addresses. With a NULL @folder, see objects_set_jit_folder(). */
+struct object *object_of_jit(u32 pid, const char *folder);
 
 /* So are the kernel's. @symbol was at @address, unless that is 0. */
 struct object *object_of_kernel(const struct build_id *id, const char *symbol, u64 address);
