@@ -155,6 +155,8 @@ struct upcall_removal {
  * @watched.end: the address after it, or 0
  * @asks: who is waiting for the stack of one of its threads
  * @ask_lock: protects that, and their answers
+ * @guests: its attachments
+ * @attach_lock: held by the worker that adds or removes one, outside the mmap lock
  * @removals: the latest of them, in a ring
  * @nr_removals: how many there have been
  * @lock: protects @flights and @removals, and @watched against readers of the mmap lock
@@ -190,6 +192,8 @@ struct upcall_mm {
 	} watched;
 	struct list_head		asks;
 	raw_spinlock_t			ask_lock;
+	struct list_head		guests;
+	struct mutex			attach_lock;
 	struct upcall_removal		removals[UPCALL_REMOVALS];
 	u64				nr_removals;
 	spinlock_t			lock;
@@ -328,6 +332,7 @@ void upcall_recover(struct pt_regs *regs, unsigned int cause);
 bool upcall_hold_work(struct upcall_flight *flight);
 
 /* upcall_ask.c */
+struct mm_struct *upcall_access(struct task_struct *task);
 int upcall_thread_stack(struct unwind_upcall_stack *stack);
 void upcall_ask_put(struct upcall_ask *ask);
 void __upcall_ask_notice(struct upcall_mm *um);
@@ -367,6 +372,15 @@ static inline bool upcall_standing_in(void)
 
 	return flight && unlikely(flight->ask);
 }
+
+/* upcall_attach.c */
+int upcall_attach(const struct unwind_upcall_attach *request,
+		  const struct unwind_upcall_runtime *rt, u64 __user *addr);
+int upcall_detach(pid_t tid);
+void upcall_guests_announce(struct mm_struct *mm);
+void upcall_guests_changed(struct mm_struct *mm, unsigned long start, unsigned long end);
+int upcall_guests_dup(struct mm_struct *mm, struct upcall_mm *old);
+void upcall_guests_exit(struct upcall_mm *um);
 
 /* upcall_area.c */
 int upcall_layout_init(struct upcall_layout *layout, u32 nr_slots,
@@ -668,6 +682,7 @@ struct perf_callchain_entry *upcall_replay_callchain(struct perf_event *event,
 int upcall_runtime_add(struct upcall_mm *um, const struct unwind_upcall_runtime *rt);
 int upcall_runtime_replace(struct upcall_mm *um, const struct unwind_upcall_runtime *rt);
 int upcall_runtime_remove(struct upcall_mm *um, u32 id);
+void upcall_runtime_void(struct mm_struct *mm, u32 id);
 int upcall_runtimes_dup(struct upcall_mm *um, struct upcall_mm *old);
 u32 upcall_runtimes_export(struct upcall_mm *um, struct vunwind_runtime *to);
 void upcall_runtimes_query(struct upcall_mm *um, struct unwind_upcall_info *info);

@@ -195,6 +195,12 @@ static int upcall_ask_thread(struct upcall_ask *ask)
 	return 0;
 }
 
+/* A reference to the address space of @task, which may be NULL, for one who may attach. */
+struct mm_struct *upcall_access(struct task_struct *task)
+{
+	return (task ? mm_access(task, PTRACE_MODE_ATTACH_REALCREDS) : NULL) ?: ERR_PTR(-ESRCH);
+}
+
 /* Fills in the results of @stack, whose arguments are checked, and writes its frames. */
 int upcall_thread_stack(struct unwind_upcall_stack *stack)
 {
@@ -205,9 +211,9 @@ int upcall_thread_stack(struct unwind_upcall_stack *stack)
 
 	if (READ_ONCE(sysctl_perf_event_upcall) == UPCALL_NEVER)
 		return -EOPNOTSUPP;
-	mm = task ? mm_access(task, PTRACE_MODE_ATTACH_REALCREDS) : NULL;
-	if (IS_ERR_OR_NULL(mm))
-		return mm ? PTR_ERR(mm) : -ESRCH;
+	mm = upcall_access(task);
+	if (IS_ERR(mm))
+		return PTR_ERR(mm);
 
 	upcall_enable();
 	ask = kvmalloc(sizeof(*ask) + stack->max_frames * sizeof(u64), GFP_KERNEL_ACCOUNT);

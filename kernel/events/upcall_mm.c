@@ -26,6 +26,8 @@ static struct upcall_mm *upcall_mm_alloc(gfp_t gfp)
 		INIT_LIST_HEAD(&um->flights);
 		raw_spin_lock_init(&um->ask_lock);
 		INIT_LIST_HEAD(&um->asks);
+		INIT_LIST_HEAD(&um->guests);
+		mutex_init(&um->attach_lock);
 	}
 	return um;
 }
@@ -119,6 +121,7 @@ static unsigned int upcall_mm_equip(struct mm_struct *mm, struct upcall_mm *um)
 	if (!um->vdso)
 		return UNWIND_UPCALL_NO_VDSO;
 
+	upcall_guests_announce(mm);
 	return !um->area && upcall_mm_borrow_area(mm) == -ENOMEM ? UNWIND_UPCALL_NO_MEMORY : 0;
 }
 
@@ -307,6 +310,7 @@ void __perf_upcall_vma_changed(struct vm_area_struct *vma)
 		return;
 	}
 
+	upcall_guests_changed(mm, start, end);
 	if (vdso || (code && upcall_vma_is_object(vma))) {
 		upcall_mm_remove_code(um, start, end);
 	} else if (code && start < um->watched.end && end > um->watched.start) {
@@ -341,7 +345,7 @@ int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
 		return 0;
 
 	upcall_layout_init(&standard, 0, 0, 0);
-	if (!old->opted_out && !rcu_access_pointer(old->runtimes) &&
+	if (!old->opted_out && !rcu_access_pointer(old->runtimes) && list_empty(&old->guests) &&
 	    !memcmp(&old->layout, &standard, sizeof(standard)))
 		return 0;
 
@@ -352,7 +356,7 @@ int perf_upcall_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
 	mm->upcall->opted_out = old->opted_out;
 	mm->upcall->has_runtimes = old->has_runtimes;
 	mm->upcall->layout = old->layout;
-	return upcall_runtimes_dup(mm->upcall, old);
+	return upcall_runtimes_dup(mm->upcall, old) ?: upcall_guests_dup(mm, old);
 }
 
 void perf_upcall_exit_mm(struct mm_struct *mm)
@@ -363,6 +367,7 @@ void perf_upcall_exit_mm(struct mm_struct *mm)
 		return;
 
 	mm->upcall = NULL;
+	upcall_guests_exit(um);
 	upcall_area_put(um->area);
 	kfree(rcu_access_pointer(um->runtimes));
 	kfree(um);

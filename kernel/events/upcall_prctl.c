@@ -15,11 +15,13 @@
 #define UPCALL_AREA_SIZE_V0	40
 #define UPCALL_RUNTIME_SIZE_V0	48
 #define UPCALL_STACK_SIZE_V0	48
+#define UPCALL_ATTACH_SIZE_V0	48
 
 static_assert(offsetofend(struct unwind_upcall_info, stacks) == UPCALL_INFO_SIZE_V0);
 static_assert(offsetofend(struct unwind_upcall_area, len) == UPCALL_AREA_SIZE_V0);
 static_assert(offsetofend(struct unwind_upcall_runtime, errno_offset) == UPCALL_RUNTIME_SIZE_V0);
 static_assert(offsetofend(struct unwind_upcall_stack, reserved) == UPCALL_STACK_SIZE_V0);
+static_assert(offsetofend(struct unwind_upcall_attach, addr) == UPCALL_ATTACH_SIZE_V0);
 
 /* Returns the size that the caller gave its structure, or an error. */
 static int upcall_copy_in(void *to, size_t size, size_t min_size, void __user *from)
@@ -141,19 +143,28 @@ static int upcall_opt_out(unsigned long arg)
 	return 0;
 }
 
+static int upcall_copy_runtime(struct unwind_upcall_runtime *rt, void __user *arg, bool replace)
+{
+	int size = upcall_copy_in(rt, sizeof(*rt), UPCALL_RUNTIME_SIZE_V0, arg);
+
+	if (size < 0)
+		return size;
+	if (rt->flags || (rt->id && !replace) || (!rt->callback && !rt->nr_ranges) ||
+	    (rt->nr_ranges && !rt->ranges) ||
+	    rt->callback >= TASK_SIZE_MAX || rt->ranges >= TASK_SIZE_MAX)
+		return -EINVAL;
+	return 0;
+}
+
 static int upcall_set_runtime(void __user *arg, bool replace)
 {
 	struct unwind_upcall_runtime rt;
 	struct upcall_mm *um;
 	int ret;
 
-	ret = upcall_copy_in(&rt, sizeof(rt), UPCALL_RUNTIME_SIZE_V0, arg);
-	if (ret < 0)
+	ret = upcall_copy_runtime(&rt, arg, replace);
+	if (ret)
 		return ret;
-	if (rt.flags || (rt.id && !replace) || (!rt.callback && !rt.nr_ranges) ||
-	    (rt.nr_ranges && !rt.ranges) ||
-	    rt.callback >= TASK_SIZE_MAX || rt.ranges >= TASK_SIZE_MAX)
-		return -EINVAL;
 
 	um = upcall_mm_lock();
 	if (IS_ERR(um))
@@ -198,6 +209,23 @@ static int upcall_get_stack(void __user *arg)
 	return copy_to_user(arg, &stack, min_t(size_t, size, sizeof(stack))) ? -EFAULT : 0;
 }
 
+static int upcall_attach_runtime(struct unwind_upcall_attach __user *arg)
+{
+	struct unwind_upcall_attach request;
+	struct unwind_upcall_runtime rt;
+	int err;
+
+	err = upcall_copy_in(&request, sizeof(request), UPCALL_ATTACH_SIZE_V0, arg);
+	if (err < 0)
+		return err;
+	if ((request.flags & ~UNWIND_UPCALL_ATTACH_KEEP) || !request.nr_pieces ||
+	    request.nr_pieces > UNWIND_UPCALL_MAX_PIECES)
+		return -EINVAL;
+
+	return upcall_copy_runtime(&rt, u64_to_user_ptr(request.runtime), false) ?:
+	       upcall_attach(&request, &rt, &arg->addr);
+}
+
 int perf_upcall_prctl(unsigned long op, unsigned long arg, unsigned long unused1,
 		      unsigned long unused2)
 {
@@ -221,6 +249,10 @@ int perf_upcall_prctl(unsigned long op, unsigned long arg, unsigned long unused1
 		return upcall_remove_runtime(arg);
 	case UNWIND_UPCALL_THREAD_STACK:
 		return upcall_get_stack((void __user *)arg);
+	case UNWIND_UPCALL_ATTACH:
+		return upcall_attach_runtime((void __user *)arg);
+	case UNWIND_UPCALL_DETACH:
+		return arg > INT_MAX ? -ESRCH : upcall_detach(arg);
 	default:
 		return -EINVAL;
 	}

@@ -154,6 +154,22 @@ int upcall_runtime_remove(struct upcall_mm *um, u32 id)
 	return runtime_change(um, id, NULL);
 }
 
+/* Makes registration @id do nothing. This needs no memory, and @mm may be another's. */
+void upcall_runtime_void(struct mm_struct *mm, u32 id)
+{
+	struct upcall_runtimes *runtimes;
+	int index;
+
+	runtimes = rcu_dereference_protected(mm->upcall->runtimes, lockdep_is_held(&mm->mmap_lock));
+	index = runtimes_find(runtimes, id);
+	if (index < 0)
+		return;
+
+	/* A walk that copies half of this is recalled. */
+	data_race(runtimes->list[index].public = (struct vunwind_runtime) { });
+	upcall_mm_recall(mm);
+}
+
 /* @old is the current process's, which is forking. */
 int upcall_runtimes_dup(struct upcall_mm *um, struct upcall_mm *old)
 {

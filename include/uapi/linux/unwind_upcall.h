@@ -149,6 +149,30 @@
  * ETIMEDOUT   it has been in the single step of a uprobe for a second
  */
 #define UNWIND_UPCALL_THREAD_STACK	6
+/*
+ * arg: struct unwind_upcall_attach *. Maps files into another process and registers
+ * a runtime there. None of its threads stops or wakes. Returns a descriptor, and the
+ * attachment lasts until that is closed. Kept by fork, cleared by exec.
+ *
+ * EACCES      the caller may not attach to the thread with ptrace
+ * EBADF       a piece's descriptor is not that of a regular file
+ * EEXIST      the process has something mapped where a piece is to go
+ * ENOSPC      it has UNWIND_UPCALL_MAX_RUNTIMES runtimes
+ * EOPNOTSUPP  also: kernel.perf_event_upcall is 0
+ * EPERM       it has opted out
+ * ESRCH       no such thread, or it has no address space
+ * ETIMEDOUT   its address space has been locked for five seconds
+ * or whatever mmap() would give the caller for a piece
+ */
+#define UNWIND_UPCALL_ATTACH		7
+/*
+ * arg: a thread's id. Undoes UNWIND_UPCALL_ATTACH_KEEP for each attachment of its
+ * process, and returns for how many. One that has no descriptor left is gone on return,
+ * also from the processes that share it through fork.
+ *
+ * EACCES, ESRCH and ETIMEDOUT are as above.
+ */
+#define UNWIND_UPCALL_DETACH		8
 
 #define UNWIND_UPCALL_MAX_RUNTIMES	8
 
@@ -309,6 +333,56 @@ struct unwind_upcall_runtime {
 	__u64 callback;
 	__u64 arg;
 	__s64 errno_offset;
+};
+
+/**
+ * struct unwind_upcall_piece - a part of a file that an attachment maps
+ * @addr: where in the process; like the next two, a multiple of the page size
+ * @len: its length in bytes
+ * @offset: where it starts in the file
+ * @fd: the file, which stays open as long as the attachment lasts
+ * @prot: PROT_READ, perhaps with PROT_EXEC, for a private mapping; or with
+ *	PROT_WRITE for a shared one
+ *
+ * If the process unmaps, moves or reprotects a piece, its runtime is called no more.
+ */
+struct unwind_upcall_piece {
+	__u64 addr;
+	__u64 len;
+	__u64 offset;
+	__s32 fd;
+	__u32 prot;
+};
+
+#define UNWIND_UPCALL_MAX_PIECES	8
+
+/* unwind_upcall_attach::flags: it outlasts its descriptors, until UNWIND_UPCALL_DETACH. */
+#define UNWIND_UPCALL_ATTACH_KEEP	(1 << 0)
+
+/**
+ * struct unwind_upcall_attach - a runtime for a process that has not asked for one
+ * @size: the size of this structure
+ * @flags: UNWIND_UPCALL_ATTACH_*
+ * @tid: any of its threads, in the caller's PID namespace
+ * @nr_pieces: the length of @pieces, from 1 to UNWIND_UPCALL_MAX_PIECES
+ * @pieces: address of an array of struct unwind_upcall_piece
+ * @runtime: address of a struct unwind_upcall_runtime, whose addresses are the process's
+ * @key: tells attachments apart, as by the address of what they describe. If the
+ *	process has one with this key, nothing is mapped and the caller shares that.
+ * @addr: out: where the first piece is, of the one that the caller now holds
+ *
+ * The process may exec at any time. To be sure that it has not, read that piece
+ * through a /proc/PID/mem that was opened before the process was examined.
+ */
+struct unwind_upcall_attach {
+	__u32 size;
+	__u32 flags;
+	__s32 tid;
+	__u32 nr_pieces;
+	__u64 pieces;
+	__u64 runtime;
+	__u64 key;
+	__u64 addr;
 };
 
 /*

@@ -26,12 +26,9 @@ u32 proc_status(u32 tid, const char *key)
 {
 	g_autofree char *status = proc_read(tid, "status");
 	g_autofree char *start = g_strdup_printf("\n%s:\t", key);
-	char *line = status ? strstr(status, start) : NULL;
+	const char *line = status ? strstr(status, start) : NULL;
 
-	if (!line)
-		return 0;
-	*strchrnul(line + 1, '\n') = '\0';
-	return strtoul(strrchr(line, '\t'), NULL, 10);
+	return line ? strtoul(memrchr(line, '\t', 1 + strcspn(line + 1, "\n")), NULL, 10) : 0;
 }
 
 static bool parse_pid(const char *word, u32 *pid)

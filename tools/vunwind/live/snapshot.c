@@ -4,6 +4,7 @@
  * nearly one moment. The mappings are read before and after.
  */
 #include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
