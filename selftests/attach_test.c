@@ -10,7 +10,7 @@
 #define IMAGE_NAME	"/memfd:image"
 
 /* Counts its walks in the page at ctx->arg, and adds TOKEN after the innermost frame. */
-static int FRAME(image)(struct unwind_upcall_context *ctx)
+static __attribute__((__used__)) int FRAME(image)(struct unwind_upcall_context *ctx)
 {
 	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
 		++*(volatile int *)ctx->arg;

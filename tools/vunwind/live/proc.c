@@ -13,7 +13,7 @@
 
 #define PATIENCE_MS	2000
 
-char *proc_read(u32 tid, const char *name)
+noinline char *proc_read(u32 tid, const char *name)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/%s", tid, tid, name);
 	char *text = NULL;
