@@ -68,7 +68,7 @@ void vunwind_names_enlist(struct vunwind_names *names)
 static void finish(struct vunwind_names *names)
 {
 	__atomic_store_n(&names->sealed, true, __ATOMIC_RELAXED);
-	/* Pairs with the fence in add_symbol(). */
+	/* Pairs with the fence in vunwind_names_append(). */
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	vunwind_names_release(names);
 	if (same_sandbox(names))

@@ -20,15 +20,6 @@
 #define DEFAULT_NAMES		32768
 #define MAX_NAMES		(1U << 24)
 #define MAX_RUNTIME_LEN		32
-/* .strtab has this much for each name, and room for one of the longest. */
-#define AVERAGE_NAME		96
-#define LONGEST_NAME		(4UL * VUNWIND_NAME_MAX + sizeof("..."))
-
-static size_t index_size(const struct vunwind_names *names)
-{
-	return names->nr_symbols * sizeof(*names->hashes) +
-	       names->nr_buckets * sizeof(*names->buckets);
-}
 
 static bool runtime_valid(const char *runtime)
 {
@@ -48,16 +39,6 @@ static uint32_t default_max_names(void)
 	for (; *text >= '0' && *text <= '9' && count <= MAX_NAMES; text++)
 		count = count * 10 + (*text - '0');
 	return *text || count > MAX_NAMES ? 0 : count;
-}
-
-static void lay_out(struct vunwind_names *names, size_t max_names)
-{
-	names->nr_symbols = max_names + 1;
-	for (names->nr_buckets = 2; names->nr_buckets < 2 * names->nr_symbols;)
-		names->nr_buckets *= 2;
-	names->symtab = NAMES_TEXT + whole_pages(names->nr_symbols * NAMES_STRIDE);
-	names->strtab = names->symtab + names->nr_symbols * sizeof(Elf64_Sym);
-	names->size = whole_pages(names->strtab + max_names * AVERAGE_NAME + LONGEST_NAME);
 }
 
 static int fill_file(struct vunwind_names *names, int fd, uint32_t flags)
@@ -154,16 +135,15 @@ static int open_table(struct vunwind_names *names, const char *runtime, uint32_t
 	void *index;
 	int err;
 
-	index = mmap(NULL, index_size(names), PROT_READ | PROT_WRITE,
+	index = mmap(NULL, vunwind_names_index_size(names), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (index == MAP_FAILED)
 		return -errno;
-	names->hashes = index;
-	names->buckets = (uint32_t *)(names->hashes + names->nr_symbols);
+	vunwind_names_set_index(names, index);
 
 	err = create(names, runtime, flags);
 	if (err)
-		munmap(index, index_size(names));
+		munmap(index, vunwind_names_index_size(names));
 	else
 		vunwind_names_enlist(names);
 	return err;
@@ -188,7 +168,7 @@ int vunwind_names_open(struct vunwind_names **result, const char *runtime,
 
 	names = calloc(1, sizeof(*names));
 	if (names)
-		lay_out(names, max_names);
+		vunwind_names_lay_out(names, max_names);
 	err = names ? open_table(names, runtime, flags) : -ENOMEM;
 	if (err)
 		free(names);
@@ -206,7 +186,7 @@ void vunwind_names_close(struct vunwind_names *names)
 		return;
 	munmap(names->text, names->symtab - NAMES_TEXT);
 	munmap(names->header, names->size);
-	munmap(names->hashes, index_size(names));
+	munmap(names->memo, vunwind_names_index_size(names));
 	free(names);
 	errno = saved;
 }

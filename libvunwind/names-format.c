@@ -115,6 +115,7 @@ int vunwind_names_format(const struct vunwind_names *names, struct names_header 
 	format_segments(names, header);
 	format_sections(names, header);
 	format_debuglink(names, header);
+	header->text_end = NAMES_TEXT;
 
 	header->version.nhdr = (Elf64_Nhdr) { sizeof("vunwind"), 4, NAMES_NOTE_VERSION };
 	memcpy(header->version.owner, "vunwind", sizeof("vunwind"));

@@ -3,9 +3,8 @@
  * Interning a name. This runs in callbacks, in any number of threads and forked
  * processes at once, and can be abandoned at any instruction.
  *
- * A new name takes its space with compare-and-swap, fills it, and is published
- * by one last store to a bucket. Abandoned, it wastes that space. Two threads
- * may both add a name; then two symbols bear it.
+ * A new name is added to the file, and then published by one store to a bucket.
+ * Two threads may both add a name; then two symbols bear it.
  *
  * Names are told apart by a 64-bit hash alone, which spares every sample the
  * escaping and the comparison. In a full table of the default size, the chance
@@ -14,6 +13,8 @@
 #include "names.h"
 
 #define GOLDEN		0x9e3779b97f4a7c15ULL
+/* The lines that one symbol has, of a function whose span is of no use. */
+#define CHUNK_LINES	128
 
 struct unaligned_word {
 	uint64_t value;
@@ -26,101 +27,122 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static uint64_t hash_name(const unsigned char *name, size_t len)
+static uint64_t hash_text(uint64_t hash, const char *text, size_t len)
 {
-	uint64_t hash = mix(GOLDEN, len), tail = 0;
+	uint64_t tail = 0;
 	size_t i;
-
-	for (i = 0; i + 8 <= len; i += 8)
-		hash = mix(hash, ((const struct unaligned_word *)(name + i))->value);
-	for (; i < len; i++)
-		tail = tail << 8 | name[i];
-	return mix(mix(hash, tail), GOLDEN);
-}
-
-/* Takes @size bytes of a section. Returns their offset, or 0 if there is no room. */
-static size_t grow(Elf64_Shdr *section, size_t size, size_t capacity)
-{
-	Elf64_Xword used = __atomic_load_n(&section->sh_size, __ATOMIC_RELAXED);
-
-	do {
-		if (used > capacity || size > capacity - used)
-			return 0;
-	} while (!__atomic_compare_exchange_n(&section->sh_size, &used, used + size, false,
-					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-	return used;
-}
-
-static bool sealed(const struct vunwind_names *names)
-{
-	return __atomic_load_n(&names->sealed, __ATOMIC_RELAXED);
-}
-
-/* Returns the new symbol's number, or 0 if the table is full or sealed. */
-static uint32_t add_symbol(struct vunwind_names *names, const unsigned char *name, size_t len)
-{
-	Elf64_Shdr *sections = names->header->sections;
-	size_t symtab_size = names->strtab - names->symtab;
-	char *file = (char *)names->header;
-	size_t text_len, string, entry;
-	Elf64_Sym *symbol;
-
-	if (sealed(names) ||
-	    __atomic_load_n(&sections[SEC_SYMTAB].sh_size, __ATOMIC_RELAXED) >= symtab_size)
-		return 0;
-	text_len = vunwind_names_escape(NULL, 0, name, len);
-	string = grow(&sections[SEC_STRTAB], text_len + 1, names->size - names->strtab);
-	entry = string ? grow(&sections[SEC_SYMTAB], sizeof(*symbol), symtab_size) : 0;
-	if (!entry)
-		return 0;
-
-	vunwind_names_escape(file + names->strtab + string, text_len, name, len);
-	symbol = (Elf64_Sym *)(file + names->symtab + entry);
-	symbol->st_name = string;
-	symbol->st_value = NAMES_TEXT + entry / sizeof(*symbol) * NAMES_STRIDE;
-	symbol->st_size = NAMES_STRIDE;
-	symbol->st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
-	/* A reader of the file passes over a symbol until it has a section. */
-	__atomic_store_n(&symbol->st_shndx, SEC_TEXT, __ATOMIC_RELEASE);
-
-	/* Pairs with the fence in finish(): the tidied file has this symbol, or nobody uses it. */
-	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	return sealed(names) ? 0 : entry / sizeof(*symbol);
-}
-
-/* Past the symbol's start, as some viewers take 1 from a return address. */
-static uint64_t address_of(const struct vunwind_names *names, uint32_t symbol)
-{
-	return (uintptr_t)names->text + symbol * NAMES_STRIDE + 1;
-}
-
-uint64_t vunwind_names_intern(struct vunwind_names *names, const char *name, size_t len)
-{
-	const unsigned char *bytes = (const unsigned char *)name;
-	uint32_t added = 0;
-	uint64_t hash;
 
 	if (len > VUNWIND_NAME_MAX)
 		len = VUNWIND_NAME_MAX + 1;
-	hash = hash_name(bytes, len);
+	hash = mix(hash, len);
+	for (i = 0; i + 8 <= len; i += 8)
+		hash = mix(hash, ((const struct unaligned_word *)(text + i))->value);
+	for (; i < len; i++)
+		tail = tail << 8 | (unsigned char)text[i];
+	return mix(hash, tail);
+}
+
+static uint64_t hash_function(const struct vunwind_function *function)
+{
+	uint64_t hash = hash_text(GOLDEN, function->name, function->name_len);
+
+	hash = hash_text(hash, function->file, function->file_len);
+	return mix(mix(hash, (uint64_t)function->first_line << 32 | function->nr_lines), GOLDEN);
+}
+
+/* Returns the function's symbol, or 0 if the table is full or sealed. */
+static uint32_t find_or_add(struct vunwind_names *names, const struct vunwind_function *function)
+{
+	uint64_t hash = hash_function(function);
+	uint32_t added = 0;
 
 	for (size_t probe = 0; probe < names->nr_buckets; probe++) {
 		uint32_t *bucket = &names->buckets[(hash + probe) & (names->nr_buckets - 1)];
-		/* Pairs with the release below, which follows the store of the hash. */
+		/* Pairs with the release below, which follows the store of the entry. */
 		uint32_t found = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
 
 		if (!found) {
 			if (!added)
-				added = add_symbol(names, bytes, len);
+				added = vunwind_names_append(names, function, hash);
 			if (!added)
 				return 0;
-			names->hashes[added] = hash;
 			if (__atomic_compare_exchange_n(bucket, &found, added, false,
 							__ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
-				return address_of(names, added);
+				return added;
 		}
-		if (found < names->nr_symbols && names->hashes[found] == hash)
-			return address_of(names, found);
+		if (found < names->nr_symbols && names->entries[found].hash == hash)
+			return found;
 	}
 	return 0;
+}
+
+/* Leaves at most VUNWIND_LINES_MAX lines, none of them 0 or past the last number. */
+static void limit_span(struct vunwind_function *function)
+{
+	if (!function->first_line) {
+		function->first_line = 1;
+		function->nr_lines -= !!function->nr_lines;
+	}
+	if (function->nr_lines > VUNWIND_LINES_MAX)
+		function->nr_lines = VUNWIND_LINES_MAX;
+	if (function->nr_lines > -function->first_line)
+		function->nr_lines = -function->first_line;
+}
+
+bool vunwind_names_place(struct vunwind_names *names, struct place *place,
+			 const struct vunwind_function *function)
+{
+	struct vunwind_function limited = *function;
+	uint32_t symbol;
+
+	limit_span(&limited);
+	symbol = find_or_add(names, &limited);
+	*place = (struct place) {};
+	if (!symbol)
+		return false;
+	/* Past the symbol's start, as some viewers take 1 from a return address. */
+	place->address = (uintptr_t)names->text + names->entries[symbol].offset + 1;
+	place->first_line = limited.first_line;
+	place->nr_lines = names->entries[symbol].nr_lines;
+	return true;
+}
+
+uint64_t vunwind_names_intern_function(struct vunwind_names *names,
+				       const struct vunwind_function *function)
+{
+	struct place place;
+
+	vunwind_names_place(names, &place, function);
+	return place.address;
+}
+
+uint64_t vunwind_names_intern(struct vunwind_names *names, const char *name, size_t len)
+{
+	struct vunwind_function function = { .name = name, .name_len = len };
+
+	return vunwind_names_intern_function(names, &function);
+}
+
+/* Chunks count from the function's start, so that a short function has only one. */
+static void choose_chunk(struct vunwind_function *function, uint32_t line)
+{
+	uint32_t start = line < function->first_line ? 1 : function->first_line;
+
+	function->first_line = line - (line - start) % CHUNK_LINES;
+	function->nr_lines = CHUNK_LINES;
+}
+
+uint64_t vunwind_names_intern_line(struct vunwind_names *names,
+				   const struct vunwind_function *function, uint32_t line)
+{
+	struct vunwind_function part = *function;
+	struct place place;
+
+	limit_span(&part);
+	if (line && line - part.first_line >= part.nr_lines)
+		choose_chunk(&part, line);
+	else if (!part.nr_lines && function->first_line)
+		choose_chunk(&part, part.first_line);
+	vunwind_names_place(names, &place, &part);
+	return place_address(&place, line);
 }

@@ -29,12 +29,22 @@ static bool inside(const Elf64_Shdr *section, uint64_t size)
 	return section->sh_offset <= size && section->sh_size <= size - section->sh_offset;
 }
 
+/* How much of .text is in use. A version that is not known gives too much for any file. */
+static uint64_t text_used(const struct names_header *header)
+{
+	if (header->version.version == 1)
+		return header->sections[SEC_SYMTAB].sh_size / sizeof(Elf64_Sym) * NAMES_V1_SIZE;
+	if (header->version.version == NAMES_FORMAT_VERSION)
+		return header->text_end - NAMES_TEXT;
+	return UINT64_MAX;
+}
+
 static bool read_header(int fd, struct names_header *header, struct stat *st)
 {
 	return !fstat(fd, st) && S_ISREG(st->st_mode) && st->st_uid == geteuid() &&
 	       pread(fd, header, sizeof(*header), 0) == sizeof(*header) &&
 	       !memcmp(header->version.owner, "vunwind", sizeof("vunwind")) &&
-	       header->version.version == NAMES_FORMAT_VERSION &&
+	       text_used(header) <= (uint64_t)st->st_size &&
 	       inside(&header->sections[SEC_SYMTAB], st->st_size) &&
 	       inside(&header->sections[SEC_STRTAB], st->st_size);
 }
@@ -46,7 +56,7 @@ static uint64_t pack(struct names_header *header)
 	Elf64_Shdr *strtab = &header->sections[SEC_STRTAB];
 	Elf64_Shdr *text = &header->sections[SEC_TEXT];
 
-	text->sh_size = whole_pages(symtab->sh_size / sizeof(Elf64_Sym) * NAMES_STRIDE);
+	text->sh_size = whole_pages(text_used(header));
 	symtab->sh_offset = NAMES_TEXT + text->sh_size;
 	strtab->sh_offset = symtab->sh_offset + symtab->sh_size;
 	header->load.p_filesz = symtab->sh_offset;

@@ -5,8 +5,8 @@
  *	struct names_header | .text | .symtab | .strtab
  *
  * .text is a hole. The process maps it executable, which is how perf learns of
- * the file, and never runs it: name N is the symbol for NAMES_STRIDE bytes at
- * N * NAMES_STRIDE. The sizes in the section headers of .symtab and .strtab are
+ * the file, and never runs it: a symbol has NAMES_BARE_SIZE bytes of it, and one
+ * more for each line. The sizes in the section headers of .symtab and .strtab are
  * the allocators, so a reader sees only what is in use.
  */
 #ifndef VUNWIND_NAMES_H
@@ -17,13 +17,15 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "vunwind.h"
+#include "internal.h"
 
-#define NAMES_FORMAT_VERSION	1
+#define NAMES_FORMAT_VERSION	2
 #define NAMES_NOTE_VERSION	1	/* the type of the note that holds it */
 #define NAMES_PAGE		4096UL
 #define NAMES_TEXT		NAMES_PAGE
-#define NAMES_STRIDE		4UL
+#define NAMES_BARE_SIZE		2UL	/* of a symbol without lines */
+#define NAMES_V1_SIZE		4UL	/* of every symbol in version 1 */
+#define NAMES_AVERAGE_NAME	96	/* what .strtab keeps for each name */
 #define NAMES_BUILD_ID_SIZE	20
 #define NAMES_BASENAME_SIZE	88
 #define NAMES_PREFIX		"vunwind-"
@@ -75,16 +77,31 @@ struct names_header {
 	char debuglink[NAMES_BASENAME_SIZE + 4];
 	char shstrtab[128];
 	struct names_hold hold;
+	uint64_t text_end;	/* the allocator of .text; 0 in version 1 */
+};
+
+/**
+ * struct names_entry - what the index knows of a symbol
+ * @hash: of its name and file before escaping, and of its span
+ * @offset: where it starts in .text
+ * @nr_lines: how many lines it has room for
+ */
+struct names_entry {
+	uint64_t hash;
+	uint32_t offset;
+	uint32_t nr_lines;
 };
 
 /**
  * struct vunwind_names - a process's view of a table
+ * @memo: the adapters' cache of frames
  * @header: the whole file, shared and writable
  * @text: its .text, executable
  * @hold: the mapping that keeps the table from being tidied, or NULL
- * @hashes: for each symbol, the hash of its name before escaping
+ * @entries: one for each symbol
  * @buckets: an open-addressed index of symbol numbers, 0 for none. It follows
- *	@hashes in one anonymous mapping, which fork shares as it does the file.
+ *	@memo and @entries in one anonymous mapping, the index, which fork shares
+ *	as it does the file.
  * @nr_buckets: a power of two, and at least twice @nr_symbols
  * @nr_symbols: room in .symtab, the null symbol included
  * @symtab: the offset of .symtab
@@ -97,10 +114,11 @@ struct names_header {
  * @path: its name
  */
 struct vunwind_names {
+	struct memo *memo;
 	struct names_header *header;
 	void *text;
 	void *hold;
-	uint64_t *hashes;
+	struct names_entry *entries;
 	uint32_t *buckets;
 	size_t nr_buckets;
 	size_t nr_symbols;
@@ -124,6 +142,18 @@ int vunwind_names_format(const struct vunwind_names *names, struct names_header 
 
 /* Writes @name to @out, if that is not NULL, as text. Returns the length. */
 size_t vunwind_names_escape(char *out, size_t room, const unsigned char *name, size_t len);
+
+/* Adds a symbol and its entry. Returns its number, or 0 if the table is full or sealed. */
+uint32_t vunwind_names_append(struct vunwind_names *names,
+			      const struct vunwind_function *function, uint64_t hash);
+
+/* names-layout.c */
+
+/* Sets the counts, offsets and size of a table for @max_names. */
+void vunwind_names_lay_out(struct vunwind_names *names, size_t max_names);
+size_t vunwind_names_index_size(const struct vunwind_names *names);
+/* Points into @index, which is zeroed memory of that size, without touching it. */
+void vunwind_names_set_index(struct vunwind_names *names, void *index);
 
 /* names-hold.c */
 

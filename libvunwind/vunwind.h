@@ -88,17 +88,46 @@ const char *vunwind_names_path(const struct vunwind_names *names);
  */
 uint64_t vunwind_names_intern(struct vunwind_names *names, const char *name, size_t len);
 
+/* The lines of one function that share a symbol. */
+#define VUNWIND_LINES_MAX	4096
+
+/*
+ * A function and the lines that it spans, which count from 1. All of it together
+ * is its identity. @file is cut and escaped as a name is. @first_line and
+ * @nr_lines are 0 where they are not known.
+ */
+struct vunwind_function {
+	const char *name;
+	size_t name_len;
+	const char *file;
+	size_t file_len;
+	uint32_t first_line;
+	uint32_t nr_lines;
+};
+
+/*
+ * Return an address that perf shows as @function, with no line or at @line, or
+ * 0 if the table is full. A @line of 0 is none. One outside the span gets another
+ * symbol of the same name. A table that runs short drops lines before names.
+ */
+uint64_t vunwind_names_intern_function(struct vunwind_names *names,
+				       const struct vunwind_function *function);
+uint64_t vunwind_names_intern_line(struct vunwind_names *names,
+				   const struct vunwind_function *function, uint32_t line);
+
 /* Copies memory. Returns 0, or -EFAULT. */
 int vunwind_read(struct unwind_upcall_context *ctx, void *dst, uint64_t addr, size_t len);
 
 /*
- * Add one frame, callee before caller: an address, a name (a marker, if the
- * table is full), or a marker for frames that the runtime cannot find. They
+ * Add one frame, callee before caller: an address, a name or a line (a marker,
+ * if the table is full), or a marker for frames that the runtime cannot find. They
  * return 0, or -ENOSPC once the stack is as deep as the profiler wants it.
  */
 int vunwind_emit(struct unwind_upcall_context *ctx, uint64_t address);
 int vunwind_emit_name(struct unwind_upcall_context *ctx, struct vunwind_names *names,
 		      const char *name, size_t len);
+int vunwind_emit_line(struct unwind_upcall_context *ctx, struct vunwind_names *names,
+		      const struct vunwind_function *function, uint32_t line);
 int vunwind_emit_gap(struct unwind_upcall_context *ctx);
 
 #ifdef __cplusplus

@@ -3,6 +3,7 @@
 #ifndef VUNWIND_NAME_H
 #define VUNWIND_NAME_H
 
+#include "../../libvunwind/internal.h"
 #include "callback.h"
 
 /* One byte more than a name can have, so that the library sees it was cut. */
@@ -57,6 +58,63 @@ static inline int name_emit(struct unwind_upcall_context *ctx, struct vunwind_na
 			    const struct name *name)
 {
 	return vunwind_emit_name(ctx, names, name->text, name->len);
+}
+
+/* @file may be NULL. The span is as in struct vunwind_function. */
+static inline struct vunwind_function function_named(const struct name *name,
+						     const struct name *file,
+						     uint32_t first_line, uint32_t nr_lines)
+{
+	return (struct vunwind_function) {
+		.name = name->text,
+		.name_len = name->len,
+		.file = file ? file->text : NULL,
+		.file_len = file ? file->len : 0,
+		.first_line = first_line,
+		.nr_lines = nr_lines,
+	};
+}
+
+/*
+ * Interns a function, for place_address() and place_emit(). It gets at most
+ * VUNWIND_LINES_MAX lines. Returns false if the table is full.
+ */
+static inline bool place_intern(struct vunwind_names *names, struct place *place,
+				const struct name *name, const struct name *file,
+				uint32_t first_line, uint32_t nr_lines)
+{
+	struct vunwind_function function = function_named(name, file, first_line, nr_lines);
+
+	return vunwind_names_place(names, place, &function);
+}
+
+/* Adds a frame, or the marker of a full table if place_intern() failed. */
+static inline int place_emit(struct unwind_upcall_context *ctx, const struct place *place,
+			     uint32_t line)
+{
+	return vunwind_emit_interned(ctx, place_address(place, line));
+}
+
+/*
+ * The address of any line, for memo_keep() and vunwind_emit_interned(), or 0 if
+ * the table is full. Give what is known of the span, so that the function is one
+ * symbol: lines outside it go in chunks, which count from @first_line.
+ */
+static inline uint64_t address_with_line(struct vunwind_names *names, const struct name *name,
+					 const struct name *file, uint32_t first_line,
+					 uint32_t nr_lines, uint32_t line)
+{
+	struct vunwind_function function = function_named(name, file, first_line, nr_lines);
+
+	return vunwind_names_intern_line(names, &function, line);
+}
+
+static inline int emit_with_line(struct unwind_upcall_context *ctx, struct vunwind_names *names,
+				 const struct name *name, const struct name *file,
+				 uint32_t first_line, uint32_t nr_lines, uint32_t line)
+{
+	return vunwind_emit_interned(ctx, address_with_line(names, name, file, first_line,
+							    nr_lines, line));
 }
 
 #endif /* VUNWIND_NAME_H */
