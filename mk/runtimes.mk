@@ -9,7 +9,7 @@ JNI_CFLAGS := -isystem $(JAVA_HOME_17)/include -isystem $(JAVA_HOME_17)/include/
 RUNTIME_HEADERS := build/include/vunwind/vunwind.h \
 	build/include/vunwind/linux/unwind_upcall.h
 RUNTIME_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror \
-	-fPIC -fno-plt -Ibuild/include/vunwind
+	-fPIC -fno-plt -ffunction-sections -fdata-sections -Ibuild/include/vunwind
 # A callback must not meet a symbol that is still to be bound.
 RUNTIME_LDFLAGS := -Wl,-z,now -Wl,-z,relro -Wl,-z,defs -Wl,--build-id
 # Debian's musl has no kernel headers of its own.
@@ -51,11 +51,16 @@ endef
 
 $(eval $(call libvunwind_rules,glibc,gcc,build/lib))
 $(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),build/musl/lib))
--include $(wildcard build/obj/glibc/*/*.d build/obj/glibc/*/*/*.d build/obj/musl/*/*.d)
+-include $(wildcard build/obj/glibc/*/*.d build/obj/glibc/*/*/*.d \
+	build/obj/glibc/*/*/*/*.d build/obj/musl/*/*.d)
+
+# An image can have neither a canary nor a pair of pointers that is loaded as one constant.
+IMAGE_CFLAGS := -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
+build/obj/glibc/libvunwind/%.o: RUNTIME_CFLAGS += $(IMAGE_CFLAGS)
 
 # An adapter holds its own copy of the library, and exports none of it. It is
 # never unloaded, since its callback stays registered.
-build/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden
+build/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden $(IMAGE_CFLAGS)
 build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 
 # The preload must not export the agent's entry points: another agent's calls to
@@ -63,7 +68,7 @@ build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 ADAPTERS := build/lib/vunwind/libvunwind-preload.so build/lib/vunwind/libvunwind-hotspot.so
 build/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
 	$(call runtime_objects,glibc,adapters/*/*.c))
-build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/preload.o, \
+build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/core/preload.o, \
 	$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c))
 $(ADAPTERS): build/lib/libvunwind.a adapters/core/exports.map
 	@mkdir -p $(@D)
@@ -73,6 +78,26 @@ $(ADAPTERS): build/lib/libvunwind.a adapters/core/exports.map
 # One file under both names, so that a process never has two copies.
 build/lib/vunwind/libvunwind-python.so: build/lib/vunwind/libvunwind-preload.so
 	ln -sf $(<F) $@
+
+# The adapters that can describe a process from outside, and what the tool has of them.
+ATTACHABLE := $(sort $(patsubst adapters/%/,%,$(dir \
+	$(shell grep -l '^\s\.describe\s' adapters/*/*.c))))
+adapter_objects = $(filter-out $(addprefix %/,preload.o agent.o) \
+	$(addprefix %/core/,adapter.o self.o old-libc.o), \
+	$(call runtime_objects,glibc,$(patsubst %,adapters/%/*.c,core $(1))))
+
+# The linker keeps what NAME_callback reaches, and the script refuses what cannot be mapped.
+IMAGES := $(ATTACHABLE:%=build/lib/vunwind/%.image)
+$(foreach name,$(ATTACHABLE),$(eval build/lib/vunwind/$(name).image: $(call adapter_objects,$(name))))
+build/obj/glibc/adapters/core/image/%.o: RUNTIME_CFLAGS += -ffreestanding \
+	-fno-tree-loop-distribute-patterns
+$(IMAGES): build/lib/vunwind/%.image: adapters/core/image/image.lds \
+		build/obj/glibc/adapters/core/image/string.o build/lib/libvunwind.a
+	@mkdir -p $(@D)
+	ld -pie --no-dynamic-linker -z text -z noexecstack --gc-sections --build-id --strip-debug \
+		-T $(filter %.lds,$^) --require-defined=$*_callback -e $*_callback \
+		-o $@ $(filter %.o,$^) build/lib/libvunwind.a
+	chmod a-x $@
 
 build/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/*.c) \
 		build/lib/libvunwind.a
@@ -85,7 +110,7 @@ build/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) build/l
 
 RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) build/lib/libvunwind.a build/lib/libvunwind.so \
 	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/lib/vunwind/libvunwind-python.so \
-	build/bin/vunwind build/examples/tinyvm \
+	$(IMAGES) build/bin/vunwind build/examples/tinyvm \
 	build/share/man/man1/vunwind.1 build/share/man/man3/libvunwind.3
 PROGRAMS += $(RUNTIME_PROGRAMS)
 

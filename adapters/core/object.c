@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The dynamic linker has used these tables already, so they are trusted as it trusts them. */
-#define _GNU_SOURCE
-#include <link.h>
-#include <string.h>
-#include <sys/mman.h>
-
+/* An object's dynamic tables. The target may have written anything there, so every loop ends. */
 #include "object.h"
+#include "target.h"
 
-#define PAGE			4096UL
-
-struct visitor {
-	bool (*visit)(const struct object *object, void *arg);
-	void *arg;
-};
+#define MAX_DYNAMIC		1024
+#define MAX_CHAIN		4096
+#define MAX_RELOCATIONS		(1UL << 20)
+#define MAX_NOTE_BYTES		256
 
 struct search {
 	uint64_t addr;
@@ -24,27 +18,13 @@ struct export {
 	uint64_t addr;
 };
 
-static int visit_one(struct dl_phdr_info *info, size_t size, void *arg)
-{
-	const struct visitor *visitor = arg;
-	struct object object = {
-		.path		= info->dlpi_name,
-		.base		= info->dlpi_addr,
-		.phdrs		= info->dlpi_phdr,
-		.nr_phdrs	= info->dlpi_phnum,
-	};
+/* The addresses of the dynamic symbols, and of their names. */
+struct symbols {
+	uint64_t table;
+	uint64_t strings;
+};
 
-	return visitor->visit(&object, visitor->arg);
-}
-
-bool object_each(bool (*visit)(const struct object *object, void *arg), void *arg)
-{
-	struct visitor visitor = { visit, arg };
-
-	return dl_iterate_phdr(visit_one, &visitor);
-}
-
-static const Elf64_Phdr *segment_at(const struct object *object, uint32_t type, uint64_t addr)
+const Elf64_Phdr *object_segment(const struct object *object, uint32_t type, uint64_t addr)
 {
 	for (int i = 0; i < object->nr_phdrs; i++) {
 		const Elf64_Phdr *phdr = &object->phdrs[i];
@@ -60,7 +40,7 @@ static bool take_if_holds(const struct object *object, void *arg)
 	struct search *search = arg;
 
 	*search->found = *object;
-	return segment_at(object, PT_LOAD, search->addr);
+	return object_segment(object, PT_LOAD, search->addr);
 }
 
 bool object_at(struct object *object, uint64_t addr)
@@ -70,99 +50,146 @@ bool object_at(struct object *object, uint64_t addr)
 	return object_each(take_if_holds, &search);
 }
 
-static uint64_t dynamic_value(const struct object *object, int64_t tag)
+static uint64_t fnv_add(uint64_t hash, const void *bytes, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+	return hash;
+}
+
+/* The notes hold the build id. */
+uint64_t object_fingerprint(const struct object *object)
+{
+	uint64_t hash = fnv_add(object->base, object->phdrs, object->nr_phdrs * sizeof(Elf64_Phdr));
+
+	for (int i = 0; i < object->nr_phdrs; i++) {
+		const Elf64_Phdr *phdr = &object->phdrs[i];
+		size_t len = phdr->p_memsz < MAX_NOTE_BYTES ? phdr->p_memsz : MAX_NOTE_BYTES;
+		uint64_t addr = object->base + phdr->p_vaddr;
+		char note[MAX_NOTE_BYTES];
+
+		if (phdr->p_type == PT_NOTE && object_segment(object, PT_LOAD, addr) &&
+		    target_read(note, addr, len))
+			hash = fnv_add(hash, note, len);
+	}
+	return hash;
+}
+
+static uint64_t dynamic_section(const struct object *object)
 {
 	for (int i = 0; i < object->nr_phdrs; i++) {
-		const Elf64_Dyn *entry = (void *)(object->base + object->phdrs[i].p_vaddr);
+		if (object->phdrs[i].p_type == PT_DYNAMIC)
+			return object->base + object->phdrs[i].p_vaddr;
+	}
+	return 0;
+}
 
-		for (; object->phdrs[i].p_type == PT_DYNAMIC && entry->d_tag; entry++) {
-			if (entry->d_tag == tag)
-				return entry->d_un.d_val;
-		}
+uint64_t object_dynamic(const struct object *object, int64_t tag)
+{
+	uint64_t addr = dynamic_section(object);
+	Elf64_Dyn entry;
+
+	for (int i = 0; addr && i < MAX_DYNAMIC; i++, addr += sizeof(entry)) {
+		if (!target_read(&entry, addr, sizeof(entry)) || !entry.d_tag)
+			break;
+		if (entry.d_tag == tag)
+			return entry.d_un.d_val;
 	}
 	return 0;
 }
 
 /* glibc adds the base to these in place, where it can write. musl never does. */
-static const void *dynamic_table(const struct object *object, int64_t tag)
+static uint64_t dynamic_table(const struct object *object, int64_t tag)
 {
-	uint64_t addr = dynamic_value(object, tag);
+	uint64_t addr = object_dynamic(object, tag);
 
-	if (addr && !segment_at(object, PT_LOAD, addr))
+	if (addr && !object_segment(object, PT_LOAD, addr))
 		addr += object->base;
-	return (const void *)addr;
+	return addr;
 }
 
-struct symbols {
-	const Elf64_Sym *table;
-	const char *strings;
-};
-
-static struct symbols symbols_of(const struct object *object)
+static bool find_symbols(const struct object *object, struct symbols *symbols)
 {
-	return (struct symbols) {
-		.table		= dynamic_table(object, DT_SYMTAB),
-		.strings	= dynamic_table(object, DT_STRTAB),
-	};
+	symbols->table = dynamic_table(object, DT_SYMTAB);
+	symbols->strings = dynamic_table(object, DT_STRTAB);
+	return symbols->table && symbols->strings;
 }
 
-static bool is_named(struct symbols symbols, uint32_t index, const char *name)
+static bool read_if_named(struct symbols symbols, uint32_t index, const char *name,
+			  Elf64_Sym *symbol)
 {
-	return !strcmp(symbols.strings + symbols.table[index].st_name, name);
+	return target_read(symbol, symbols.table + index * sizeof(*symbol), sizeof(*symbol)) &&
+	       target_equals(symbols.strings + symbol->st_name, name);
 }
 
-/* These two return the symbol's index, or 0. */
-static uint32_t find_by_gnu_hash(struct symbols symbols, const uint32_t *table, const char *name)
+static uint32_t element(uint64_t array, uint32_t index)
 {
-	uint32_t nr_buckets = table[0], first = table[1], bloom_words = table[2], hash = 5381;
-	const uint32_t *buckets = table + 4 + 2UL * bloom_words;
-	const uint32_t *chains = buckets + nr_buckets;
+	return target_int(array + index * sizeof(uint32_t));
+}
+
+static bool find_by_gnu_hash(struct symbols symbols, uint64_t table, const char *name,
+			     Elf64_Sym *symbol)
+{
+	uint32_t nr_buckets = element(table, 0), first = element(table, 1), hash = 5381, index;
+	uint64_t buckets = table + 4 * sizeof(uint32_t) + element(table, 2) * sizeof(uint64_t);
+	uint64_t chains = buckets + nr_buckets * sizeof(uint32_t);
 
 	for (const char *c = name; *c; c++)
 		hash = hash * 33 + *c;
-	for (uint32_t i = nr_buckets ? buckets[hash % nr_buckets] : 0; i && i >= first; i++) {
-		if ((chains[i - first] | 1) == (hash | 1) && is_named(symbols, i, name))
-			return i;
-		if (chains[i - first] & 1)
+	index = nr_buckets ? element(buckets, hash % nr_buckets) : 0;
+	for (int i = 0; index && index >= first && i < MAX_CHAIN; i++, index++) {
+		uint32_t link = element(chains, index - first);
+
+		if ((link | 1) == (hash | 1) && read_if_named(symbols, index, name, symbol))
+			return true;
+		if (link & 1)
 			break;
 	}
-	return 0;
+	return false;
 }
 
-static uint32_t find_by_sysv_hash(struct symbols symbols, const uint32_t *table, const char *name)
+static bool find_by_sysv_hash(struct symbols symbols, uint64_t table, const char *name,
+			      Elf64_Sym *symbol)
 {
-	uint32_t nr_buckets = table[0], hash = 0, i;
-	const uint32_t *buckets = table + 2;
+	uint32_t nr_buckets = element(table, 0), hash = 0, index;
+	uint64_t buckets = table + 2 * sizeof(uint32_t);
+	uint64_t chains = buckets + nr_buckets * sizeof(uint32_t);
 
 	for (const char *c = name; *c; c++) {
 		hash = (hash << 4) + *c;
 		hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
 	}
-	i = nr_buckets ? buckets[hash % nr_buckets] : 0;
-	while (i && !is_named(symbols, i, name))
-		i = buckets[nr_buckets + i];
-	return i;
+	index = nr_buckets ? element(buckets, hash % nr_buckets) : 0;
+	for (int i = 0; index && i < MAX_CHAIN; i++, index = element(chains, index)) {
+		if (read_if_named(symbols, index, name, symbol))
+			return true;
+	}
+	return false;
+}
+
+static bool find_dynamic(const struct object *object, const char *name, Elf64_Sym *symbol)
+{
+	struct symbols symbols;
+	uint64_t table;
+
+	if (!find_symbols(object, &symbols))
+		return false;
+	table = dynamic_table(object, DT_GNU_HASH);
+	if (table)
+		return find_by_gnu_hash(symbols, table, name, symbol);
+	table = dynamic_table(object, DT_HASH);
+	return table && find_by_sysv_hash(symbols, table, name, symbol);
 }
 
 uint64_t object_export(const struct object *object, const char *name, int type)
 {
-	const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
-	struct symbols symbols = symbols_of(object);
-	const Elf64_Sym *symbol;
-	uint32_t index;
+	Elf64_Sym symbol;
 
-	if (!symbols.table || !symbols.strings)
+	if (!find_dynamic(object, name, &symbol))
+		return object->exports_all ? object_private(object, name, type) : 0;
+	if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != type)
 		return 0;
-	if (table) {
-		index = find_by_gnu_hash(symbols, table, name);
-	} else {
-		table = dynamic_table(object, DT_HASH);
-		index = table ? find_by_sysv_hash(symbols, table, name) : 0;
-	}
-	symbol = &symbols.table[index];
-	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != type)
-		return 0;
-	return object->base + symbol->st_value;
+	return object->base + symbol.st_value;
 }
 
 static bool take_if_exports(const struct object *object, void *arg)
@@ -181,60 +208,57 @@ uint64_t object_any_function(const char *name)
 	return export.addr;
 }
 
-static const Elf64_Rela *find_in(const struct object *object, int64_t tag, int64_t size_tag,
-				 uint64_t skip, const char *name)
+static uint64_t find_slot(const struct object *object, int64_t tag, int64_t size_tag,
+			  uint64_t skip, const char *name, Elf64_Sym *symbol)
 {
-	uint64_t count = dynamic_value(object, size_tag) / sizeof(Elf64_Rela);
-	const Elf64_Rela *relocations = dynamic_table(object, tag);
-	struct symbols symbols = symbols_of(object);
+	uint64_t count = object_dynamic(object, size_tag) / sizeof(Elf64_Rela);
+	uint64_t table = dynamic_table(object, tag);
+	struct symbols symbols;
+	Elf64_Rela entry;
 
-	if (!relocations || !symbols.table || !symbols.strings)
-		return NULL;
-	for (uint64_t i = skip; i < count; i++) {
-		uint32_t type = ELF64_R_TYPE(relocations[i].r_info);
+	if (!table || !find_symbols(object, &symbols))
+		return 0;
+	for (uint64_t i = skip; i < count && i - skip < MAX_RELOCATIONS; i++) {
+		uint32_t type;
 
+		if (!target_read(&entry, table + i * sizeof(entry), sizeof(entry)))
+			break;
+		type = ELF64_R_TYPE(entry.r_info);
 		if ((type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
-		    is_named(symbols, ELF64_R_SYM(relocations[i].r_info), name))
-			return &relocations[i];
+		    read_if_named(symbols, ELF64_R_SYM(entry.r_info), name, symbol))
+			return object->base + entry.r_offset;
 	}
-	return NULL;
+	return 0;
 }
 
-/* The relocation of @name's slot in the global offset table, or NULL. */
-static const Elf64_Rela *find_slot(const struct object *object, const char *name)
+uint64_t object_slot(const struct object *object, const char *name, Elf64_Sym *symbol)
 {
-	return find_in(object, DT_JMPREL, DT_PLTRELSZ, 0, name) ?:
-	       find_in(object, DT_RELA, DT_RELASZ, dynamic_value(object, DT_RELACOUNT), name);
+	return find_slot(object, DT_JMPREL, DT_PLTRELSZ, 0, name, symbol) ?:
+	       find_slot(object, DT_RELA, DT_RELASZ, object_dynamic(object, DT_RELACOUNT), name,
+			 symbol);
 }
 
 uint64_t object_variable(const struct object *object, const char *name)
 {
-	const Elf64_Rela *slot = find_slot(object, name);
+	Elf64_Sym symbol;
+	uint64_t slot = object_slot(object, name, &symbol);
 
-	if (slot)
-		return *(const uint64_t *)(object->base + slot->r_offset);
-	return object_export(object, name, STT_OBJECT);
+	return slot ? target_word(slot) : object_export(object, name, STT_OBJECT);
 }
 
-bool object_redirect(const struct object *object, const char *name, void *function)
+uint64_t object_private(const struct object *object, const char *name, int type)
 {
-	const Elf64_Rela *relocation = find_slot(object, name);
-	const Elf64_Sym *symbols = symbols_of(object).table;
-	uint64_t slot, page;
-	bool read_only;
+	Elf64_Sym symbol;
 
-	/* If its own PLT entry is the function's address for everyone, @function would loop. */
-	if (!relocation || !symbols || symbols[ELF64_R_SYM(relocation->r_info)].st_value)
-		return false;
-	slot = object->base + relocation->r_offset;
-	page = slot & -PAGE;
-	/* The dynamic linker leaves a last, partial page of the segment writable. */
-	read_only = segment_at(object, PT_GNU_RELRO, page + PAGE - 1);
+	return object_file_symbol(object, name, type, &symbol) ? object->base + symbol.st_value : 0;
+}
 
-	if (mprotect((void *)page, PAGE, PROT_READ | PROT_WRITE))
-		return false;
-	__atomic_store_n((void **)slot, function, __ATOMIC_RELAXED);
-	if (read_only)
-		mprotect((void *)page, PAGE, PROT_READ);
-	return true;
+uint64_t object_private_word(const struct object *object, const char *name)
+{
+	Elf64_Sym symbol;
+
+	if (!object_file_symbol(object, name, STT_OBJECT, &symbol) ||
+	    symbol.st_size != sizeof(uint64_t))
+		return 0;
+	return object->base + symbol.st_value;
 }

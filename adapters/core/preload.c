@@ -12,20 +12,19 @@
 
 #include "adapter.h"
 
-/* The bounds of the section that LIST_ADAPTER() fills. */
-#pragma GCC visibility push(hidden)
-extern const struct adapter *const __start_adapters[], *const __stop_adapters[];
-#pragma GCC visibility pop
-
 static bool started;
 
 static bool notice(const struct object *object, void *unused)
 {
 	int saved = errno;
 
-	for (const struct adapter *const *each = __start_adapters; each < __stop_adapters; each++) {
-		if (object_export(object, (*each)->symbol, (*each)->symbol_type))
+	for_each_adapter(each) {
+		if (!object_export(object, (*each)->symbol, (*each)->symbol_type))
+			continue;
+		if ((*each)->notice)
 			(*each)->notice(object);
+		else
+			adapter_start(*each, object);
 	}
 	errno = saved;
 	return false;

@@ -1,75 +1,96 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finds what an object does not export, in its file's symbol table. The file may
- * have been replaced since it was loaded, so nothing in it is trusted.
+ * have been replaced since it was loaded, and may be cut short at any time, so
+ * nothing in it is trusted and it is not mapped.
  */
-#include <fcntl.h>
+#include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "memory.h"
-#include "object.h"
+#include "symtab.h"
 
-struct file {
-	const char *bytes;
-	uint64_t size;
-};
+#define MAX_SECTION_SIZE	(256UL << 20)
 
-static const void *part(struct file file, uint64_t offset, uint64_t size)
+static bool read_part(int fd, void *to, uint64_t offset, size_t size)
 {
-	return offset <= file.size && size <= file.size - offset ? file.bytes + offset : NULL;
+	return pread(fd, to, size, (off_t)offset) == (ssize_t)size;
 }
 
-static uint64_t search_symbols(struct file file, const Elf64_Shdr *symtab,
-			       const Elf64_Shdr *strtab, const char *name)
+static bool read_section(int fd, const Elf64_Ehdr *ehdr, uint32_t index, Elf64_Shdr *section)
 {
-	const Elf64_Sym *symbols = part(file, symtab->sh_offset, symtab->sh_size);
-	const char *strings = part(file, strtab->sh_offset, strtab->sh_size);
+	return index < ehdr->e_shnum &&
+	       read_part(fd, section, ehdr->e_shoff + index * sizeof(*section), sizeof(*section));
+}
+
+static bool find_sections(int fd, Elf64_Shdr *symbols, Elf64_Shdr *strings)
+{
+	Elf64_Ehdr ehdr;
+
+	if (!read_part(fd, &ehdr, 0, sizeof(ehdr)))
+		return false;
+	for (uint32_t i = 0; read_section(fd, &ehdr, i, symbols); i++) {
+		if (symbols->sh_type == SHT_SYMTAB)
+			return read_section(fd, &ehdr, symbols->sh_link, strings) &&
+			       symbols->sh_size <= MAX_SECTION_SIZE &&
+			       strings->sh_size <= MAX_SECTION_SIZE;
+	}
+	return false;
+}
+
+static size_t symbols_size(const struct symtab *symtab)
+{
+	return symtab->nr_symbols * sizeof(*symtab->symbols);
+}
+
+static char *strings_of(const struct symtab *symtab)
+{
+	return (char *)(symtab->symbols + symtab->nr_symbols);
+}
+
+/* Not malloc(), which would change its thresholds for the program on meeting such a size. */
+void symtab_read(struct symtab *symtab, int fd)
+{
+	Elf64_Shdr symbols, strings;
+	struct symtab new;
+
+	*symtab = (struct symtab) {};
+	if (fd < 0 || !find_sections(fd, &symbols, &strings))
+		return;
+	new.nr_symbols = symbols.sh_size / sizeof(*new.symbols);
+	new.strings_size = strings.sh_size;
+	new.symbols = mmap(NULL, symbols_size(&new) + new.strings_size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (new.symbols == MAP_FAILED)
+		return;
+	if (read_part(fd, new.symbols, symbols.sh_offset, symbols_size(&new)) &&
+	    read_part(fd, strings_of(&new), strings.sh_offset, new.strings_size))
+		*symtab = new;
+	else
+		symtab_free(&new);
+}
+
+void symtab_free(struct symtab *symtab)
+{
+	if (symtab->symbols)
+		munmap(symtab->symbols, symbols_size(symtab) + symtab->strings_size);
+	*symtab = (struct symtab) {};
+}
+
+bool symtab_find(const struct symtab *symtab, const char *name, int type, Elf64_Sym *symbol)
+{
 	size_t size = strlen(name) + 1;
 
-	for (uint64_t i = 0; symbols && strings && i < symtab->sh_size / sizeof(*symbols); i++) {
-		Elf64_Sym symbol = symbols[i];
+	for (size_t i = 0; i < symtab->nr_symbols; i++) {
+		const Elf64_Sym *each = &symtab->symbols[i];
 
-		if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size == WORD &&
-		    symbol.st_name + size <= strtab->sh_size &&
-		    !memcmp(strings + symbol.st_name, name, size))
-			return symbol.st_value;
+		if (ELF64_ST_TYPE(each->st_info) == type && each->st_shndx != SHN_UNDEF &&
+		    each->st_name + size <= symtab->strings_size &&
+		    !memcmp(strings_of(symtab) + each->st_name, name, size)) {
+			*symbol = *each;
+			return true;
+		}
 	}
-	return 0;
-}
-
-static uint64_t search_file(struct file file, const char *name)
-{
-	const Elf64_Ehdr *ehdr = part(file, 0, sizeof(*ehdr));
-	const Elf64_Shdr *sections;
-
-	if (!ehdr)
-		return 0;
-	sections = part(file, ehdr->e_shoff, ehdr->e_shnum * sizeof(*sections));
-	for (int i = 0; sections && i < ehdr->e_shnum; i++) {
-		if (sections[i].sh_type == SHT_SYMTAB && sections[i].sh_link < ehdr->e_shnum)
-			return search_symbols(file, &sections[i], &sections[sections[i].sh_link],
-					      name);
-	}
-	return 0;
-}
-
-uint64_t object_private_word(const struct object *object, const char *name)
-{
-	int fd = open(object->path, O_RDONLY | O_CLOEXEC);
-	void *bytes = MAP_FAILED;
-	uint64_t value;
-	struct stat st;
-
-	if (fd < 0)
-		return 0;
-	if (!fstat(fd, &st))
-		bytes = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	close(fd);
-	if (bytes == MAP_FAILED)
-		return 0;
-	value = search_file((struct file) { bytes, st.st_size }, name);
-	munmap(bytes, st.st_size);
-	return value ? object->base + value : 0;
+	return false;
 }

@@ -100,7 +100,8 @@ static void notice(const struct object *object)
 }
 
 struct adapter hotspot_adapter = {
-	.name		= "java",
+	.name		= "hotspot",
+	.frames		= "java",
 	.symbol		= "gHotSpotVMStructs",
 	.symbol_type	= STT_OBJECT,
 	.notice		= notice,

@@ -74,7 +74,8 @@ static void notice(const struct object *object)
 }
 
 struct adapter node_adapter = {
-	.name		= "named JavaScript",
+	.name		= "node",
+	.frames		= "named JavaScript",
 	.symbol		= "node_module_register",
 	.symbol_type	= STT_FUNC,
 	.notice		= notice,

@@ -43,10 +43,12 @@ static struct python_layout find_layout(uint64_t version)
 }
 
 /* Up to the first indirect jump, which dispatches a bytecode. */
-static uint64_t prologue_size(const uint8_t *code)
+static uint64_t prologue_size(uint64_t eval)
 {
+	uint8_t code[MAX_PROLOGUE + 1] = {};
 	uint64_t size = 0;
 
+	target_read(code, eval, sizeof(code));
 	while (size < MAX_PROLOGUE &&
 	       (code[size] != 0xff || ((code[size + 1] & 0xf8) != 0xe0 && code[size + 1] != 0x24)))
 		size++;
@@ -56,12 +58,11 @@ static uint64_t prologue_size(const uint8_t *code)
 static struct python_lists read_lists(const struct python *python)
 {
 	struct python_lists lists = python->layout.lists;
-	const void *offsets = (const void *)python->runtime;
 
 	if (python->layout.has_debug_offsets) {
-		lists.runtime_head = word_at(offsets, lists.runtime_head);
-		lists.interpreter_next = word_at(offsets, lists.interpreter_next);
-		lists.interpreter_head = word_at(offsets, lists.interpreter_head);
+		lists.runtime_head = target_word(python->runtime + lists.runtime_head);
+		lists.interpreter_next = target_word(python->runtime + lists.interpreter_next);
+		lists.interpreter_head = target_word(python->runtime + lists.interpreter_head);
 	}
 	return lists;
 }
@@ -70,7 +71,7 @@ bool python_describe(struct python *python, const struct object *object)
 {
 	/* Py_Version came with 3.11. */
 	python->version_at = object_variable(object, "Py_Version");
-	python->version = python->version_at ? word_at((void *)python->version_at, 0) : 0;
+	python->version = target_word(python->version_at);
 	python->layout = find_layout(python->version);
 	python->runtime = object_variable(object, "_PyRuntime");
 	python->code_type = object_variable(object, "PyCode_Type");
@@ -79,10 +80,10 @@ bool python_describe(struct python *python, const struct object *object)
 
 	if (!python->layout.minor || !python->runtime || !python->code_type || !python->none ||
 	    !python->eval ||
-	    word_at((void *)python->code_type, TYPE_BASICSIZE) != python->layout.code_size)
+	    target_word(python->code_type + TYPE_BASICSIZE) != python->layout.code_size)
 		return false;
 	python->layout.lists = read_lists(python);
-	python->eval_prologue = prologue_size((const uint8_t *)python->eval);
+	python->eval_prologue = prologue_size(python->eval);
 	return true;
 }
 

@@ -73,8 +73,8 @@ struct python_layout {
 
 /**
  * struct python - one copy of CPython in the process
+ * @settings: the core's part
  * @layout: that of its version, with the lists' own offsets; or zero
- * @names: the adapter's table
  * @first_thread: the thread pointer of the process's first thread, or 0
  * @version: its Py_Version
  * @version_at: the address of that, which tells whether it is still loaded
@@ -83,14 +83,13 @@ struct python_layout {
  * @none: that of None
  * @eval: that of the eval loop
  * @eval_prologue: how many bytes of that come before its first bytecode
- * @id: its registration, or 0 if this structure is free
  *
  * It is the callback's argument and all that the callback knows, and is constant
  * while that is registered.
  */
 struct python {
+	struct settings settings;
 	struct python_layout layout;
-	struct vunwind_names *names;
 	uint64_t first_thread;
 	uint64_t version;
 	uint64_t version_at;
@@ -99,7 +98,6 @@ struct python {
 	uint64_t none;
 	uint64_t eval;
 	uint64_t eval_prologue;
-	int id;
 };
 
 extern struct adapter python_adapter;
@@ -120,6 +118,10 @@ static inline const struct python_layout *layout_of(const struct unwind_upcall_c
 bool python_describe(struct python *python, const struct object *object);
 /* Says why not, of a @python that calls itself @version. */
 void python_refuse(const struct python *python, const char *version);
+
+/* preload.c */
+PRELOAD_ONLY uint64_t python_first_thread(void);
+PRELOAD_ONLY const char *python_own_version(uint64_t get_version);
 
 /* walk.c */
 int python_callback(struct unwind_upcall_context *ctx);

@@ -69,7 +69,7 @@ static enum run_outcome emit_frames(struct unwind_upcall_context *ctx, uint64_t 
 		if (frame.code != named && !python_name(ctx, &name, frame.code))
 			return RUN_BROKEN;
 		named = frame.code;
-		if (name_emit(ctx, python_of(ctx)->names, &name))
+		if (name_emit(ctx, python_of(ctx)->settings.names, &name))
 			return RUN_NO_ROOM;
 	}
 	return RUN_WHOLE;
