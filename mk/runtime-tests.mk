@@ -18,7 +18,8 @@ $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
 		-shared -Wl,-z,now -o $@ $(filter-out %.h,$^)
 
 $(RUNTIME_TESTS)/sampler.so: tests/runtimes/sampler.c \
-		$(filter-out %/agent.o,$(patsubst %.c,build/obj/glibc/%.o,$(wildcard adapters/*/*.c)))
+		$(filter-out %/agent.o,$(patsubst %.c,build/obj/glibc/%.o,$(wildcard adapters/*/*.c))) \
+		build/lib/libvunwind.a
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -Wl,-z,now -o $@ $^
 

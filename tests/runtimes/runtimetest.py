@@ -2,13 +2,13 @@
 """What the suites for managed runtimes add to perftest."""
 
 import collections
+import functools
 import os
 import subprocess
-import sys
 from pathlib import Path
 
-from lib.perftest import (FIELDS, PROBE, Frame, Sample, Suite, expect,
-                          parse_script, run)
+from lib.perftest import (FIELDS, PROBE, Sample, Suite, expect, parse_script,
+                          run)
 from lib.tap import ALL, TOP, Skip, note
 
 __all__ = ["ALL", "BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
@@ -44,6 +44,15 @@ def counted_suite(name):
     return Suite(name, seconds=0, vm=["--icount"])
 
 
+Placed = collections.namedtuple("Placed", "sym dso offset kernel file line")
+
+
+@functools.lru_cache(maxsize=None)
+def signalled_frame(text: str) -> Placed:
+    name, file, line = text.split("\x1f")
+    return Placed(name, "", "", False, file or None, int(line) or None)
+
+
 def signalled(*argv: Word) -> list[Sample]:
     """Samples a command on the host, with sampler.c: managed frames only."""
     run("env", f"LD_LIBRARY_PATH={BUILT}", "LD_PRELOAD=sampler.so",
@@ -51,10 +60,10 @@ def signalled(*argv: Word) -> list[Sample]:
     samples = []
     with open("samples", errors="replace") as lines:
         for line in lines:
-            status, pc, *names = line.rstrip("\n").split("\t")
+            status, pc, *frames = line.rstrip("\n").split("\t")
             samples.append(Sample(f"at {pc}", 0, "signal", status))
-            for name in names:
-                samples[-1].add(Frame(sys.intern(name), "", "", False))
+            for frame in frames:
+                samples[-1].add(signalled_frame(frame))
     os.unlink("samples")
     return samples
 

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Takes the place of libvunwind and of the kernel, so that an adapter can be tried
- * at many more instructions than a guest has time for. Linked with the adapters,
- * and preloaded. A timer's signal interrupts the thread that names itself
- * "measured", and the handler calls the callback as a walk would. libgcc steps
- * from native code into a JIT's, and the stack ends where it leaves that again.
+ * Takes the place of the kernel, so that an adapter can be tried at many more
+ * instructions than a guest has time for. Linked with the adapters, and preloaded.
+ * A timer's signal interrupts the thread that names itself "measured", or with
+ * $SAMPLE_AT_ONCE the one that registers, and the handler calls the callback as a
+ * walk would. libgcc steps from native code into a JIT's, and the stack ends where
+ * it leaves that again. The table of names is libvunwind's, in anonymous memory.
  *
  * Each sample is a line in the file "samples": its status, its pc, and its frames,
- * innermost first, with tabs between them.
+ * innermost first, with tabs between them. A frame is its name, its file and its
+ * line or 0, with unit separators between them.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -18,20 +20,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 #include <unwind.h>
 
-#include <vunwind.h>
+#include "../../libvunwind/names.h"
 
 /* From the end of one sample to the next. */
 #define PERIOD_NS	30000
+#define MAX_NAMES	(1 << 20)
 
 static vunwind_callback *callback;
 static void *argument;
-static struct unwind_upcall_range code;
+static const struct unwind_upcall_range *code;
+static uint32_t nr_code;
+static struct vunwind_names *table;
 static timer_t timer;
 static int output;
 
@@ -39,15 +45,36 @@ static char frames[1 << 16];
 static size_t frames_len;
 static bool cut, guessed;
 
+static void start(void);
+
 int vunwind_probe(void)
 {
 	return 0;
 }
 
+static void *map_zeros(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		abort();
+	return memory;
+}
+
 int vunwind_names_open(struct vunwind_names **names, const char *runtime, uint32_t max_names,
 		       uint32_t flags)
 {
-	return 0;
+	struct vunwind_names *new = map_zeros(sizeof(*new));
+
+	new->path[0] = '/';
+	vunwind_names_lay_out(new, MAX_NAMES);
+	vunwind_names_set_index(new, map_zeros(vunwind_names_index_size(new)));
+	new->header = map_zeros(new->size);
+	new->text = (char *)new->header + NAMES_TEXT;
+	table = new;
+	*names = new;
+	return vunwind_names_format(new, new->header);
 }
 
 int vunwind_register(vunwind_callback *new, void *arg, const struct unwind_upcall_range *ranges,
@@ -55,8 +82,10 @@ int vunwind_register(vunwind_callback *new, void *arg, const struct unwind_upcal
 {
 	callback = new;
 	argument = arg;
-	if (nr_ranges)
-		code = *ranges;
+	code = ranges;
+	nr_code = nr_ranges;
+	if (getenv("SAMPLE_AT_ONCE"))
+		start();
 	return 1;
 }
 
@@ -65,7 +94,7 @@ int vunwind_unregister(int id)
 	return -ENOENT;
 }
 
-int vunwind_read(struct unwind_upcall_context *ctx, void *dst, uint64_t addr, size_t len)
+static int read_memory(struct unwind_upcall_context *ctx, void *dst, uint64_t addr, uint64_t len)
 {
 	struct iovec to = { dst, len }, from = { (void *)addr, len };
 	static pid_t self;
@@ -74,20 +103,53 @@ int vunwind_read(struct unwind_upcall_context *ctx, void *dst, uint64_t addr, si
 	return process_vm_readv(self, &to, 1, &from, 1, 0) == len ? 0 : -EFAULT;
 }
 
-int vunwind_emit_name(struct unwind_upcall_context *ctx, struct vunwind_names *names,
-		      const char *name, size_t len)
+/* One thread adds the symbols, so they are sorted. */
+static const Elf64_Sym *symbol_at(uint64_t value)
 {
-	if (len + 1 > sizeof(frames) - frames_len) {
+	const Elf64_Sym *symbols = (void *)table->header + table->symtab;
+	size_t low = 0, high = table->header->sections[SEC_SYMTAB].sh_size / sizeof(*symbols);
+
+	while (high - low > 1) {
+		size_t middle = (low + high) / 2;
+
+		if (symbols[middle].st_value <= value)
+			low = middle;
+		else
+			high = middle;
+	}
+	return value - symbols[low].st_value < symbols[low].st_size ? &symbols[low] : NULL;
+}
+
+static int print_frame(char *out, size_t room, uint64_t address)
+{
+	uint64_t value = address - (uintptr_t)table->header, line;
+	const Elf64_Sym *symbol = symbol_at(value);
+	const char *name;
+	char *file;
+
+	if (!symbol)
+		return snprintf(out, room, "\t%#lx\x1f\x1f%d", address, 0);
+	name = (char *)table->header + table->strtab + symbol->st_name;
+	line = strtoul(name + strlen(name) + 1, &file, 10);
+	value -= symbol->st_value;
+	return snprintf(out, room, "\t%s\x1f%s\x1f%lu", name, *file ? file + 1 : "",
+			value < NAMES_BARE_SIZE ? 0 : line + value - NAMES_BARE_SIZE);
+}
+
+static int emit(struct unwind_upcall_context *ctx, uint64_t address)
+{
+	size_t room = sizeof(frames) - frames_len;
+	size_t len = print_frame(frames + frames_len, room, address);
+
+	if (len >= room) {
 		cut = true;
 		return -ENOSPC;
 	}
-	frames[frames_len++] = '\t';
-	for (size_t i = 0; i < len; i++)
-		frames[frames_len++] = (char)(name[i] == '\t' || name[i] == '\n' ? '?' : name[i]);
+	frames_len += len;
 	return 0;
 }
 
-int vunwind_emit_gap(struct unwind_upcall_context *ctx)
+static int gap(struct unwind_upcall_context *ctx, uint32_t reason)
 {
 	cut = true;
 	return 0;
@@ -95,19 +157,29 @@ int vunwind_emit_gap(struct unwind_upcall_context *ctx)
 
 static int call(struct unwind_upcall_context *ctx, uint32_t event, uint32_t flags)
 {
+	size_t before = frames_len;
 	int result;
 
 	ctx->event = event;
 	ctx->flags = flags;
 	result = callback(ctx);
+	if (result == UNWIND_UPCALL_DECLINED)
+		frames_len = before;
 	guessed |= ctx->flags & UNWIND_UPCALL_FRAME_GUESSED;
 	cut |= result == UNWIND_UPCALL_FAILED;
 	return result;
 }
 
-static bool in_code(const struct unwind_upcall_context *ctx)
+/* Also tells the callback which range it is. */
+static bool in_code(struct unwind_upcall_context *ctx)
 {
-	return ctx->regs[UNWIND_UPCALL_X86_IP] - code.start < code.end - code.start;
+	uint64_t pc = ctx->regs[UNWIND_UPCALL_X86_IP];
+
+	for (ctx->range = 0; ctx->range < nr_code; ctx->range++) {
+		if (pc >= code[ctx->range].start && pc < code[ctx->range].end)
+			return true;
+	}
+	return false;
 }
 
 static _Unwind_Reason_Code stop_in_code(struct _Unwind_Context *frame, void *arg)
@@ -129,12 +201,13 @@ static void walk(struct unwind_upcall_context *ctx)
 	call(ctx, UNWIND_UPCALL_EVENT_BEGIN, 0);
 	for (; !cut && ctx->anchor; flags = 0)
 		call(ctx, UNWIND_UPCALL_EVENT_ANCHOR, flags);
-	if (code.end && !in_code(ctx)) {
+	if (nr_code && !in_code(ctx)) {
 		_Unwind_Backtrace(stop_in_code, ctx);
 		flags = 0;
 	}
-	for (; !cut && in_code(ctx); flags = 0)
-		call(ctx, UNWIND_UPCALL_EVENT_CODE, flags);
+	while (!cut && in_code(ctx) &&
+	       call(ctx, UNWIND_UPCALL_EVENT_CODE, flags) == UNWIND_UPCALL_STEPPED)
+		flags = ctx->flags & UNWIND_UPCALL_FRAME_STEP_EXACT ? UNWIND_UPCALL_FRAME_EXACT_PC : 0;
 }
 
 static void arm(void)
@@ -162,7 +235,13 @@ static void sample(int number, siginfo_t *info, void *context)
 		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
 		REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
 	};
-	struct unwind_upcall_context ctx = { .size = sizeof(ctx), .arg = (uintptr_t)argument };
+	struct unwind_upcall_context ctx = {
+		.size	= sizeof(ctx),
+		.arg	= (uintptr_t)argument,
+		.read	= (uintptr_t)read_memory,
+		.emit	= (uintptr_t)emit,
+		.gap	= (uintptr_t)gap,
+	};
 	const greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
 	int saved = errno;
 
