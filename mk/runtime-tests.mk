@@ -46,3 +46,11 @@ $(RUNTIME_TESTS)/python_host-linked: tests/runtimes/python_host.c
 $(RUNTIME_TESTS)/libneeds-python.so:
 	@mkdir -p $(@D)
 	gcc -shared -o $@ -Wl,--no-as-needed -lpython3.11
+
+HOST_SUITES += $(addprefix tests/runtimes/,names-table names-readers)
+TEST_PROGRAMS += $(RUNTIME_TESTS)/names-host.so
+
+$(RUNTIME_TESTS)/names-host.so: tests/runtimes/names-host.c adapters/core/memo.h \
+		$(patsubst %.c,build/obj/glibc/%.o,$(wildcard libvunwind/names-*.c libvunwind/read-text.c))
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -o $@ $(filter-out %.h,$^)
