@@ -34,11 +34,27 @@ static size_t name_of(const struct function *function, char *name, size_t room)
 	return len;
 }
 
+/* This VM has no source, so each instruction stands for a line. */
+static void emit_activation(struct unwind_upcall_context *ctx, const struct activation *activation)
+{
+	static const char file[] = "example.tiny";
+	char name[64];
+	struct vunwind_function function = {
+		.name = name,
+		.name_len = name_of(activation->function, name, sizeof(name)),
+		.file = file,
+		.file_len = sizeof(file) - 1,
+		.first_line = 1,
+	};
+
+	vunwind_emit_line(ctx, names, &function,
+			  1 + activation->current - activation->function->code);
+}
+
 static int interpreter_callback(struct unwind_upcall_context *ctx)
 {
 	__u64 *next = &ctx->scratch[0];
 	struct activation activation;
-	char name[64];
 
 	switch (ctx->event) {
 	case UNWIND_UPCALL_EVENT_BEGIN:
@@ -49,8 +65,7 @@ static int interpreter_callback(struct unwind_upcall_context *ctx)
 	case UNWIND_UPCALL_EVENT_ANCHOR:
 		if (vunwind_read(ctx, &activation, *next, sizeof(activation)))
 			return UNWIND_UPCALL_FAILED;
-		vunwind_emit_name(ctx, names, name,
-				  name_of(activation.function, name, sizeof(name)));
+		emit_activation(ctx, &activation);
 		*next = (uintptr_t)activation.caller;
 		ctx->anchor = *next;
 		return UNWIND_UPCALL_ADDED;

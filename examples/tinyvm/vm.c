@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* The interpreter. All that it does for the profiler is to keep vm_top true. */
+/* The interpreter. All that it does for the profiler is to keep its activations true. */
 #include <stdatomic.h>
 
 #include "vm.h"
 
 __thread const struct activation *vm_top;
 
-static long execute(const struct instruction *code, long *var)
+static long execute(struct activation *self, long *var)
 {
+	const struct instruction *code = self->function->code;
+
 	for (const struct instruction *next = code;;) {
 		const struct instruction *i = next++;
 
+		self->current = i;
 		switch (i->op) {
 		case OP_SET:
 			var[i->a] = i->c;
@@ -33,7 +36,7 @@ static long execute(const struct instruction *code, long *var)
 
 static long interpret(const struct function *function, long arg)
 {
-	struct activation self = { .function = function, .caller = vm_top };
+	struct activation self = { function, function->code, vm_top };
 	long var[NR_VARS] = { arg };
 	long result;
 
@@ -41,7 +44,7 @@ static long interpret(const struct function *function, long arg)
 	atomic_signal_fence(memory_order_seq_cst);
 	vm_top = &self;
 	atomic_signal_fence(memory_order_seq_cst);
-	result = execute(function->code, var);
+	result = execute(&self, var);
 	atomic_signal_fence(memory_order_seq_cst);
 	vm_top = self.caller;
 	return result;

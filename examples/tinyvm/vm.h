@@ -49,6 +49,7 @@ struct function {
 /* An interpreted call. It lives on the C stack, in interpret()'s frame. */
 struct activation {
 	const struct function *function;
+	const struct instruction *volatile current;
 	const struct activation *caller;
 };
 

@@ -31,7 +31,9 @@ PROBE = "syscalls:sys_enter_getpgid"
 
 BINUTILS = {"v1": None, "v2": "2.44", "v2-pcrel": "2.45.1", "v3": "2.46.1"}
 
-Frame = collections.namedtuple("Frame", "sym dso offset kernel")
+# A frame has its file and line only if lines were asked for, and are known.
+Frame = collections.namedtuple("Frame", "sym dso offset kernel file line",
+                               defaults=("", 0))
 Result = collections.namedtuple("Result", "status out err")
 
 
@@ -66,6 +68,11 @@ class Sample:
 
     def names(self):
         return [frame.sym for frame in self.user]
+
+    def places(self):
+        """The name, file and line of each managed frame, innermost first."""
+        return [(frame.sym, frame.file, frame.line) for frame in self.user
+                if ".names" in frame.dso]
 
     def matches(self, pattern):
         """See compile_pattern()."""
@@ -113,17 +120,27 @@ FIELDS = "comm,tid,event,unwind,replayed,ip,sym,dso,dsoff"
 HEAD = re.compile(r"\s*(.*?)\s+(-?\d+)\s+(\S+):\s+unwind=(\S+)"
                   r"(?: replayed=([01]))?")
 FRAME = re.compile(r"\t\s*([0-9a-f]+) (.*) \((.*?)(?:\+(0x[0-9a-f]+))?\)")
+# A frame's line, and then that of its source.
+SOURCED = re.compile(r"^(\t.*)\n  (.*?)( \(inlined\))?$", re.M)
+LINES = "-F", "+srcline", "--full-source-path"
+
+
+def parse_frame(text, source):
+    address, sym, dso, offset = FRAME.fullmatch(text).groups()
+    # With no build id to go by, perf opens a copy of the host's vDSO.
+    dso = re.sub(r"^perf-vdso\.so-.*", "[vdso]", os.path.basename(dso))
+    file, _, line = source.rpartition(":")
+    place = (file, int(line)) if line.isdigit() and file != "??" else ()
+    return Frame(sym, dso, offset, int(address, 16) >> 63, *place)
 
 
 def parse_script(text, truncated=False):
     """With --max-stack, stacks are truncated and may lose their markers."""
     samples = []
-    for line in text.splitlines():
+    for line in SOURCED.sub("\\1\\3\0\\2", text).splitlines():
         if line.startswith("\t"):
-            address, sym, dso, offset = FRAME.fullmatch(line).groups()
-            # With no build id to go by, perf opens a copy of the host's vDSO.
-            dso = re.sub(r"^perf-vdso\.so-.*", "[vdso]", os.path.basename(dso))
-            samples[-1].add(Frame(sym, dso, offset, int(address, 16) >> 63))
+            frame, _, source = line.partition("\0")
+            samples[-1].add(parse_frame(frame, source))
         elif line:
             samples.append(Sample(*HEAD.match(line).groups()))
     if not truncated:
@@ -229,16 +246,16 @@ class Suite:
     def perf(self, *argv, **options):
         return run(PERF, "--buildid-dir", self.cache, *argv, **options)
 
-    def script(self, data, *argv):
-        return parse_script(self.perf("script", "-f", "-i", data,
-                                      "-F", FIELDS, *argv),
+    def script(self, data, *argv, lines=False):
+        return parse_script(self.perf("script", "-f", "-i", data, "-F", FIELDS,
+                                      *LINES * lines, *argv),
                             truncated="--max-stack" in argv)
 
-    def recording(self, command):
+    def recording(self, command, lines=False):
         """The samples in COMMAND.data, which record must have counted."""
         stderr = self.succeeded(command).err
         summary = parse_summary(stderr)
-        samples = self.script(f"{command}.data")
+        samples = self.script(f"{command}.data", lines=lines)
         assert summary == tally(samples), f"{summary} != {tally(samples)}"
         replays = sum(sample.replayed for sample in samples)
         assert replays == parse_replays(stderr), f"{replays} in:\n{stderr}"

@@ -4,6 +4,8 @@
  *
  *	fork, detach, crash, wait, race, limits, sandbox, no-open, old-kernel
  *			see main()
+ *	NAME@FILE@FIRST+COUNT@LINE
+ *			one sample with a line of that function
  *	anything else	one sample, at getpgid(), with a frame of that name;
  *			\0 in it is a zero byte
  */
@@ -29,6 +31,8 @@
 static struct vunwind_names *names;
 static const char *volatile current;
 static volatile size_t current_len;
+static struct vunwind_function function;
+static volatile uint32_t current_line;
 
 static void fail(int line, const char *condition)
 {
@@ -47,7 +51,10 @@ static int callback(struct unwind_upcall_context *ctx)
 	errno = EDOM;
 	if (vunwind_read(ctx, name, (uintptr_t)current, current_len))
 		return UNWIND_UPCALL_FAILED;
-	vunwind_emit_name(ctx, names, name, current_len);
+	if (function.name == current)
+		vunwind_emit_line(ctx, names, &function, current_line);
+	else
+		vunwind_emit_name(ctx, names, name, current_len);
 	/* musl has no unwind tables, so the stack stops here with either library. */
 	return UNWIND_UPCALL_OUTERMOST;
 }
@@ -60,10 +67,23 @@ static __attribute__((noipa)) void probe(void)
 	asm volatile("syscall" : "+a" (nr) : "D" (0) : "rcx", "r11", "memory");
 }
 
+static void describe(const char *name, const char *file)
+{
+	char *rest = strchr(file, '@');
+
+	CHECK(rest);
+	function = (struct vunwind_function) { name, file - 1 - name, file, rest - file };
+	function.first_line = strtoul(rest + 1, &rest, 10);
+	function.nr_lines = strtoul(rest + 1, &rest, 10);
+	current_line = strtoul(rest + 1, &rest, 10);
+}
+
 static void sample(char *name)
 {
-	char *zero = strstr(name, "\\0");
+	char *zero = strstr(name, "\\0"), *at = strchr(name, '@');
 
+	if (at)
+		describe(name, at + 1);
 	current = name;
 	current_len = strlen(name);
 	if (zero)

@@ -230,6 +230,11 @@ void elf_file_symbols(struct elf_file *file, struct symtab *symtab)
 		plt_symbols(file->elf, symtab);
 }
 
+Elf *elf_file_elf(const struct elf_file *file)
+{
+	return file->elf;
+}
+
 Dwarf *elf_file_dwarf(struct elf_file *file, u64 *shift)
 {
 	Dwarf_Addr bias = 0;

@@ -21,6 +21,8 @@ int elf_file_find(const char *path, const struct build_id *id);
 bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address);
 void elf_file_symbols(struct elf_file *file, struct symtab *symtab);
 
+Elf *elf_file_elf(const struct elf_file *file);
+
 /* NULL if there is none. Its addresses are the object's plus @shift. */
 Dwarf *elf_file_dwarf(struct elf_file *file, u64 *shift);
 

@@ -4,6 +4,7 @@
 #include "symbols/demangle.h"
 #include "symbols/elf-file.h"
 #include "symbols/listings.h"
+#include "symbols/managed-lines.h"
 #include "symbols/object.h"
 #include "symbols/source.h"
 
@@ -16,6 +17,7 @@ struct private_object {
 	struct symtab *symtab;
 	struct elf_file *elf;
 	struct source *source;
+	struct managed_lines *lines;
 	/* Where to open it, if not at its path. */
 	const char *via;
 	const char *anchor;
@@ -32,9 +34,12 @@ static bool load_file(struct private_object *self)
 
 	self->elf = elf_file_open(self->via ?: object->path, &object->id,
 				  object->kind == OBJECT_MANAGED);
-	if (self->elf)
-		elf_file_symbols(self->elf, self->symtab);
-	return self->elf;
+	if (!self->elf)
+		return false;
+	elf_file_symbols(self->elf, self->symtab);
+	if (object->kind == OBJECT_MANAGED)
+		self->lines = managed_lines_open(elf_file_elf(self->elf));
+	return true;
 }
 
 /* Anonymous code need not come from a JIT, so a map is not missed. */
@@ -158,7 +163,9 @@ unsigned int object_describe(struct object *object, u64 offset, unsigned int wan
 	if (symbol)
 		places[0].function = self->elf ? demangle(symbol) : name_of(symbol);
 
-	if (!want || !self->elf)
+	if (self->lines && want & WANT_LINES)
+		managed_lines_find(self->lines, address, places);
+	if (!want || !self->elf || self->lines)
 		return 1;
 	if (!self->source)
 		self->source = source_open(self->elf);
