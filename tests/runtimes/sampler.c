@@ -5,13 +5,15 @@
  * A timer's signal interrupts the thread that names itself "measured", or with
  * $SAMPLE_AT_ONCE the one that registers, and the handler calls the callback as a
  * walk would. libgcc steps from native code into a JIT's, and the stack ends where
- * it leaves that again. The table of names is libvunwind's, in anonymous memory.
+ * it leaves that again. With $SAMPLE_NATIVE, libgcc steps every frame instead, and
+ * native ones are listed too. The table of names is libvunwind's, in anonymous memory.
  *
  * Each sample is a line in the file "samples": its status, its pc, and its frames,
  * innermost first, with tabs between them. A frame is its name, its file and its
  * line or 0, with unit separators between them.
  */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -31,7 +33,18 @@
 
 /* From the end of one sample to the next. */
 #define PERIOD_NS	30000
+/* No runtime has a use for this one. PHP takes SIGPROF. */
+#define SAMPLE_SIGNAL	SIGSTKFLT
 #define MAX_NAMES	(1 << 20)
+#define MAX_NATIVE	1024
+#define NR_REGS		(UNWIND_UPCALL_X86_IP + 1)
+/* rbx, rbp and r12 to r15. */
+#define CALLEE_SAVED	0xf048
+
+static const int signal_regs[NR_REGS] = {
+	REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+	REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+};
 
 static vunwind_callback *callback;
 static void *argument;
@@ -43,7 +56,11 @@ static int output;
 
 static char frames[1 << 16];
 static size_t frames_len;
-static bool cut, guessed;
+static bool cut, guessed, with_native;
+
+/* From the interrupted frame outwards. The pc after the root's is 0. */
+static uint64_t native[MAX_NATIVE][NR_REGS];
+static int nr_native;
 
 static void start(void);
 
@@ -120,6 +137,19 @@ static const Elf64_Sym *symbol_at(uint64_t value)
 	return value - symbols[low].st_value < symbols[low].st_size ? &symbols[low] : NULL;
 }
 
+static const char *native_name(uint64_t address)
+{
+	static struct { uint64_t address; const char *name; } known[1 << 14];
+	size_t at = address % (1 << 14);
+	Dl_info info;
+
+	if (known[at].address != address) {
+		known[at].address = address;
+		known[at].name = dladdr((void *)address, &info) ? info.dli_sname : NULL;
+	}
+	return known[at].name ?: "[unknown]";
+}
+
 static int print_frame(char *out, size_t room, uint64_t address)
 {
 	uint64_t value = address - (uintptr_t)table->header, line;
@@ -127,6 +157,8 @@ static int print_frame(char *out, size_t room, uint64_t address)
 	const char *name;
 	char *file;
 
+	if (!symbol && with_native)
+		return snprintf(out, room, "\t%s\x1f\x1f%d", native_name(address), 0);
 	if (!symbol)
 		return snprintf(out, room, "\t%#lx\x1f\x1f%d", address, 0);
 	name = (char *)table->header + table->strtab + symbol->st_name;
@@ -210,6 +242,76 @@ static void walk(struct unwind_upcall_context *ctx)
 		flags = ctx->flags & UNWIND_UPCALL_FRAME_STEP_EXACT ? UNWIND_UPCALL_FRAME_EXACT_PC : 0;
 }
 
+static _Unwind_Reason_Code note_native(struct _Unwind_Context *frame, void *unused)
+{
+	uint64_t *regs = native[nr_native];
+	int interrupted;
+
+	regs[UNWIND_UPCALL_X86_IP] = _Unwind_GetIPInfo(frame, &interrupted);
+	if (!nr_native && !interrupted)
+		return _URC_NO_REASON;
+	regs[UNWIND_UPCALL_X86_SP] = _Unwind_GetCFA(frame);
+	for (int i = 0; i < NR_REGS; i++) {
+		if (CALLEE_SAVED >> i & 1)
+			regs[i] = _Unwind_GetGR(frame, i);
+	}
+	return ++nr_native < MAX_NATIVE ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+/* Offers a native frame as the vDSO does. Returns whether the callback has stepped it. */
+static bool visit(struct unwind_upcall_context *ctx, int index, bool exact)
+{
+	uint32_t flags = exact ? UNWIND_UPCALL_FRAME_EXACT_PC : 0;
+	uint64_t sp = native[index][UNWIND_UPCALL_X86_SP], shown;
+	bool has_code;
+
+	if (index) {
+		memcpy(ctx->regs, native[index], sizeof(native[index]));
+		ctx->valid = CALLEE_SAVED | 1 << UNWIND_UPCALL_X86_SP | 1 << UNWIND_UPCALL_X86_IP;
+	}
+	ctx->cfa = index + 1 < nr_native ? native[index + 1][UNWIND_UPCALL_X86_SP] : 0;
+	shown = ctx->regs[UNWIND_UPCALL_X86_IP] - !exact;
+	emit(ctx, shown);
+
+	ctx->regs[UNWIND_UPCALL_X86_IP] -= !exact;
+	has_code = in_code(ctx);
+	ctx->regs[UNWIND_UPCALL_X86_IP] += !exact;
+	if (has_code && call(ctx, UNWIND_UPCALL_EVENT_CODE, flags) == UNWIND_UPCALL_STEPPED)
+		return true;
+	while (!cut && ctx->anchor >= sp && ctx->anchor < ctx->cfa) {
+		ctx->anchor = 0;
+		if (call(ctx, UNWIND_UPCALL_EVENT_ANCHOR, flags) == UNWIND_UPCALL_STEPPED)
+			return true;
+	}
+	return false;
+}
+
+/* libgcc starts from the signal's context, which is how it goes on after a callback's step. */
+static void walk_native(struct unwind_upcall_context *ctx, greg_t *context)
+{
+	bool exact = true, stepped = true;
+	gregset_t saved;
+
+	memcpy(saved, context, sizeof(saved));
+	call(ctx, UNWIND_UPCALL_EVENT_BEGIN, UNWIND_UPCALL_FRAME_EXACT_PC);
+	while (stepped && !cut) {
+		for (int i = 0; i < NR_REGS; i++)
+			context[signal_regs[i]] = ctx->regs[i];
+		context[REG_RIP] -= !exact;
+		nr_native = 0;
+		_Unwind_Backtrace(note_native, NULL);
+
+		stepped = false;
+		for (int i = 0; !stepped && !cut && i < nr_native; i++) {
+			if (native[i][UNWIND_UPCALL_X86_IP])
+				stepped = visit(ctx, i, exact && !i);
+		}
+		exact = ctx->flags & UNWIND_UPCALL_FRAME_STEP_EXACT;
+	}
+	memcpy(context, saved, sizeof(saved));
+	cut |= !nr_native || native[nr_native - 1][UNWIND_UPCALL_X86_IP] || ctx->anchor;
+}
+
 static void arm(void)
 {
 	timer_settime(timer, 0, &(struct itimerspec) { .it_value.tv_nsec = PERIOD_NS }, NULL);
@@ -231,10 +333,6 @@ static void report(uint64_t pc)
 
 static void sample(int number, siginfo_t *info, void *context)
 {
-	static const int order[] = {
-		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-		REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
-	};
 	struct unwind_upcall_context ctx = {
 		.size	= sizeof(ctx),
 		.arg	= (uintptr_t)argument,
@@ -242,17 +340,20 @@ static void sample(int number, siginfo_t *info, void *context)
 		.emit	= (uintptr_t)emit,
 		.gap	= (uintptr_t)gap,
 	};
-	const greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
+	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
 	int saved = errno;
 
 	for (int i = 0; i <= UNWIND_UPCALL_X86_IP; i++) {
-		ctx.regs[i] = regs[order[i]];
+		ctx.regs[i] = regs[signal_regs[i]];
 		ctx.valid |= 1ULL << i;
 	}
 	frames_len = 0;
 	cut = false;
 	guessed = false;
-	walk(&ctx);
+	if (with_native)
+		walk_native(&ctx, regs);
+	else
+		walk(&ctx);
 	report(regs[REG_RIP]);
 	arm();
 	errno = saved;
@@ -261,11 +362,12 @@ static void sample(int number, siginfo_t *info, void *context)
 static void start(void)
 {
 	struct sigaction action = { .sa_sigaction = sample, .sa_flags = SA_SIGINFO | SA_RESTART };
-	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF };
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL };
 
+	with_native = getenv("SAMPLE_NATIVE");
 	event._sigev_un._tid = gettid();
 	output = open("samples", O_WRONLY | O_CREAT | O_TRUNC, 0644);
-	if (!callback || output < 0 || sigaction(SIGPROF, &action, NULL) ||
+	if (!callback || output < 0 || sigaction(SAMPLE_SIGNAL, &action, NULL) ||
 	    timer_create(CLOCK_MONOTONIC, &event, &timer))
 		abort();
 	arm();
