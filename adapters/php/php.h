@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The PHP adapter.
+ *
+ * PHP's frames form a list, and each call of execute_ex() runs a stretch of it
+ * that ends in a frame marked as the top. The loop keeps its current frame in r14
+ * and its instruction in r15, and saves its caller's on the C stack. So the
+ * registers of each native frame of the loop say which stretch is its own.
+ */
+#ifndef VUNWIND_PHP_H
+#define VUNWIND_PHP_H
+
+#include "../core/adapter.h"
+#include "../core/name.h"
+#include "layout.h"
+
+/**
+ * struct php_loop - what is known of execute_ex()
+ * @entry: its code up to where it has set r14
+ * @exit: its code from where it has restored r14
+ * @saved_frame: where it keeps its caller's r14, from the stack pointer
+ * @frame_size: from the stack pointer to its return address
+ */
+struct php_loop {
+	struct span entry;
+	struct span exit;
+	uint32_t saved_frame;
+	uint32_t frame_size;
+};
+
+/**
+ * struct php - one copy of PHP in the process
+ * @settings: its ranges are the loop, the loop's cold part, and @jit
+ * @globals: the address of executor_globals
+ * @fiber_class: that of zend_ce_fiber
+ * @loop: see there
+ * @code: the segment that holds the loop and its callers
+ * @jit: opcache's generated code, if there is any
+ */
+struct php {
+	struct settings settings;
+	uint64_t globals;
+	uint64_t fiber_class;
+	struct php_loop loop;
+	struct span code;
+	struct span jit;
+};
+
+/**
+ * struct php_walk - a walk's place, in the context's scratch
+ * @next: the first frame that is still to be emitted
+ * @fiber: the context of the stack that the walk is on
+ * @fiber_base: an address in that stack's outermost frame, or 0 if it is the thread's own
+ * @seen_frame: r14 as the walker had it in the last native frame of the loop
+ * @saved_frame: the r14 that this frame saved
+ * @started: a frame has been emitted
+ * @in_jit: generated code came before any frame
+ */
+struct __attribute__((may_alias)) php_walk {
+	uint64_t next;
+	uint64_t fiber;
+	uint64_t fiber_base;
+	uint64_t seen_frame;
+	uint64_t saved_frame;
+	bool started;
+	bool in_jit;
+};
+
+/* What matters of a zend_execute_data. @function is 0 in a generator's placeholder. */
+struct php_frame {
+	uint64_t op;
+	uint64_t function;
+	uint64_t previous;
+	uint32_t info;
+};
+
+/* What matters of a zend_function. An internal one has no file, lines or instructions. */
+struct php_function {
+	uint64_t name;
+	uint64_t class;
+	uint64_t file;
+	struct span ops;
+	uint32_t first_line;
+	uint32_t last_line;
+	bool is_trampoline;
+};
+
+extern struct adapter php_adapter;
+
+static inline const struct php *php_of(const struct unwind_upcall_context *ctx)
+{
+	return (const struct php *)ctx->arg;
+}
+
+static inline struct php_walk *walk_of(struct unwind_upcall_context *ctx)
+{
+	return (struct php_walk *)ctx->scratch;
+}
+
+/* code.c. Fills in all that is known of code. Returns false if the loop is of another kind. */
+bool php_find_code(struct php *php, const struct object *object);
+
+/* walk.c */
+int php_callback(struct unwind_upcall_context *ctx);
+
+/* step.c */
+
+/* Notes that the walk is on the stack of this zend_fiber_context. */
+void php_enter_fiber(struct unwind_upcall_context *ctx, uint64_t context);
+/* These two return the callback's result. */
+int php_leave_fiber(struct unwind_upcall_context *ctx);
+int php_leave_jit(struct unwind_upcall_context *ctx);
+
+/* name.c */
+bool php_read_function(struct unwind_upcall_context *ctx, struct php_function *function,
+		       uint64_t addr);
+/* Emits "php::class::name:file", or a marker. Returns false if the stack is full. */
+bool php_emit(struct unwind_upcall_context *ctx, const struct php_function *function,
+	      uint32_t line);
+
+#endif /* VUNWIND_PHP_H */

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the suites for PHP, Perl and Ruby share.
+
+Each has a load, which takes the same words. With "known" it prints the
+runtime's own backtraces of its work: lists of [name, file, line], innermost
+first. "run SECONDS" does that work, and "serve" never stops. With "sleep" it
+prints one backtrace and sleeps there.
+"""
+
+import collections
+import functools
+import json
+import re
+from pathlib import Path
+from typing import Callable
+
+from runtimetest import Sample, Word, during, run, score, signalled
+
+# A frame's symbol and line.
+Stack = tuple[tuple[str, int | None], ...]
+
+
+def owners(source: list[str]) -> dict[int, int]:
+    """The first line of the named function that holds each line."""
+    found, first, end = {}, 0, ""
+    for number, text in enumerate(source, 1):
+        if head := re.match(r"(\s*)(function|sub|def) \w", text):
+            first, end = number, head[1] + "(}|end)$"
+        found[number] = first
+        if first and re.match(end, text):
+            first = 0
+    return found
+
+
+class Oracle:
+    """Judges the samples of a load that command runs.
+
+    loop is the native function that managed frames follow. enters(callee,
+    caller) says whether a new loop runs the callee, or None if it may.
+    """
+
+    def __init__(self, prefix: str, command: list[Word], loop: str,
+                 enters: Callable[[str, str], bool | None]) -> None:
+        self.prefix, self.command = f"{prefix}::", command
+        self.loop, self.enters = loop, enters
+        self.load = str(command[-1])
+        self.source = Path(self.load).read_text().splitlines()
+        self.owners = owners(self.source)
+
+    def parse(self, backtrace: list[list]) -> Stack:
+        return tuple((self.prefix + name + (f":{file}" if file else ""), line)
+                     for name, file, line in backtrace)
+
+    def stack(self, sample: Sample) -> Stack:
+        return tuple((frame.sym, frame.line) for frame in sample.user
+                     if frame.sym.startswith(self.prefix))
+
+    @functools.cached_property
+    def known(self) -> dict[tuple[str, Stack], set[int | None]]:
+        """The lines at which a function was seen, under these callers."""
+        lines = collections.defaultdict(set)
+        for backtrace in json.loads(run(*self.command, "known")):
+            stack = self.parse(backtrace)
+            for at, (name, line) in enumerate(stack):
+                lines[name, stack[at + 1:]].add(line)
+        return dict(lines)
+
+    def is_named_at(self, builtin: str, caller: str, line: int | None) -> bool:
+        return caller.endswith(self.load) and bool(line) and any(
+            word in self.source[(line or 0) - 1]
+            for word in re.findall(r"\w+", builtin[len(self.prefix):]))
+
+    @functools.lru_cache(maxsize=None)
+    def unseen(self, stack: Stack, lineless: bool) -> str | None:
+        """Callers' lines must be exact. The innermost frame may be anywhere
+        in its function, or be a builtin that its caller's line names.
+        """
+        if not stack:
+            return "no managed frame"
+        (name, line), callers = stack[0], stack[1:]
+        seen = self.known.get((name, callers))
+        if not seen and callers and self.is_named_at(name, *callers[0]):
+            return self.unseen(callers, False)
+        if not seen:
+            return "not a stack that the runtime saw"
+        if line in seen or lineless and not line:
+            return None
+        if name.endswith(self.load) and line in self.owners and any(
+                self.owners.get(other or 0) == self.owners[line]
+                for other in seen):
+            return None
+        return "not a line of the innermost function"
+
+    def misplaced(self, sample: Sample) -> str | None:
+        names = sample.names()
+        places = [at for at, name in enumerate(names)
+                  if name.startswith(self.prefix)]
+        for at in places:
+            if not names[at - 1].startswith(
+                    (self.prefix, self.loop, "[unknown]")):
+                return "not after the loop"
+        for callee, caller in zip(places, places[1:]):
+            enters = self.enters(names[callee], names[caller])
+            if enters is not None and enters != (caller > callee + 1):
+                return "after the wrong loop"
+        return None
+
+    def judge(self, samples: list[Sample], least: int, scenarios: list[str],
+              percent: float = 99, lineless: bool = False) -> list[Sample]:
+        """Scores the samples of the load's work, and returns the whole ones.
+
+        percent of them must be right and whole, and have each scenario.
+        """
+        samples = during(samples, f"_* {self.prefix}%work:% _*")
+        score(samples, lambda sample: self.unseen(self.stack(sample), lineless)
+              or self.misplaced(sample), percent, least)
+        whole = [sample for sample in samples
+                 if sample.status in ("whole", "derived")]
+        assert 100 * len(whole) >= percent * len(samples), "too few are whole"
+        names = {name for sample in whole for name in sample.names()}
+        for scenario in scenarios:
+            assert any(scenario in name for name in names), f"no {scenario}"
+        return whole
+
+    def check_hot_lines(self, samples: list[Sample]) -> None:
+        """The lines that are marked as hot cost the same."""
+        hot = [number for number, text in enumerate(self.source, 1)
+               if text.endswith(" hot")]
+        counts = collections.Counter(self.stack(sample)[0][1]
+                                     for sample in samples)
+        found = [counts[line] for line in hot]
+        assert 0 < max(found) <= 4 * min(found), f"{hot} have {found}"
+
+    def signalled(self, seconds: float, *env: str) -> list[Sample]:
+        """Samples of the load on the host, with their native frames."""
+        return signalled("SAMPLE_NATIVE=1", *env, *self.command, "run",
+                         seconds)
