@@ -21,6 +21,20 @@
 #define MAX_NAMES		(1U << 24)
 #define MAX_RUNTIME_LEN		32
 
+/**
+ * struct request - a file that is to be made
+ * @runtime: goes into its name
+ * @pid: likewise
+ * @flags: VUNWIND_NAMES_*
+ * @lent: it is for another process
+ */
+struct request {
+	const char *runtime;
+	pid_t pid;
+	uint32_t flags;
+	bool lent;
+};
+
 static bool runtime_valid(const char *runtime)
 {
 	size_t len = strspn(runtime, "abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
@@ -41,7 +55,7 @@ static uint32_t default_max_names(void)
 	return *text || count > MAX_NAMES ? 0 : count;
 }
 
-static int fill_file(struct vunwind_names *names, int fd, uint32_t flags)
+static int fill_file(struct vunwind_names *names, int fd, const struct request *request)
 {
 	struct names_header header = {};
 	struct rlimit limit;
@@ -54,11 +68,14 @@ static int fill_file(struct vunwind_names *names, int fd, uint32_t flags)
 	err = vunwind_names_format(names, &header);
 	if (err)
 		return err;
-	vunwind_names_hold(names, &header);
+	if (request->lent)
+		vunwind_names_hold_file(fd, &header);
+	else
+		vunwind_names_hold(names, &header);
 	written = write(fd, &header, sizeof(header));
 	if (written != sizeof(header))
 		return written < 0 ? -errno : -ENOSPC;
-	if (flags & VUNWIND_NAMES_RESERVE)
+	if (request->flags & VUNWIND_NAMES_RESERVE)
 		return -posix_fallocate(fd, 0, (off_t)names->size);
 	return ftruncate(fd, (off_t)names->size) ? -errno : 0;
 }
@@ -85,14 +102,21 @@ static int map_file(struct vunwind_names *names, int fd)
 	return 0;
 }
 
-static int create_in(struct vunwind_names *names, const char *folder, const char *runtime,
-		     uint32_t flags)
+static void unmap_file(struct vunwind_names *names)
+{
+	munmap(names->text, names->symtab - NAMES_TEXT);
+	munmap(names->header, names->size);
+}
+
+/* Returns the descriptor of the file, which is mapped, or a negative errno. */
+static int create_in(struct vunwind_names *names, const char *folder,
+		     const struct request *request)
 {
 	int len, fd, err;
 
 	len = snprintf(names->path, sizeof(names->path),
 		       "%s/" NAMES_PREFIX "%s-%d-XXXXXX" NAMES_SUFFIX,
-		       folder, runtime, (int)getpid());
+		       folder, request->runtime, (int)request->pid);
 	if (len < 0 || len >= (int)sizeof(names->path))
 		return -ENAMETOOLONG;
 	vunwind_names_sweep(folder);
@@ -100,13 +124,13 @@ static int create_in(struct vunwind_names *names, const char *folder, const char
 	if (fd < 0)
 		return -errno;
 
-	err = fill_file(names, fd, flags);
+	err = fill_file(names, fd, request);
 	if (!err)
 		err = map_file(names, fd);
-	if (err) {
-		unlink(names->path);
-		vunwind_names_release(names);
-	}
+	if (!err)
+		return fd;
+	unlink(names->path);
+	vunwind_names_release(names);
 	close(fd);
 	return err;
 }
@@ -115,25 +139,45 @@ static int create_in(struct vunwind_names *names, const char *folder, const char
  * $TMPDIR is not among the defaults: it is often a folder that a build or a
  * test removes when it is done, and perf is not done by then.
  */
-static int create(struct vunwind_names *names, const char *runtime, uint32_t flags)
+static int create(struct vunwind_names *names, const struct request *request)
 {
 	const char *folder = secure_getenv("VUNWIND_DIR");
-	int err;
+	int err, fd;
 
 	if (folder && *folder)
-		return create_in(names, folder, runtime, flags);
+		return create_in(names, folder, request);
 
-	err = create_in(names, "/tmp", runtime, flags);
-	if (err && create_in(names, "/var/tmp", runtime, flags) &&
-	    create_in(names, "/dev/shm", runtime, flags))
-		return err;
-	return 0;
+	err = create_in(names, "/tmp", request);
+	fd = err < 0 ? create_in(names, "/var/tmp", request) : err;
+	if (fd < 0)
+		fd = create_in(names, "/dev/shm", request);
+	return fd < 0 ? err : fd;
+}
+
+int vunwind_names_create(struct vunwind_names *names, const char *runtime, pid_t pid)
+{
+	struct request request = { .runtime = runtime, .pid = pid, .lent = true };
+	uint32_t max_names = default_max_names();
+	int fd;
+
+	if (!runtime_valid(runtime) || !max_names)
+		return -EINVAL;
+	vunwind_names_lay_out(names, max_names);
+	fd = create(names, &request);
+	if (fd < 0)
+		return fd;
+	/* Mapping it has shown that its mount allows that. */
+	unmap_file(names);
+	names->header = NULL;
+	names->text = NULL;
+	return fd;
 }
 
 static int open_table(struct vunwind_names *names, const char *runtime, uint32_t flags)
 {
+	struct request request = { .runtime = runtime, .pid = getpid(), .flags = flags };
 	void *index;
-	int err;
+	int fd;
 
 	index = mmap(NULL, vunwind_names_index_size(names), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -141,12 +185,14 @@ static int open_table(struct vunwind_names *names, const char *runtime, uint32_t
 		return -errno;
 	vunwind_names_set_index(names, index);
 
-	err = create(names, runtime, flags);
-	if (err)
+	fd = create(names, &request);
+	if (fd < 0) {
 		munmap(index, vunwind_names_index_size(names));
-	else
-		vunwind_names_enlist(names);
-	return err;
+		return fd;
+	}
+	close(fd);
+	vunwind_names_enlist(names);
+	return 0;
 }
 
 int vunwind_names_open(struct vunwind_names **result, const char *runtime,
@@ -184,8 +230,7 @@ void vunwind_names_close(struct vunwind_names *names)
 
 	if (!names || !vunwind_names_retire(names))
 		return;
-	munmap(names->text, names->symtab - NAMES_TEXT);
-	munmap(names->header, names->size);
+	unmap_file(names);
 	munmap(names->memo, vunwind_names_index_size(names));
 	free(names);
 	errno = saved;

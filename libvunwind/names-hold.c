@@ -10,6 +10,9 @@
  * The byte is in /dev/zero, not in the table's own file, because a mapping does
  * not keep a file of overlayfs open, and that is what /tmp is in a container.
  * Another container or machine has another /dev/zero, so the header says which.
+ *
+ * For an attachment the kernel itself keeps the table's file open, wherever that
+ * is. So there the byte is in that file.
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -92,7 +95,19 @@ void vunwind_names_release(struct vunwind_names *names)
 	names->hold = NULL;
 }
 
-bool vunwind_names_released(const struct names_header *header)
+void vunwind_names_hold_file(int fd, struct names_header *header)
 {
+	struct flock lock = lock_of(header, F_RDLCK);
+
+	header->hold.in_file = !fcntl(fd, F_OFD_SETLK, &lock);
+}
+
+bool vunwind_names_released(int fd, const struct names_header *header)
+{
+	/* All of it, since the process can rewrite the build id. */
+	struct flock lock = { .l_type = F_WRLCK };
+
+	if (header->hold.in_file)
+		return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK;
 	return ask(header) == F_UNLCK;
 }

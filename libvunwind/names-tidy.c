@@ -116,7 +116,7 @@ void vunwind_names_tidy(int folder, const char *name)
 	if (fd < 0)
 		return;
 	/* The sizes in the header are final only after the release. */
-	if (read_header(fd, &header, &st) && vunwind_names_released(&header) &&
+	if (read_header(fd, &header, &st) && vunwind_names_released(fd, &header) &&
 	    read_header(fd, &header, &st)) {
 		if (header.sections[SEC_SYMTAB].sh_size <= sizeof(Elf64_Sym))
 			unlinkat(folder, name, 0);

@@ -48,7 +48,7 @@ enum names_section {
  * @dev: the device of the locked file
  * @ino: its inode
  * @boot_id: the running kernel's, as text
- * @reserved: zero
+ * @in_file: 1 if the lock is on the table's own file, and then the rest is zero
  *
  * All zero if there is nowhere to ask. It is in no section: readers ignore it.
  */
@@ -56,7 +56,7 @@ struct names_hold {
 	uint64_t dev;
 	uint64_t ino;
 	char boot_id[36];
-	uint32_t reserved;
+	uint32_t in_file;
 };
 
 struct names_header {
@@ -155,13 +155,24 @@ size_t vunwind_names_index_size(const struct vunwind_names *names);
 /* Points into @index, which is zeroed memory of that size, without touching it. */
 void vunwind_names_set_index(struct vunwind_names *names, void *index);
 
+/* names-file.c */
+
+/*
+ * Makes the file of a table for process @pid, and maps nothing. Sets the layout
+ * and path in @names, which is zeroed. Returns a negative errno, or a descriptor
+ * whose open file holds the table.
+ */
+int vunwind_names_create(struct vunwind_names *names, const char *runtime, pid_t pid);
+
 /* names-hold.c */
 
 /* Holds the table if it can, for this process and its forks, and says so in @header. */
 void vunwind_names_hold(struct vunwind_names *names, struct names_header *header);
 void vunwind_names_release(struct vunwind_names *names);
-/* Whether it is certain that no process can add to this table any more. */
-bool vunwind_names_released(const struct names_header *header);
+/* The same for as long as the open file @fd lasts, which is the table's own. */
+void vunwind_names_hold_file(int fd, struct names_header *header);
+/* Whether it is certain that no process can add to the table in @fd any more. */
+bool vunwind_names_released(int fd, const struct names_header *header);
 
 /* names-tidy.c */
 

@@ -56,15 +56,15 @@ bool object_file_symbol(const struct object *object, const char *name, int type,
 			Elf64_Sym *symbol)
 {
 	int fd = open(*object->path ? object->path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
-	struct symtab symtab;
+	struct file_symbols symtab;
 	bool found;
 
 	if (fd < 0)
 		return false;
-	symtab_read(&symtab, fd);
+	file_symbols_read(&symtab, fd);
 	close(fd);
-	found = symtab_find(&symtab, name, type, symbol);
-	symtab_free(&symtab);
+	found = file_symbols_find(&symtab, name, type, symbol);
+	file_symbols_free(&symtab);
 	return found;
 }
 

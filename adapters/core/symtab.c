@@ -39,23 +39,23 @@ static bool find_sections(int fd, Elf64_Shdr *symbols, Elf64_Shdr *strings)
 	return false;
 }
 
-static size_t symbols_size(const struct symtab *symtab)
+static size_t symbols_size(const struct file_symbols *symtab)
 {
 	return symtab->nr_symbols * sizeof(*symtab->symbols);
 }
 
-static char *strings_of(const struct symtab *symtab)
+static char *strings_of(const struct file_symbols *symtab)
 {
 	return (char *)(symtab->symbols + symtab->nr_symbols);
 }
 
 /* Not malloc(), which would change its thresholds for the program on meeting such a size. */
-void symtab_read(struct symtab *symtab, int fd)
+void file_symbols_read(struct file_symbols *symtab, int fd)
 {
 	Elf64_Shdr symbols, strings;
-	struct symtab new;
+	struct file_symbols new;
 
-	*symtab = (struct symtab) {};
+	*symtab = (struct file_symbols) {};
 	if (fd < 0 || !find_sections(fd, &symbols, &strings))
 		return;
 	new.nr_symbols = symbols.sh_size / sizeof(*new.symbols);
@@ -68,17 +68,18 @@ void symtab_read(struct symtab *symtab, int fd)
 	    read_part(fd, strings_of(&new), strings.sh_offset, new.strings_size))
 		*symtab = new;
 	else
-		symtab_free(&new);
+		file_symbols_free(&new);
 }
 
-void symtab_free(struct symtab *symtab)
+void file_symbols_free(struct file_symbols *symtab)
 {
 	if (symtab->symbols)
 		munmap(symtab->symbols, symbols_size(symtab) + symtab->strings_size);
-	*symtab = (struct symtab) {};
+	*symtab = (struct file_symbols) {};
 }
 
-bool symtab_find(const struct symtab *symtab, const char *name, int type, Elf64_Sym *symbol)
+bool file_symbols_find(const struct file_symbols *symtab, const char *name, int type,
+		       Elf64_Sym *symbol)
 {
 	size_t size = strlen(name) + 1;
 

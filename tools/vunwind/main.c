@@ -19,10 +19,12 @@ static const char usage[] =
 	"\n"
 	"  record  profile a command or running processes, and draw the result\n"
 	"  stacks  print where each thread of a process is, without stopping it\n"
+	"  attach  give the Python, Java and other frames of running processes their names\n"
+	"  detach  undo that\n"
 	"  export  turn a recording into a picture, or a file for another tool\n"
 	"  diff    compare two recordings\n"
 	"  flame   draw a recording as a flame graph\n"
-	"  run     start a command so that its Python, Java and JavaScript frames have names\n"
+	"  run     start a command so that such frames have names from its first instant\n"
 	"  check   say whether this kernel makes upcalls, and what tables a program has\n"
 	"\n"
 	"Each takes --help.\n";

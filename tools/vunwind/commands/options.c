@@ -20,7 +20,7 @@
 /* An option with a letter has that for its key. */
 enum {
 	CGROUP = 256, WALL, OFF_CPU, CPU, DEPTH, BUFFER, VM, RAW, FORMAT, FOLDED, BY, MANAGED,
-	REVERSED, LINES, NO_INLINE, NORMALIZE, TITLE, MIN_WIDTH,
+	REVERSED, LINES, NO_INLINE, NORMALIZE, TITLE, MIN_WIDTH, NO_ATTACH,
 };
 
 static const struct known_option {
@@ -36,6 +36,7 @@ static const struct known_option {
 	{ 'p', RECORD, "pid", "PID,...", "record running processes" },
 	{ 'a', RECORD, "all", NULL, "record the whole machine" },
 	{ CGROUP, RECORD, "cgroup", "PATH", "record a cgroup" },
+	{ NO_ATTACH, RECORD, "no-attach", NULL, "give running runtimes no adapter" },
 	{ 'd', RECORD, "duration", "SECONDS", "stop recording after this long" },
 	{ VM, RECORD, "vm", NULL, "run COMMAND in QEMU, on a kernel with upcalls" },
 	{ WALL, VIEWERS, "wall", NULL, "CPU time and waiting together" },
@@ -132,6 +133,9 @@ static void take_recording_option(struct options *options, int key)
 		break;
 	case CGROUP:
 		options->cgroup = optarg;
+		break;
+	case NO_ATTACH:
+		options->no_attach = true;
 		break;
 	case 'd':
 		options->duration = real_number("duration", 0.001, MAX_SECONDS) * NSEC_PER_SEC;

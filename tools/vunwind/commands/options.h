@@ -28,7 +28,7 @@ struct options {
 	bool no_inline, normalize;
 
 	const char *pids, *cgroup, *buffer;
-	bool all, vm;
+	bool all, vm, no_attach;
 	u64 duration;
 	u32 frequency, depth;
 	/* Only record, into this folder. It is how --vm uses the guest. */

@@ -13,9 +13,11 @@
 
 #include <vunwind.h>
 
+#include "attach/lease.h"
 #include "commands/exports.h"
 #include "record/folder.h"
 #include "record/perf.h"
+#include "record/runtimes.h"
 #include "record/summary.h"
 #include "symbols/object.h"
 #include "vunwind.h"
@@ -114,6 +116,7 @@ static void watch(struct run *run, struct child *perf)
 			break;
 		if (progress)
 			show_progress(run, elapsed);
+		runtimes_follow(options, start + elapsed);
 		if (wait_for_signal(&run->command, MIN(limit - elapsed, PROGRESS_INTERVAL)) &&
 		    !options->nr_arguments)
 			break;
@@ -131,6 +134,7 @@ static void record_here(struct run *run)
 
 	if (options->nr_arguments)
 		command_prepare(&run->command, options->arguments, true);
+	runtimes_follow(options, now());
 	perf_start(&perf, options, run->command.pid, run->folder);
 	start = now();
 	fprintf(stderr, "Recording %s%s\n", target_name(options),
@@ -147,6 +151,7 @@ static void record_here(struct run *run)
 
 	if (!perf_stop(&perf, run->folder))
 		warnx("perf ended with status %d; going on with what it wrote", perf.status);
+	leases_end();
 	run->complete = started;
 }
 
@@ -179,6 +184,7 @@ static int serve_host(struct run *run)
 	if (!run->complete)
 		unlink(run->data);
 	folder_save_maps(run->folder, start);
+	leases_remove_files();
 	return child_wait(&run->command);
 }
 
@@ -255,5 +261,7 @@ int main(int argc, char **argv)
 			release_signals();
 		export_run(&run);
 	}
+	/* perf has copied them into its cache. */
+	leases_remove_files();
 	return child_wait(&run.command);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "attach/lease.h"
 #include "base/output.h"
 #include "formats/threads.h"
 #include "live/proc.h"
@@ -14,14 +15,16 @@ static const char usage[] =
 	"Prints where each thread is, innermost frame first, and stops or wakes none.\n"
 	"Threads with the same stack are grouped.\n"
 	"\n"
-	"      --folded    a line for each stack, outermost frame first, and a count\n"
-	"      --json      every thread, for scripts\n"
-	"      --no-lines  leave out lines and inlined functions, which is faster\n"
-	"  -h, --help      show this\n";
+	"      --folded     a line for each stack, outermost frame first, and a count\n"
+	"      --json       every thread, for scripts\n"
+	"      --no-lines   leave out lines and inlined functions, which is faster\n"
+	"      --no-attach  give a managed runtime no adapter\n"
+	"  -h, --help       show this\n";
 
 struct request {
 	threads_writer *write;
 	unsigned int want;
+	bool no_attach;
 	/* Of u32. */
 	GArray *pids;
 };
@@ -37,7 +40,8 @@ static struct request parse_request(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "folded", no_argument, NULL, 'f' }, { "json", no_argument, NULL, 'j' },
-		{ "no-lines", no_argument, NULL, 'n' }, { "help", no_argument, NULL, 'h' }, {}
+		{ "no-lines", no_argument, NULL, 'n' }, { "help", no_argument, NULL, 'h' },
+		{ "no-attach", no_argument, NULL, 'A' }, {}
 	};
 	struct request request = { write_threads_text, WANT_INLINED | WANT_LINES };
 	int option;
@@ -48,6 +52,8 @@ static struct request parse_request(int argc, char **argv)
 				      option == 'f' ? write_threads_folded : write_threads_json);
 		else if (option == 'n')
 			request.want = 0;
+		else if (option == 'A')
+			request.no_attach = true;
 		else if (option == 'h')
 			exit(fputs(usage, stdout) < 0);
 		else
@@ -82,9 +88,15 @@ int main(int argc, char **argv)
 		u32 pid = g_array_index(request.pids, u32, i);
 		struct snapshot snapshot;
 
-		if (snapshot_allowed(pid) && snapshot_take(&snapshot, pid, &namer))
+		if (!snapshot_allowed(pid))
+			continue;
+		if (!request.no_attach)
+			lease_process(pid);
+		if (snapshot_take(&snapshot, pid, &namer))
 			g_array_append_val(snapshots, snapshot);
+		leases_end();
 	}
+	leases_remove_files();
 	objects_report_missing();
 	request.write(output->file, profile, snapshots);
 	output_commit(output);

@@ -8,6 +8,7 @@
 #include "base/intern.h"
 #include "live/maps.h"
 #include "live/proc.h"
+#include "symbols/space.h"
 
 struct device {
 	dev_t number;
@@ -81,15 +82,30 @@ static int open_inode(const char *path, u64 inode)
 }
 
 /* Only root may use map_files, which also has the files that were deleted. */
-static int open_mapped(u32 tid, const struct map_line *line)
+static char *path_by_link(u32 tid, const struct map_line *line)
 {
-	g_autofree char *link = g_strdup_printf("/proc/%u/map_files/%llx-%llx", tid, line->start,
-						line->end);
-	g_autofree char *inside = g_strdup_printf("/proc/%u/root%s", tid, line->path);
+	return g_strdup_printf("/proc/%u/map_files/%llx-%llx", tid, line->start, line->end);
+}
+
+static char *path_by_name(u32 tid, const struct map_line *line)
+{
+	return g_strdup_printf("/proc/%u/root%s", tid, line->path);
+}
+
+bool maps_stuck(u32 tid, const struct map_line *line)
+{
+	g_autofree char *path = geteuid() ? path_by_name(tid, line) : path_by_link(tid, line);
+
+	return is_stuck(line->device, path, line->path);
+}
+
+int maps_open_own(u32 tid, const struct map_line *line)
+{
+	g_autofree char *link = path_by_link(tid, line), *inside = path_by_name(tid, line);
 	g_autofree char *program = g_strdup_printf("/proc/%u/exe", tid);
 	int fd;
 
-	if (is_stuck(line->device, geteuid() ? inside : link, line->path))
+	if (maps_stuck(tid, line))
 		return -1;
 	fd = open_regular(link);
 	if (fd < 0)
@@ -105,7 +121,7 @@ int maps_open(u32 tid, const struct map_line *line)
 	struct inode *inode = intern_at(&inodes, id);
 
 	if (!inode->tried || inode->fd < 0)
-		inode->fd = open_mapped(tid, line);
+		inode->fd = maps_open_own(tid, line);
 	inode->tried = true;
 	return inode->fd;
 }

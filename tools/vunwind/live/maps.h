@@ -5,7 +5,9 @@
 
 #include <sys/types.h>
 
-#include "symbols/space.h"
+#include "base/base.h"
+
+struct space;
 
 struct map_line {
 	u64 start, end, offset;
@@ -21,6 +23,12 @@ GArray *maps_read(u32 tid);
 
 /* A descriptor of the very file that is mapped, or -1. It stays open, and is shared. */
 int maps_open(u32 tid, const struct map_line *line);
+
+/* The same, but the descriptor is the caller's. */
+int maps_open_own(u32 tid, const struct map_line *line);
+
+/* Whether the file's server does not answer, so that its pages may never come. */
+bool maps_stuck(u32 tid, const struct map_line *line);
 
 /* The code among them. Where @earlier has other code, the object is NULL. */
 struct space *maps_space(u32 tid, const struct space *earlier);

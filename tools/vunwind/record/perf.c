@@ -76,6 +76,11 @@ static void add_events(GPtrArray *words, const struct options *options)
 	}
 }
 
+const char *cgroup_from_root(const char *path)
+{
+	return g_str_has_prefix(path, CGROUP_ROOT) ? path + strlen(CGROUP_ROOT) - 1 : path;
+}
+
 static void add_target(GPtrArray *words, const struct options *options, pid_t command)
 {
 	const char *cgroup = options->cgroup;
@@ -87,10 +92,8 @@ static void add_target(GPtrArray *words, const struct options *options, pid_t co
 	else
 		add(words, "--pid=%d", command);
 
-	if (cgroup && g_str_has_prefix(cgroup, CGROUP_ROOT))
-		cgroup += strlen(CGROUP_ROOT) - 1;
 	if (cgroup)
-		add(words, "--cgroup=%s", cgroup);
+		add(words, "--cgroup=%s", cgroup_from_root(cgroup));
 }
 
 static void add_buffer(GPtrArray *words, const struct options *options)

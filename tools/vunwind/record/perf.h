@@ -8,6 +8,9 @@
 
 #define PERF_DATA	"perf.data"
 
+/* A cgroup's path as the user gave it, without the place where cgroups are mounted. */
+const char *cgroup_from_root(const char *path);
+
 /* Returns once samples are being taken. @command is recorded if no option says what is. */
 void perf_start(struct child *perf, const struct options *options, pid_t command,
 		const char *folder);
