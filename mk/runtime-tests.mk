@@ -43,6 +43,30 @@ $(RUNTIME_TESTS)/python_host-linked: tests/runtimes/python_host.c
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) -DLINKED -fno-pic -no-pie -o $@ $< -lpython3.11
 
+# Debian's CPython as a static program, and with musl. Neither loads expat or zlib.
+HOST_SUITES += tests/runtimes/attaching
+TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,python-static python-musl python-shared \
+	Deadlock.class misfit)
+PYTHON_PARTS := $(addprefix /usr/lib/python3.11/config-3.11-x86_64-linux-gnu/, \
+	python.o libpython3.11.a) -lm -Wl,-S,--unresolved-symbols=ignore-all
+
+$(RUNTIME_TESTS)/python-static:
+	@mkdir -p $(@D)
+	gcc -fno-lto -static -o $@ $(PYTHON_PARTS) 2>$@.log
+
+$(RUNTIME_TESTS)/python-musl: tests/runtimes/glibc-names.c
+	@mkdir -p $(@D)
+	musl-gcc -O2 -Wall -Werror -fno-builtin -fno-lto -no-pie -o $@ $< $(PYTHON_PARTS) \
+		-Wl,--export-dynamic-symbol='Py*',--export-dynamic-symbol='_Py*'
+
+$(RUNTIME_TESTS)/python-shared:
+	@mkdir -p $(@D)
+	gcc -fno-lto -o $@ $(firstword $(PYTHON_PARTS)) -lpython3.11
+
+$(RUNTIME_TESTS)/misfit: tests/runtimes/misfit.c
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -rdynamic -Wl,-z,now,--hash-style=sysv -o $@ $<
+
 $(RUNTIME_TESTS)/libneeds-python.so:
 	@mkdir -p $(@D)
 	gcc -shared -o $@ -Wl,--no-as-needed -lpython3.11

@@ -91,15 +91,18 @@ build/bench/host: bench/host.c build/host/plain/tests/process.o $(WALKER_plain) 
 # vunwind check, and a build of it for the tests.
 CHECK := build/libexec/vunwind/vunwind-check
 CHECK_SOURCES := $(wildcard tools/vunwind/check/*)
+CHECK_PARTS := build/obj/profile/parts.a build/lib/libvunwind.a
 CHECK_USES := $(foreach part,map elf object eh-search eh-index eh-frame eh-pointer cfi sframe, \
 	%/$(part).o)
 
-$(CHECK): $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_plain)) $(HEADERS)
+$(CHECK): $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_plain)) $(CHECK_PARTS) $(HEADERS)
 	@mkdir -p $(@D)
-	gcc $(WALKER_CFLAGS) $(UAPI_CFLAGS) -o $@ $(filter %.c %.o,$^) -lelf
+	gcc $(WALKER_CFLAGS) $(UAPI_CFLAGS) -o $@ $(filter %.c %.o %.a,$^) $(PROFILE_LIBS)
 
-build/host/vunwind-check: $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_asan)) $(HEADERS)
-	$(WALKER_CC_asan) $(WALKER_CFLAGS) $(UAPI_CFLAGS) -o $@ $(filter %.c %.o,$^) -lelf
+build/host/vunwind-check: $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_asan)) \
+		$(CHECK_PARTS) $(HEADERS)
+	$(WALKER_CC_asan) $(WALKER_CFLAGS) $(UAPI_CFLAGS) -o $@ $(filter %.c %.o %.a,$^) \
+		$(PROFILE_LIBS)
 
 .PHONY: steps fuzz
 steps: build/host/stepper.so ## Check the walker at each of 7 million instructions

@@ -3,7 +3,10 @@
 
 import collections
 import functools
+import json
 import os
+import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -12,9 +15,10 @@ from lib.perftest import (FIELDS, PROBE, Sample, Suite, expect, parse_script,
 from lib.tap import ALL, TOP, Skip, note
 
 __all__ = ["ALL", "BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
-           "Sample", "Skip", "Suite", "Word", "conda", "counted_suite",
-           "during", "expect", "note", "parse_script", "run", "score",
-           "signalled"]
+           "Sample", "Skip", "Suite", "Word", "asleep", "attached",
+           "check_cycles", "conda", "counted_suite", "cycled", "during",
+           "expect", "note", "parse_script", "run", "score", "service",
+           "signalled", "sleeping_stacks", "words"]
 
 # A word of a command line.
 Word = str | Path | float
@@ -66,6 +70,81 @@ def signalled(*argv: Word) -> list[Sample]:
                 samples[-1].add(signalled_frame(frame))
     os.unlink("samples")
     return samples
+
+
+def service(script: str) -> str:
+    """A command for the guest that has the functions of service.sh."""
+    return f". {shlex.quote(str(HERE / 'service.sh'))}\n{script}"
+
+
+def words(*argv: Word) -> str:
+    return shlex.join(str(word) for word in argv)
+
+
+def attached(*argv: Word, seconds: float = 0.15,
+             record: str = "RECORD -c 99991 -e cpu-clock -m 2048") -> str:
+    """A command that starts a service plainly, waits for its line "ready",
+    attaches, records it and its children, and detaches. The maps must then be
+    clean. suite.recording() has the samples, and the result's out has all that
+    the service printed.
+    """
+    return service(f"""start {words(*argv)}
+        attach
+        {record} -p "$(family)" -- sleep {seconds}
+        detach
+        await_clean_maps""")
+
+
+def asleep(*argv: Word) -> str:
+    """A command that starts a service plainly, and runs vunwind stacks once it
+    has printed "ready" and all its threads sleep. See sleeping_stacks().
+    """
+    return service(f"""start {words(*argv)} >&2
+        await all_asleep
+        patiently vunwind stacks --json "$pid"
+        await_clean_maps""")
+
+
+def sleeping_stacks(suite: Suite, command: str) -> list[dict]:
+    """The threads of an asleep() command, as vunwind stacks --json has them.
+    What the service printed is in the result's err.
+    """
+    return json.loads(suite.succeeded(command).out)["processes"][0]["threads"]
+
+
+CYCLES = int(os.environ.get("CYCLES", 100))
+
+
+def cycled(start: str, load: str, seconds: float = 0.05) -> str:
+    """A command that attaches to a service, records it and detaches, CYCLES
+    times. start is shell code that leaves it warm, by service.sh's start, or
+    launch and await. load is shell code that is run all the while, and must
+    always print the same. suite.recording() has the last cycle's samples.
+    """
+    return service(f"""{start}
+        cycles {CYCLES} {seconds} {shlex.quote(load)} \\
+            REPLAY -F 997 -e cpu-clock""")
+
+
+def check_cycles(suite: Suite, command: str, heap_kib: int = 1024) -> None:
+    """Judges a cycled() command. heap_kib is what the service's own private
+    memory may grow by under its load, attached to or not.
+    """
+    out = suite.succeeded(command).out
+    before, after = (
+        {name: int(size) for name, size in re.findall(
+            r"(\w+): (\d+)", re.search(f"^memory {when}.*", out, re.M)[0])}
+        for when in ("before", "after"))
+    growth = {name: after[name] - before[name] for name in before}
+    named = len(re.findall("^named$", out, re.M))
+    loads = int(re.search(r"^loads (\d+)$", out, re.M)[1])
+    note(f"{CYCLES} cycles, {named} with managed frames, {loads} loads; "
+         f"growth in KiB: {growth}")
+    assert loads and 2 * named > CYCLES, "it was hardly under load"
+    # Page tables are what a forgotten mapping would keep.
+    for name, most in (("RssAnon", heap_kib), ("RssShmem", heap_kib),
+                       ("VmPTE", 32 + heap_kib // 256), ("SUnreclaim", 2048)):
+        assert growth[name] <= most, f"{name} grew by {growth[name]} KiB"
 
 
 def during(samples: list[Sample], pattern: str) -> list[Sample]:

@@ -141,7 +141,7 @@ static void try_servers(const struct examination *examination)
 	}
 }
 
-static bool has_preload(const GArray *maps)
+bool has_preload(const GArray *maps)
 {
 	for (u32 i = 0; i < maps->len; i++) {
 		if (strstr(g_array_index(maps, struct map_line, i).path, PRELOAD))
@@ -233,13 +233,4 @@ const char *finding_title(const struct finding *finding)
 const char *finding_frames(const struct finding *finding)
 {
 	return adapter_frames(finding->adapter);
-}
-
-bool adapter_exists(const char *name)
-{
-	for_each_adapter(each) {
-		if (!strcmp((*each)->name, name))
-			return true;
-	}
-	return false;
 }

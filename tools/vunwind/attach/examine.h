@@ -57,7 +57,7 @@ const char *finding_title(const struct finding *finding);
 /* What its frames are called, as "python". */
 const char *finding_frames(const struct finding *finding);
 
-/* Whether an adapter of this name can attach. */
-bool adapter_exists(const char *name);
+/* Whether a process with these maps was started by "vunwind run". */
+bool has_preload(const GArray *maps);
 
 #endif /* VUNWIND_EXAMINE_H */

@@ -14,6 +14,8 @@
 
 #define EXIT_USAGE	2
 #define DELETED		" (deleted)"
+/* No stack has a frame in one. */
+#define ADAPTER_IMAGE	"/memfd:vunwind-"
 
 static const char usage[] =
 	"usage: vunwind check [FILE... | -p PID]\n"
@@ -111,6 +113,8 @@ static bool check_maps(pid_t pid, FILE *maps, bool upcalls)
 		if (sscanf(name, "%4s %*s %*s %*s %n", perms, &at) != 1 || perms[2] != 'x')
 			continue;
 		name += at;
+		if (!strncmp(name, ADAPTER_IMAGE, strlen(ADAPTER_IMAGE)))
+			continue;
 		if (name[0] == '/' && perms[3] == 'p') {
 			if (is_new(&seen, name))
 				ok &= check_mapping(pid, start, end, name, &runtimes);

@@ -303,7 +303,7 @@ const char *check_object(int fd, const char *name, struct runtimes *runtimes)
 
 	if (!problem) {
 		if (runtimes)
-			runtimes_add(runtimes, s.image.elf, name);
+			runtimes_add(runtimes, s.image.elf);
 		survey_code(&s);
 		putchar('\n');
 		put_name(name, stdout);

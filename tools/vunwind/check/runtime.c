@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A runtime is known by a function that it defines, since it may be linked into
- * a program of any name.
+ * The adapters say what they make of a process. What they lack or pass over is
+ * known by a function that it defines, since it may be linked into a program of
+ * any name.
  */
 #include <dirent.h>
 #include <fnmatch.h>
@@ -10,46 +11,37 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../attach/advice.h"
 #include "runtime.h"
 #include "symbols.h"
-
-#define RESTART	"Start it with 'vunwind run'."
-/* It holds every adapter. */
-#define PRELOAD	"libvunwind-preload.so"
 
 /**
  * struct runtime - what there is to know of one
  * @name: for people
  * @function: a function that it exports
- * @adapter: the file name of our adapter, or NULL
- * @names: a pattern for the file that it maps once it has started
- * @perf_map: it names its frames by itself, if asked, in /tmp/perf-PID.map
- * @remedy: how to get its frames, or NULL if we have no way
+ * @adapter: the name that its adapter has, or would have
+ * @remedy: how to make it name its frames by itself, in /tmp/perf-PID.map; or NULL
  */
 static const struct runtime {
 	const char *name;
 	const char *function;
 	const char *adapter;
-	const char *names;
-	bool perf_map;
 	const char *remedy;
 } known[] = {
-	{ "CPython", "PyEval_EvalCode", "libvunwind-python.so", "*/vunwind-python-*.names*",
-	  false, RESTART },
-	{ "HotSpot", "AsyncGetCallTrace", "libvunwind-hotspot.so", "*/vunwind-java-*.names*",
-	  false, "Start it with 'vunwind run', or load libvunwind-hotspot.so with jcmd." },
-	{ "Node", "node_module_register", NULL, NULL, true, RESTART },
-	{ ".NET", "coreclr_initialize", NULL, NULL, true, "Start it with DOTNET_PerfMapEnabled=1." },
-	{ "Erlang", "enif_send", NULL, NULL, true, "Start it with +JPperf true." },
-	{ "Lua", "lua_newstate" },
-	{ "Perl", "perl_run" },
-	{ "PHP", "zend_execute" },
-	{ "Ruby", "ruby_run_node" },
+	{ "CPython", "PyEval_EvalCode", "python" },
+	{ "HotSpot", "AsyncGetCallTrace", "hotspot" },
+	{ "Node", "node_module_register", "node", "Start it with --perf-basic-prof." },
+	{ ".NET", "coreclr_initialize", "dotnet", "Start it with DOTNET_PerfMapEnabled=1." },
+	{ "Erlang", "enif_send", "erlang", "Start it with +JPperf true." },
+	{ "Lua", "lua_newstate", "lua" },
+	{ "Perl", "perl_run", "perl" },
+	{ "PHP", "zend_execute", "php" },
+	{ "Ruby", "ruby_run_node", "ruby" },
 };
 
 #define NR_KNOWN	(sizeof(known) / sizeof(known[0]))
 
-void runtimes_add(struct runtimes *runtimes, Elf *elf, const char *path)
+void runtimes_add(struct runtimes *runtimes, Elf *elf)
 {
 	struct symbols symbols;
 	unsigned int i;
@@ -58,10 +50,6 @@ void runtimes_add(struct runtimes *runtimes, Elf *elf, const char *path)
 	for (i = 0; i < NR_KNOWN; i++) {
 		if (symbols_have(&symbols, known[i].function))
 			runtimes->present |= 1U << i;
-		if (known[i].adapter && (strstr(path, known[i].adapter) || strstr(path, PRELOAD)))
-			runtimes->adapted |= 1U << i;
-		if (known[i].names && !fnmatch(known[i].names, path, 0))
-			runtimes->started |= 1U << i;
 	}
 	symbols_free(&symbols);
 }
@@ -87,26 +75,26 @@ static bool writes_perf_map(pid_t pid)
 	return found;
 }
 
+static const char *advice_for(const struct runtime *runtime, const char *problem)
+{
+	if (!adapter_exists(runtime->adapter))
+		return runtime->remedy ?: "There is none for it. libvunwind(3) says how to write one.";
+	return problem ?: "Its adapter does not recognize this build.";
+}
+
 void runtimes_print(const struct runtimes *runtimes, pid_t pid, bool upcalls)
 {
+	const char *problem = advise_on_runtimes(pid, upcalls);
 	unsigned int i;
 
 	for (i = 0; i < NR_KNOWN; i++) {
 		const struct runtime *runtime = &known[i];
 
-		if (!(runtimes->present & 1U << i))
+		if (!(runtimes->present & 1U << i) || adapter_was_found(runtime->adapter))
 			continue;
-		printf("\nruntime: %s, ", runtime->name);
-		if (upcalls && (runtimes->adapted & ~runtimes->started & 1U << i))
-			puts("whose adapter has not started: stacks will not name its functions\n"
-			     "  advice:     If it has refused, it said why on the standard error.");
-		else if (runtimes->adapted & 1U << i)
-			puts("with its adapter");
-		else if (runtime->perf_map && writes_perf_map(pid))
-			puts("which writes a map of names for perf");
+		if (runtime->remedy && writes_perf_map(pid))
+			printf("\nruntime: %s, which writes a map of names for perf\n", runtime->name);
 		else
-			printf("with no adapter: stacks will not name its functions\n"
-			       "  advice:     %s\n",
-			       runtime->remedy ?: "There is none for it. libvunwind(3) says how to write one.");
+			print_unadapted(runtime->name, advice_for(runtime, problem));
 	}
 }

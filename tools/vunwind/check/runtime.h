@@ -7,15 +7,13 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Sets of known runtimes: those that are mapped, whose adapter is, and whose names are. */
+/* The set of the known runtimes that are mapped. */
 struct runtimes {
 	unsigned int present;
-	unsigned int adapted;
-	unsigned int started;
 };
 
-/* Takes an object that the process has mapped as @path. */
-void runtimes_add(struct runtimes *runtimes, Elf *elf, const char *path);
+/* Takes an object that the process has mapped. */
+void runtimes_add(struct runtimes *runtimes, Elf *elf);
 
 /* No adapter starts on a kernel without @upcalls. */
 void runtimes_print(const struct runtimes *runtimes, pid_t pid, bool upcalls);
