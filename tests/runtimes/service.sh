@@ -7,7 +7,7 @@
 set -eu -o pipefail
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-PATH=$TOP/build/bin:$PATH
+PATH=$PATH:$TOP/build/bin
 services=()
 
 stop_services()

@@ -9,7 +9,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -166,6 +166,22 @@ static void settle(const struct examination *examination)
 	}
 }
 
+static u64 breadth(const struct finding *finding)
+{
+	const struct settings *settings = finding->settings;
+	u64 bytes = 0;
+
+	for (u32 i = 0; i < MIN(settings->nr_ranges, SETTINGS_MAX_RANGES); i++)
+		bytes += settings->ranges[i].end - settings->ranges[i].start;
+	return bytes;
+}
+
+/* A runtime's ranges hide those of the ones that are registered after it. */
+static int narrowest_first(const void *left, const void *right)
+{
+	return (breadth(left) > breadth(right)) - (breadth(left) < breadth(right));
+}
+
 static const char *trouble(int error)
 {
 	errno = error;
@@ -211,6 +227,8 @@ const char *examine(struct examination *examination, u32 pid)
 	if (error)
 		return trouble(error);
 	settle(examination);
+	qsort(examination->found->list, examination->found->nr, sizeof(struct finding),
+	      narrowest_first);
 	return NULL;
 }
 
