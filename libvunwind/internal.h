@@ -18,6 +18,8 @@ struct memo_entry {
 
 struct memo {
 	struct memo_entry sets[1 << MEMO_SET_BITS][MEMO_WAYS];
+	/* A counter from which each process can take a salt for its hashes. */
+	uint64_t tickets;
 };
 
 /* It is the first member of struct vunwind_names. */
