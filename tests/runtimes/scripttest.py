@@ -85,7 +85,11 @@ class Oracle:
             return "not a stack that the runtime saw"
         if line in seen or lineless and not line:
             return None
-        if name.endswith(self.load) and line in self.owners and any(
+        # Code in a string may be at any line, or still be compiling.
+        if not name.endswith(self.load):
+            if (line or 0) <= max(other or 0 for other in seen):
+                return None
+        elif line in self.owners and any(
                 self.owners.get(other or 0) == self.owners[line]
                 for other in seen):
             return None
