@@ -28,6 +28,12 @@ uint64_t scan_past(struct span code, const char *pattern);
 /* Where the instruction that ends at @end leads, if its last four bytes are a displacement. */
 uint64_t scan_operand(uint64_t end);
 
+#define SCAN_CALL		"e8 ?? ?? ?? ??"
+#define SCAN_JUMP		"e9 ?? ?? ?? ??"
+
+/* The next function whose start @code leads to by such a @branch. @code shrinks to the rest. */
+struct span scan_next_callee(const struct object *object, struct span *code, const char *branch);
+
 /* The first place in @object's constant data with these @len bytes. */
 uint64_t scan_constants(const struct object *object, const char *bytes, size_t len);
 

@@ -4,7 +4,7 @@
  * but each thread and each child of fork counts for itself. So the memo also goes
  * by the file's name, and by the hashes that Perl keeps of the sub's.
  */
-#include "../core/memo.h"
+#include "../core/text.h"
 #include "perl.h"
 
 /* A string is read in aligned pieces, which cannot cross into another page. */
@@ -104,21 +104,13 @@ static bool identify(struct unwind_upcall_context *ctx, struct identity *identit
 	return true;
 }
 
-static void add_text(struct name *name, const char *text, size_t len)
-{
-	for (size_t i = 0; i < len; i++)
-		name_add_byte(name, text[i]);
-}
-
-#define add_literal(name, text)	add_text(name, text, sizeof(text) - 1)
-
 static bool add_key(struct unwind_upcall_context *ctx, struct name *name, uint64_t key)
 {
 	uint8_t text[sizeof(name->text)], flags;
 	uint32_t length;
 
 	if (!key) {
-		add_literal(name, "__ANON__");
+		name_add_literal(name, "__ANON__");
 		return true;
 	}
 	length = peek(ctx, key + KEY_LENGTH);
@@ -141,14 +133,14 @@ static bool add_identity(struct unwind_upcall_context *ctx, struct name *name,
 	if (identity->kind == SUB) {
 		if (!add_key(ctx, name, identity->package))
 			return false;
-		add_literal(name, "::");
+		name_add_literal(name, "::");
 	}
 	if (identity->kind == PROGRAM)
-		add_literal(name, "(main)");
+		name_add_literal(name, "(main)");
 	else if (identity->kind == EVAL)
-		add_literal(name, "(eval)");
+		name_add_literal(name, "(eval)");
 	else if (identity->kind == REQUIRE)
-		add_literal(name, "(require)");
+		name_add_literal(name, "(require)");
 	else
 		return add_key(ctx, name, identity->name);
 	return true;
@@ -169,18 +161,6 @@ static bool read_file(struct unwind_upcall_context *ctx, struct name *file, uint
 	if (len > strlen(EVAL_FILE) && same_bytes(file->text, EVAL_FILE, strlen(EVAL_FILE)))
 		name_start(file, "(eval)");
 	return true;
-}
-
-static uint64_t mix_text(uint64_t key, const struct name *name)
-{
-	size_t at = 0;
-	uint64_t tail = 0;
-
-	for (; at + WORD <= name->len; at += WORD)
-		key = memo_mix(key, word_at(name->text, at));
-	for (; at < name->len; at++)
-		tail = tail << 8 | (uint8_t)name->text[at];
-	return memo_mix(key, tail);
 }
 
 /* A HEK starts with its hash and its length. */
@@ -207,7 +187,7 @@ static __attribute__((noinline)) bool intern(struct unwind_upcall_context *ctx, 
 	if (!add_identity(ctx, &name, identity))
 		return false;
 	name_add_byte(&name, ':');
-	add_text(&name, file->text, file->len);
+	name_add_text(&name, file->text, file->len);
 	*address = address_with_line(perl_of(ctx)->settings.names, &name, file,
 				     first_line(ctx, identity->start), 0, perl_line(ctx, place));
 	return true;
@@ -230,7 +210,8 @@ bool perl_emit(struct unwind_upcall_context *ctx, const struct perl_context *con
 	key = memo_mix(place->statement + identity.kind, place->op + place->is_after);
 	key = memo_mix(key, (uint64_t)int_at(statement, STATEMENT_SERIAL) << 32 |
 			    (uint32_t)int_at(statement, STATEMENT_LINE));
-	key = mix_key(ctx, mix_key(ctx, mix_text(key, &file), identity.package), identity.name);
+	key = mix_key(ctx, mix_key(ctx, key, identity.package), identity.name);
+	key = memo_mix_name(key, &file);
 
 	address = memo_find(names, key);
 	if (!address) {

@@ -6,7 +6,6 @@
 #include "perl.h"
 
 #define MAX_OPTIONS		1024
-#define JUMP			"e9 ?? ?? ?? ??"
 
 /* A number of @size bytes that @object exports, or 0. */
 static unsigned int constant(const struct object *object, const char *name, size_t size)
@@ -31,15 +30,7 @@ static struct span find_catch(const struct object *object)
 {
 	struct span code = scan_export(object, "Perl_pp_entertry");
 
-	for (uint64_t jump = scan_code(code, JUMP); jump;
-	     jump = scan_code(span_from(code, jump + 1), JUMP)) {
-		uint64_t to = scan_operand(scan_past(span_from(code, jump), JUMP));
-		struct span function = scan_function(object, to);
-
-		if (function.start == to && to != code.start)
-			return function;
-	}
-	return (struct span) {};
+	return scan_next_callee(object, &code, SCAN_JUMP);
 }
 
 static bool find_code(struct perl *perl, const struct object *object)

@@ -156,7 +156,7 @@ sub rounds {
     my $end = $mode eq "serve" ? "inf" : cpu_seconds() + $seconds;
     for (my $round = 0; $round < 16 || $round % 16 || cpu_seconds() < $end; $round++) {
         work($round);
-        say "warm" if $mode eq "serve" && $round == 20;
+        say "ready" if $mode eq "serve" && $round == 20;
     }
     say "[" . join(",", keys %$known) . "]" if $known;
 }

@@ -209,7 +209,7 @@ $end = $mode == "serve" ? INF : cpu_seconds() + $seconds;
 for ($round = 0; $round < 16 || $round % 16 || cpu_seconds() < $end; $round++) {
     work($round);
     if ($mode == "serve" && $round == 200)
-        echo "warm\n";
+        echo "ready\n";
 }
 if ($mode == "known")
     echo "[", implode(",", array_keys($known)), "]\n";
