@@ -23,6 +23,13 @@ $(RUNTIME_TESTS)/sampler.so: tests/runtimes/sampler.c \
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -Wl,-z,now -o $@ $^
 
+# service.sh's.
+$(RUNTIME_TESTS)/sampler.so: | $(RUNTIME_TESTS)/spin
+TEST_PROGRAMS += $(RUNTIME_TESTS)/spin
+$(RUNTIME_TESTS)/spin:
+	@mkdir -p $(@D)
+	echo 'int main(void) { for (;;) ; }' | gcc -O2 -o $@ -xc -
+
 $(RUNTIME_TESTS)/libknown.so: tests/runtimes/known.c
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) $(JNI_CFLAGS) -shared -o $@ $<

@@ -10,8 +10,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from lib.perftest import (FIELDS, PROBE, Sample, Suite, expect, parse_script,
-                          run)
+from lib.perftest import (FIELDS, PROBE, Frame, Sample, Suite, expect,
+                          parse_script, run)
 from lib.tap import ALL, TOP, Skip, note
 
 __all__ = ["ALL", "BUILT", "FIELDS", "HERE", "JAVA", "PROBE", "TOP", "VUNWIND",
@@ -48,13 +48,10 @@ def counted_suite(name):
     return Suite(name, seconds=0, vm=["--icount"])
 
 
-Placed = collections.namedtuple("Placed", "sym dso offset kernel file line")
-
-
 @functools.lru_cache(maxsize=None)
-def signalled_frame(text: str) -> Placed:
+def signalled_frame(text: str) -> Frame:
     name, file, line = text.split("\x1f")
-    return Placed(name, "", "", False, file or None, int(line) or None)
+    return Frame(name, "", "", False, file, int(line))
 
 
 def signalled(*argv: Word) -> list[Sample]:
@@ -90,7 +87,7 @@ def attached(*argv: Word, seconds: float = 0.15,
     """
     return service(f"""start {words(*argv)}
         attach
-        {record} -p "$(family)" -- sleep {seconds}
+        {record} $UNHURRIED -p "$(family)" -- sleep {seconds}
         detach
         await_clean_maps""")
 

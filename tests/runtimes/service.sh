@@ -9,6 +9,8 @@ set -eu -o pipefail
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 PATH=$PATH:$TOP/build/bin
 services=()
+# For perf record -p, which would give up on the maps of a process in a slow guest.
+export UNHURRIED=--proc-map-timeout=1000000
 
 stop_services()
 {
@@ -71,16 +73,23 @@ all_asleep()
 	! grep -q '^State:.[RD]' /proc/"$pid"/task/*/status
 }
 
-# A clock that counts instructions leaps while the guest waits for a file, and
-# the time limits of COMMAND would run out. So the guest does not go idle.
+# A clock that counts instructions leaps while the guest waits for a file, and time
+# limits run out. So from here on the guest does not go idle. Sets $spinner.
+stay_busy()
+{
+	chrt --idle 0 "$TOP/build/tests/runtimes/spin" &
+	spinner=$!
+	services+=("$spinner")
+}
+
+# The same while COMMAND runs.
 patiently()
 {
-	local spinner status=0
+	local spinner services=() status=0
 
-	chrt --idle 0 sh -c 'while :; do :; done' &
-	spinner=$!
+	stay_busy
 	"$@" || status=$?
-	kill "$spinner"
+	kill "$spinner" || return
 	wait "$spinner" || :
 	return "$status"
 }
@@ -140,7 +149,7 @@ one_cycle()
 	shift 2
 
 	VUNWIND_DIR=$folder/names attach >/dev/null
-	"$@" -p "$(family)" -- sleep "$seconds"
+	"$@" "$UNHURRIED" -p "$(family)" -- sleep "$seconds"
 	detach >/dev/null
 	if rm "$folder"/names/* 2>/dev/null; then
 		echo named
