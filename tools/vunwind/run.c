@@ -23,7 +23,7 @@
 static const char usage[] =
 	"Usage: vunwind run [--] COMMAND [ARGUMENT...]\n"
 	"\n"
-	"Runs COMMAND so that CPython 3.11 to 3.14, HotSpot 17 and Node name their\n"
+	"Runs COMMAND so that CPython, HotSpot, Node, Ruby, PHP and Perl name their\n"
 	"frames, in it and in its children. For example:\n"
 	"\n"
 	"  perf record --call-graph upcall -- vunwind run -- python3 app.py\n";
@@ -101,7 +101,7 @@ void prepare_runtimes(void)
 	const char *names = getenv("VUNWIND_DIR");
 
 	if (vunwind_probe() == -ENOSYS)
-		warnx("this kernel makes no upcalls, so Python and Java frames will be missing; see 'vunwind check'");
+		warnx("this kernel makes no upcalls, so managed frames will be missing; see 'vunwind check'");
 	/* A child may change its working directory. */
 	if (names && *names && *names != '/') {
 		char *absolute = realpath(names, NULL);
