@@ -37,6 +37,12 @@ $(RUNTIME_TESTS)/libknown.so: tests/runtimes/known.c
 $(RUNTIME_TESTS)/%.class: tests/runtimes/%.java
 	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
 
+# The HotSpot suite's programs, some of which call each other.
+JAVA_PROGRAMS := Known Listing Virtual Reloaded Thrown Compile
+TEST_PROGRAMS += $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class)
+$(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class) &: $(JAVA_PROGRAMS:%=tests/runtimes/%.java)
+	$(JAVA_HOME_17)/bin/javac -d $(RUNTIME_TESTS) $^
+
 # A class archive takes classes only from a jar.
 $(RUNTIME_TESTS)/inlined.jar: tests/runtimes/Inlined.java
 	$(JAVA_HOME_17)/bin/javac -encoding UTF-8 -d $(@D)/inlined $<

@@ -9,7 +9,11 @@
 
 static void start(jvmtiEnv *jvmti)
 {
-	hotspot_try_start((uintptr_t)(*jvmti)->GetVersionNumber);
+	struct object libjvm;
+
+	if (!object_at(&libjvm, (uintptr_t)(*jvmti)->GetVersionNumber) ||
+	    adapter_start(&hotspot_adapter, &libjvm) == ABSENT)
+		adapter_refuse(&hotspot_adapter, "this JVM is not HotSpot");
 }
 
 static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *jni)

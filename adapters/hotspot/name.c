@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: MIT
 /*
- * Names frames, in the callback: "java::package.Class.method" for a method and
- * "jvm::what" for other generated code. A method is named anew in every sample,
- * because unloading a class frees its addresses for others.
+ * Names frames, in the callback: "java::package.Class.method" for a method, with
+ * its file and line, and "jvm::what" for other generated code.
+ *
+ * Unloading a class frees its addresses for others, and nothing in a method tells
+ * it from the last one that was there. So the memo knows a method by the text of
+ * its names.
  */
-#include "hotspot.h"
+#include "../core/memo.h"
+#include "../core/name.h"
+#include "frame.h"
 
 #define MAX_STUB_NAME		64
 #define MAX_STUBS		1024
-/* Several times what the compilers inline unless told otherwise. */
-#define MAX_SCOPES		256
-
-/* A number in debug information: bytes from LAST_BYTE_LIMIT up have a successor. */
-#define LAST_BYTE_LIMIT		192
-#define BITS_PER_BYTE		6
-#define MAX_NUMBER_BYTES	5
+/* Enough of a symbol to fill a name even if it shrinks by half. */
+#define MAX_SYMBOL		(2 * (VUNWIND_NAME_MAX + 4UL))
+/* A constructor may span its whole class. Lines beyond these get symbols of their own. */
+#define MAX_SPAN		1024
 
 /* A StubCodeDesc, which the JVM's tables do not describe. */
 struct stub {
@@ -22,6 +24,11 @@ struct stub {
 	uint64_t group;
 	uint64_t name;
 	struct span code;
+};
+
+/* The Symbols that name a method. @file may be 0. */
+struct symbols {
+	uint64_t class, method, file;
 };
 
 /* The ten bits of the surrogate at @bytes, if it is of the half that starts at @first; or -1. */
@@ -51,55 +58,142 @@ static size_t add_modified_utf8(struct name *name, const uint8_t *bytes, size_t 
 	return 1;
 }
 
+/* Copies a symbol's text, and pads it to a word. Returns its length, or 0. */
+static size_t read_symbol(struct unwind_upcall_context *ctx, uint8_t copy[MAX_SYMBOL + WORD],
+			  uint64_t symbol)
+{
+	const struct hotspot *vm = vm_of(ctx);
+	size_t len = symbol ? peek_short(ctx, symbol + vm->Symbol_length) : 0;
+
+	if (len > MAX_SYMBOL)
+		len = MAX_SYMBOL;
+	if (!len || vunwind_read(ctx, copy, symbol + vm->Symbol_body, len))
+		return 0;
+	memset(copy + len, 0, WORD);
+	return len;
+}
+
 static bool add_symbol(struct unwind_upcall_context *ctx, struct name *name, uint64_t symbol)
 {
-	size_t len = symbol ? peek_short(ctx, symbol + vm.Symbol_length) : 0;
-	/* Enough to fill a name even if it shrinks by half. */
-	uint8_t copy[2 * sizeof(name->text)];
+	uint8_t copy[MAX_SYMBOL + WORD];
+	size_t len = read_symbol(ctx, copy, symbol);
 
-	if (len > sizeof(copy))
-		len = sizeof(copy);
-	if (!len || vunwind_read(ctx, copy, symbol + vm.Symbol_body, len))
-		return false;
 	for (size_t i = 0; i < len;)
 		i += add_modified_utf8(name, copy + i, len - i);
+	return len;
+}
+
+static uint64_t mix_symbol(struct unwind_upcall_context *ctx, uint64_t hash, uint64_t symbol)
+{
+	uint8_t copy[MAX_SYMBOL + WORD];
+	size_t len = read_symbol(ctx, copy, symbol);
+
+	for (size_t i = 0; i < len; i += WORD)
+		hash = memo_mix(hash, word_at(copy, i));
+	return memo_mix(hash, len);
+}
+
+static uint64_t pool_symbol(struct unwind_upcall_context *ctx, uint64_t pool, uint64_t index_at)
+{
+	uint16_t index = peek_short(ctx, index_at);
+
+	return index ? peek(ctx, pool + vm_of(ctx)->ConstantPool_sizeof + index * WORD) : 0;
+}
+
+static bool find_symbols(struct unwind_upcall_context *ctx, struct symbols *symbols,
+			 const struct method *method)
+{
+	const struct hotspot *vm = vm_of(ctx);
+	uint64_t pool = peek(ctx, method->constant + vm->ConstMethod_constants);
+	uint64_t class = pool ? peek(ctx, pool + vm->ConstantPool_pool_holder) : 0;
+
+	if (!class)
+		return false;
+	symbols->class = peek(ctx, class + vm->Klass_name);
+	symbols->method = pool_symbol(ctx, pool, method->constant + vm->ConstMethod_name_index);
+	symbols->file = pool_symbol(ctx, pool, pool + vm->ConstantPool_source_file_name_index);
 	return true;
 }
 
-static bool name_method(struct unwind_upcall_context *ctx, struct name *name, uint64_t method)
+/* *@address becomes 0 if the table is full. */
+static bool intern(struct unwind_upcall_context *ctx, uint64_t *address,
+		   const struct symbols *symbols, struct lines lines)
 {
-	uint64_t constant = peek(ctx, method + vm.Method_constMethod);
-	uint64_t pool = constant ? peek(ctx, constant + vm.ConstMethod_constants) : 0;
-	uint64_t class = pool ? peek(ctx, pool + vm.ConstantPool_pool_holder) : 0;
-	uint16_t index;
+	uint32_t span = lines.first ? lines.last - lines.first + 1 : 0;
+	struct name name, file;
 
-	name_start(name, "java::");
-	if (!class || !add_symbol(ctx, name, peek(ctx, class + vm.Klass_name)))
+	name_start(&name, "java::");
+	if (!add_symbol(ctx, &name, symbols->class))
 		return false;
-	for (size_t i = 0; i < name->len; i++) {
-		if (name->text[i] == '/')
-			name->text[i] = '.';
+	for (size_t i = 0; i < name.len; i++) {
+		if (name.text[i] == '/')
+			name.text[i] = '.';
 	}
-	name_add_byte(name, '.');
-	index = peek_short(ctx, constant + vm.ConstMethod_name_index);
-	return add_symbol(ctx, name, peek(ctx, pool + vm.ConstantPool_sizeof + index * WORD));
+	name_add_byte(&name, '.');
+	if (!add_symbol(ctx, &name, symbols->method))
+		return false;
+	name_start(&file, "");
+	add_symbol(ctx, &file, symbols->file);
+	*address = address_with_line(vm_of(ctx)->settings.names, &name, &file, lines.first,
+				     span < MAX_SPAN ? span : MAX_SPAN, lines.line);
+	return true;
 }
 
-void emit_method(struct unwind_upcall_context *ctx, uint64_t method)
+static bool emit(struct unwind_upcall_context *ctx, const struct method *method, int bci,
+		 uint64_t key)
 {
-	struct name name;
+	struct vunwind_names *names = vm_of(ctx)->settings.names;
+	struct symbols symbols;
+	uint64_t hash, address;
+	struct lines lines;
 
-	if (name_method(ctx, &name, method))
-		name_emit(ctx, vm.names, &name);
-	else
-		vunwind_emit_gap(ctx);
+	if (!find_symbols(ctx, &symbols, method))
+		return !vunwind_emit_gap(ctx);
+	lines = jvm_find_lines(ctx, method, bci);
+	hash = memo_mix((uint64_t)lines.first << 32 | lines.last, lines.line);
+	hash = mix_symbol(ctx, hash, symbols.class);
+	hash = mix_symbol(ctx, hash, symbols.method);
+	hash = mix_symbol(ctx, hash, symbols.file);
+
+	address = memo_find(names, hash);
+	if (!address) {
+		if (!intern(ctx, &address, &symbols, lines))
+			return !vunwind_emit_gap(ctx);
+		memo_keep(names, hash, address);
+	}
+	if (key)
+		memo_keep(names, key, address);
+	return !vunwind_emit_interned(ctx, address);
 }
 
-/* The address of the name of the routine at @pc. A few blobs hold many routines. */
-static uint64_t stub_name(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+bool jvm_emit_method(struct unwind_upcall_context *ctx, uint64_t addr, int bci, uint64_t key)
 {
-	bool shared = blob_is(ctx, blob, "StubRoutines") || blob_is(ctx, blob, "MethodHandles");
-	struct stub stub = { .next = shared && vm.stub_list ? peek(ctx, vm.stub_list) : 0 };
+	struct method method;
+
+	if (!jvm_read_method(ctx, &method, addr))
+		return !vunwind_emit_gap(ctx);
+	return emit(ctx, &method, bci, key);
+}
+
+bool jvm_emit_interpreted(struct unwind_upcall_context *ctx, uint64_t addr, uint64_t running,
+			  uint64_t saved)
+{
+	struct method method;
+	uint64_t bcp;
+
+	if (!jvm_read_method(ctx, &method, addr))
+		return !vunwind_emit_gap(ctx);
+	bcp = within(method.code, running) ? running : saved;
+	return emit(ctx, &method,
+		    within(method.code, bcp) ? (int)(bcp - method.code.start) : BCI_UNKNOWN, 0);
+}
+
+/* The address of the name of the routine at @pc, in a blob that holds many. */
+static uint64_t routine_name(struct unwind_upcall_context *ctx, const struct blob *blob,
+			     uint64_t pc)
+{
+	const struct hotspot *vm = vm_of(ctx);
+	struct stub stub = { .next = vm->stub_list ? peek(ctx, vm->stub_list) : 0 };
 
 	for (int i = 0; i < MAX_STUBS && stub.next; i++) {
 		if (vunwind_read(ctx, &stub, stub.next, sizeof(stub)))
@@ -107,58 +201,42 @@ static uint64_t stub_name(struct unwind_upcall_context *ctx, const struct blob *
 		if (within(stub.code, pc) && within(blob->extent, stub.code.start))
 			return stub.name;
 	}
-	return blob_word(blob, vm.CodeBlob_name);
+	return blob_word(blob, vm->CodeBlob_name);
 }
 
-void emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
+static uint64_t intern_stub(struct unwind_upcall_context *ctx, uint64_t text)
 {
-	char text[MAX_STUB_NAME] = "call trampoline";
+	struct stream stream = { .ctx = ctx, .at = text };
 	struct name name;
 
-	if (!blob->compiled && vunwind_read(ctx, text, stub_name(ctx, blob, pc), sizeof(text)))
-		memcpy(text, "stub", sizeof("stub"));
 	name_start(&name, "jvm::");
-	for (size_t i = 0; i < sizeof(text) && text[i]; i++)
-		name_add_byte(&name, text[i]);
-	name_emit(ctx, vm.names, &name);
+	for (uint8_t c; name.len < MAX_STUB_NAME && (c = jvm_next_byte(&stream));)
+		name_add_byte(&name, c);
+	if (stream.failed)
+		name_start(&name, "jvm::stub");
+	return vunwind_names_intern(vm_of(ctx)->settings.names, name.text, name.len);
 }
 
-/* Reads a number at *@pos, and moves on. Outside the blob, all numbers are 0. */
-static uint32_t read_number(const struct blob *blob, uint64_t *pos)
+void jvm_emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
 {
-	uint32_t sum = 0;
+	static const char trampoline[] = "jvm::call trampoline";
+	const struct hotspot *vm = vm_of(ctx);
+	struct vunwind_names *names = vm->settings.names;
+	uint64_t address;
 
-	for (int i = 0; i < MAX_NUMBER_BYTES && within(blob->extent, *pos); i++) {
-		uint32_t byte = *(const uint8_t *)(*pos)++;
+	if (blob->compiled) {
+		address = vunwind_names_intern(names, trampoline, sizeof(trampoline) - 1);
+	} else if (jvm_blob_is(ctx, blob, "StubRoutines") || jvm_blob_is(ctx, blob, "MethodHandles")) {
+		/* These blobs are never freed. */
+		uint64_t key = memo_mix(blob->extent.start, pc);
 
-		sum += byte << (i * BITS_PER_BYTE);
-		if (byte < LAST_BYTE_LIMIT)
-			break;
+		address = memo_find(names, key);
+		if (!address) {
+			address = intern_stub(ctx, routine_name(ctx, blob, pc));
+			memo_keep(names, key, address);
+		}
+	} else {
+		address = intern_stub(ctx, blob_word(blob, vm->CodeBlob_name));
 	}
-	return sum;
-}
-
-void emit_host(struct unwind_upcall_context *ctx, const struct blob *blob)
-{
-	emit_method(ctx, blob_word(blob, vm.CompiledMethod_method));
-}
-
-void emit_compiled(struct unwind_upcall_context *ctx, const struct blob *blob, uint64_t pc)
-{
-	uint64_t scopes = blob_word(blob, vm.CompiledMethod_scopes_data_begin);
-	uint64_t metadata = blob->extent.start + blob_int(blob, vm.nmethod_metadata_offset);
-	uint64_t descriptor = find_descriptor(blob, pc);
-	uint32_t scope = descriptor ? load_int(descriptor + vm.PcDesc_scope_decode_offset) : 0;
-
-	/* A scope starts with its caller's offset and its method's index, from 1. */
-	for (int i = 0; scope && i < MAX_SCOPES; i++) {
-		uint64_t pos = scopes + scope;
-
-		scope = read_number(blob, &pos);
-		if (scope)
-			emit_method(ctx, peek(ctx, metadata + (read_number(blob, &pos) - 1) * WORD));
-	}
-	if (scope)
-		vunwind_emit_gap(ctx);
-	emit_host(ctx, blob);
+	vunwind_emit_interned(ctx, address);
 }

@@ -8,71 +8,29 @@
  * searched. A candidate counts only if the walk can go on from it, and even then
  * it may be left over from an earlier call, so the stack is marked as guessed.
  */
-#include "hotspot.h"
+#include "frame.h"
 
 /* How many callers a candidate must have, unless the call stub comes first. */
 #define LOOKAHEAD		3
 #define SEARCH_WORDS		128
 #define CALL_STUB_SEARCH_WORDS	16384
-/* The call stub's frame holds its own state and at most 255 arguments. */
-#define MAX_CALL_STUB_FRAME	4096
+/* A stub's frame holds the registers, or at most 255 arguments. */
+#define MAX_STUB_FRAME		4096
 /* Locals and operands are each limited to 65535 words. */
 #define MAX_INTERPRETED_FRAME	(2 << 20)
 
-bool step_interpreted(struct unwind_upcall_context *ctx, struct frame *frame)
+bool jvm_step_interpreted(struct unwind_upcall_context *ctx, struct frame *frame,
+			  struct interpreted *slots)
 {
-	struct {
-		uint64_t sender_sp;
-		uint64_t bp;
-		uint64_t pc;
-	} link;
-
-	if (frame->bp - frame->sp > MAX_INTERPRETED_FRAME ||
-	    vunwind_read(ctx, &link, frame->bp + SLOT_SENDER_SP, sizeof(link)) ||
-	    link.sender_sp - frame->bp > MAX_INTERPRETED_FRAME)
+	if (frame->bp - frame->sp > MAX_INTERPRETED_FRAME || !read_interpreted(ctx, slots, frame->bp) ||
+	    slots->sender_sp - frame->bp > MAX_INTERPRETED_FRAME)
 		return false;
-	*frame = (struct frame) { .pc = link.pc, .sp = link.sender_sp, .bp = link.bp };
+	*frame = (struct frame) { .pc = slots->pc, .sp = slots->sender_sp, .bp = slots->bp };
 	return true;
 }
 
-/*
- * While the interpreter asks for the caller's handler, the return address and the
- * exception are on top of the stack, perhaps under a word of padding.
- */
-static bool step_unwinding(struct unwind_upcall_context *ctx, struct frame *frame)
-{
-	for (uint64_t slot = frame->sp; slot <= frame->sp + WORD; slot += WORD) {
-		struct frame caller = { peek(ctx, slot), slot + 2 * WORD, frame->bp };
-
-		if (plausible(ctx, caller)) {
-			*frame = caller;
-			return true;
-		}
-	}
-	return false;
-}
-
-/*
- * The interpreter runs some code with no frame, as when an exception leaves a
- * method. rbp is then that of a frame that is in a call, perhaps beyond compiled
- * ones. Such a frame has saved its sp, where one that is running has 0.
- */
-bool step_running(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t *method)
-{
-	uint64_t last_sp = peek(ctx, frame->bp + SLOT_LAST_SP);
-
-	*method = 0;
-	if (last_sp && last_sp - frame->sp > WORD) {
-		mark_guessed(ctx);
-		if (step_unwinding(ctx, frame))
-			return true;
-	}
-	*method = peek(ctx, frame->bp + SLOT_METHOD);
-	return step_interpreted(ctx, frame);
-}
-
-bool step_sized(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t size,
-		bool bp_saved)
+bool jvm_step_sized(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t size,
+		    bool bp_saved)
 {
 	uint64_t link[2];
 
@@ -85,12 +43,17 @@ bool step_sized(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t
 	return true;
 }
 
-bool step_blob(struct unwind_upcall_context *ctx, const struct blob *blob, struct frame *frame)
+bool jvm_step_by_bp(struct unwind_upcall_context *ctx, struct frame *frame)
+{
+	return frame->bp - frame->sp < MAX_STUB_FRAME &&
+	       jvm_step_sized(ctx, frame, frame->bp - frame->sp + 2 * WORD, true);
+}
+
+bool jvm_step_blob(struct unwind_upcall_context *ctx, const struct blob *blob, struct frame *frame)
 {
 	if (blob->frame_size)
-		return step_sized(ctx, frame, blob->frame_size, true);
-	return frame->bp - frame->sp < SEARCH_WORDS * WORD &&
-	       step_sized(ctx, frame, frame->bp - frame->sp + 2 * WORD, true);
+		return jvm_step_sized(ctx, frame, blob->frame_size, true);
+	return jvm_step_by_bp(ctx, frame);
 }
 
 /* Whether the bytes before @pc are a call: direct, by register, or through a table. */
@@ -110,43 +73,57 @@ static bool follows_call(struct unwind_upcall_context *ctx, uint64_t pc)
 static bool is_return_address(struct unwind_upcall_context *ctx, const struct blob *blob,
 			      const struct frame *frame)
 {
-	uint64_t pc = blob->compiled ? original_pc(ctx, blob, frame) : frame->pc;
+	uint64_t pc = blob->compiled ? jvm_original_pc(ctx, blob, frame) : frame->pc;
+	struct debug_info info;
 
-	return (blob->compiled && has_descriptor(blob, pc)) || follows_call(ctx, pc);
+	if (follows_call(ctx, pc))
+		return true;
+	if (!blob->compiled)
+		return false;
+	info = jvm_debug_info(vm_of(ctx), blob);
+	return jvm_scope_at(ctx, &info, pc);
 }
 
-static bool in_call_stub_frame(struct frame frame)
+static bool in_call_stub_frame(const struct hotspot *vm, struct frame frame)
 {
-	return frame.pc == vm.call_stub_return && frame.bp - frame.sp < MAX_CALL_STUB_FRAME;
+	return frame.pc == vm->call_stub_return && frame.bp - frame.sp < MAX_STUB_FRAME;
 }
 
-bool plausible(struct unwind_upcall_context *ctx, struct frame frame)
+bool jvm_plausible(struct unwind_upcall_context *ctx, struct frame frame)
 {
+	const struct hotspot *vm = vm_of(ctx);
+	struct interpreted slots;
 	struct blob blob;
 
 	for (int i = 0; i < LOOKAHEAD; i++) {
-		if (frame.pc == vm.call_stub_return)
-			return in_call_stub_frame(frame);
-		if (within(vm.interpreter, frame.pc)) {
-			if (!step_interpreted(ctx, &frame))
+		if (frame.pc == vm->call_stub_return)
+			return in_call_stub_frame(vm, frame);
+		if (frame.pc && frame.pc == vm->continuations.barrier)
+			return true;
+		if (within(vm->interpreter, frame.pc)) {
+			if (!jvm_step_interpreted(ctx, &frame, &slots))
 				return false;
 			continue;
 		}
-		if (!find_blob(&blob, frame.pc) || !is_return_address(ctx, &blob, &frame) ||
-		    !step_blob(ctx, &blob, &frame))
+		if (!jvm_find_blob(vm, &blob, frame.pc) || !is_return_address(ctx, &blob, &frame) ||
+		    !jvm_step_blob(ctx, &blob, &frame))
 			return false;
+		if (!within(vm->code_cache, frame.pc))
+			return jvm_blob_is(ctx, &blob, "upcall_stub");
 	}
-	return within(vm.code_cache, frame.pc);
+	return within(vm->code_cache, frame.pc);
 }
 
 /* Native code calls a few stubs itself: libjvm many, and JNI code the fast getters. */
 static bool native_caller(struct unwind_upcall_context *ctx, uint64_t callee, uint64_t pc)
 {
+	const struct hotspot *vm = vm_of(ctx);
 	struct blob blob;
 
-	if (within(vm.code_cache, pc) || !find_blob(&blob, callee) || blob.compiled)
+	if (within(vm->code_cache, pc) || !jvm_find_blob(vm, &blob, callee) || blob.compiled)
 		return false;
-	return (within(vm.libjvm, pc) || blob_is(ctx, &blob, "jni_fast_")) && follows_call(ctx, pc);
+	return (within(vm->libjvm, pc) || jvm_blob_is(ctx, &blob, "jni_fast_")) &&
+	       follows_call(ctx, pc);
 }
 
 /* An adapter between calling conventions moves sp, and keeps its caller's in r13. */
@@ -154,12 +131,12 @@ static bool plausible_or_adapted(struct unwind_upcall_context *ctx, struct frame
 {
 	uint64_t r13 = REG(ctx, R13);
 
-	if (plausible(ctx, *caller))
+	if (jvm_plausible(ctx, *caller))
 		return true;
-	if (!is_interrupted(ctx) || r13 - caller->sp > MAX_CALL_STUB_FRAME)
+	if (!is_interrupted(ctx) || r13 - caller->sp > MAX_STUB_FRAME)
 		return false;
 	caller->sp = r13;
-	return plausible(ctx, *caller);
+	return jvm_plausible(ctx, *caller);
 }
 
 static bool try_slot(struct unwind_upcall_context *ctx, struct frame *frame, uint64_t slot)
@@ -168,12 +145,12 @@ static bool try_slot(struct unwind_upcall_context *ctx, struct frame *frame, uin
 	struct frame caller = { .pc = peek(ctx, slot), .sp = slot + WORD };
 
 	caller.bp = by_bp ? peek(ctx, frame->bp) : frame->bp;
-	if (within(vm.code_cache, caller.pc)) {
+	if (within(vm_of(ctx)->code_cache, caller.pc)) {
 		/* A compiled frame is the one kind that saves rbp without pointing it there. */
 		if (!plausible_or_adapted(ctx, &caller)) {
 			caller.sp = slot + WORD;
 			caller.bp = peek(ctx, slot - WORD);
-			if (slot == frame->sp || !plausible(ctx, caller))
+			if (slot == frame->sp || !jvm_plausible(ctx, caller))
 				return false;
 		}
 	} else if (!(by_bp || slot == frame->sp) || !native_caller(ctx, frame->pc, caller.pc)) {
@@ -183,7 +160,7 @@ static bool try_slot(struct unwind_upcall_context *ctx, struct frame *frame, uin
 	return true;
 }
 
-bool step_by_search(struct unwind_upcall_context *ctx, struct frame *frame)
+bool jvm_step_by_search(struct unwind_upcall_context *ctx, struct frame *frame)
 {
 	mark_guessed(ctx);
 	for (int i = 0; i < SEARCH_WORDS; i++) {
@@ -193,7 +170,21 @@ bool step_by_search(struct unwind_upcall_context *ctx, struct frame *frame)
 	return false;
 }
 
-bool step_to_call_stub(struct unwind_upcall_context *ctx, struct frame *frame)
+bool jvm_accept_or_search(struct unwind_upcall_context *ctx, struct frame *frame,
+			  const struct frame *caller)
+{
+	/* Below a frame of ours, a caller's sp is exact. Native code may have been padded. */
+	bool exact = below_ours(ctx, frame);
+
+	if (caller && ((exact && within(vm_of(ctx)->code_cache, caller->pc)) ||
+		       jvm_plausible(ctx, *caller))) {
+		*frame = *caller;
+		return true;
+	}
+	return jvm_step_by_search(ctx, frame);
+}
+
+bool jvm_step_to_call_stub(struct unwind_upcall_context *ctx, struct frame *frame)
 {
 	/* Aligned, so that none of it lies beyond the stack's last page. */
 	uint64_t words[64];
@@ -206,10 +197,10 @@ bool step_to_call_stub(struct unwind_upcall_context *ctx, struct frame *frame)
 		for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 			struct frame stub = { .pc = words[i], .sp = base + (seen + i + 1) * WORD };
 
-			if (stub.pc != vm.call_stub_return || stub.sp <= frame->sp)
+			if (stub.pc != vm_of(ctx)->call_stub_return || stub.sp <= frame->sp)
 				continue;
 			stub.bp = peek(ctx, stub.sp - 2 * WORD);
-			if (in_call_stub_frame(stub)) {
+			if (in_call_stub_frame(vm_of(ctx), stub)) {
 				*frame = stub;
 				return true;
 			}

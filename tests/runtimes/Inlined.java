@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Inlined ROUNDS: Java whose time goes to an inlined method with no safepoint in
- * it, and to a stub. The thread is named "measured" once it is compiled.
+ * it, and to a stub. The thread is named "measured" once it is compiled. With a
+ * second argument it then prints "ready".
  */
 public class Inlined extends Thread {
 	static final long[] FROM = new long[800], TO = new long[800];
@@ -9,8 +10,8 @@ public class Inlined extends Thread {
 
 	/* With the serial collector, a counted loop polls for no safepoint. */
 	static long heavy(long x) {
-		for (int i = 0; i < 500; i++)
-			x = x * x + (x >>> 7);
+		for (int i = 0; i < 500; i++) // heavy
+			x = x * x + (x >>> 7); // heavy
 		return x;
 	}
 
@@ -40,5 +41,7 @@ public class Inlined extends Thread {
 		rounds = Long.parseLong(args[0]);
 		thread.setName("measured");
 		thread.start();
+		if (args.length > 1)
+			System.out.println("ready");
 	}
 }

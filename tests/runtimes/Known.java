@@ -2,49 +2,43 @@
 /*
  * Java whose every stack can be listed.
  *
- *   -Dknown=true  prints them, outermost first, from the JVM's own stack traces
  *   MILLISECONDS  runs for that much CPU time, in a thread named "measured"
+ *   serve ROUNDS  warms up, prints "ready", and runs in that thread until it is killed
+ *   sleep ROUNDS  the same, but the thread sleeps in native code
  */
 public class Known extends Thread {
-	static final boolean LISTING = Boolean.getBoolean("known");
 	static final RuntimeException THROWN = new RuntimeException();
 	static final Shape[] SHAPES = { new Dot(), new Line(), new Square() };
 	static final long[] NUMBERS = new long[2000];
+	static final String ARRAYCOPY = "java::java.lang.System.arraycopy@System.java@0";
+	static final String CLOCK = "java::Known.cpuMilliseconds@Known.java@0 Java_Known_cpuMilliseconds";
 	static volatile Object sink;
 	static long milliseconds;
+	/* Not a constant, so that no compiled code depends on it. */
+	static int burnCount = 1000;
 
+	/* Sleeps for good if count is negative. */
 	static native void burn(int count);
 	/* Calls fromNative(depth). */
 	static native void viaNative(int depth);
 	static native long cpuMilliseconds();
-
-	/* Lists the caller's stack, with the frames of what it is about to call. */
-	static void note(String... callees) {
-		StackTraceElement[] trace = new Throwable().getStackTrace();
-		StringBuilder line = new StringBuilder();
-
-		for (int i = trace.length - 1; i > 0; i--) {
-			line.append("java::" + trace[i].getClassName() + "." + trace[i].getMethodName() + " ");
-			if (trace[i].isNativeMethod())
-				line.append("Java_Known_" + trace[i].getMethodName() + " ");
-		}
-		System.out.println(line + String.join(" ", callees));
-	}
+	/* Names the kernel's thread, which for a virtual thread is its carrier. */
+	static native void nameMeasured();
 
 	interface Shape {
 		long area(long side);
 	}
 
 	static class Dot implements Shape {
-		public long area(long side) { if (LISTING) note(); return 0; }
+		public long area(long side) { if (Listing.ON) Listing.note(); return 0; }
 	}
 
 	static class Line implements Shape {
-		public long area(long side) { if (LISTING) note(); return side; }
+		public long area(long side) { if (Listing.ON) Listing.note(); return side; }
 	}
 
 	static class Square implements Shape {
-		public long area(long side) { if (LISTING) note(); return side * side; }
+		public long area(long side) { if (Listing.ON) Listing.note(); return side * side; }
 	}
 
 	static long shapes() {
@@ -56,8 +50,7 @@ public class Known extends Thread {
 	}
 
 	static void inlinedInner() {
-		if (LISTING) note("java::Known.burn", "Java_Known_burn");
-		burn(1000);
+		if (Listing.ON) Listing.note("java::Known.burn@Known.java@0", "Java_Known_burn"); burn(burnCount);
 	}
 
 	static void inlinedOuter() { inlinedInner(); }
@@ -65,8 +58,15 @@ public class Known extends Thread {
 	/* The suite forbids inlining this, and forces it for the two above. */
 	static void compiled() { inlinedOuter(); }
 
-	/* The suite forbids compiling these two. */
-	static long interpretedLeaf(long n) { if (LISTING) note(); return n + 1; }
+	/* The suite forbids compiling these three. */
+	static long interpretedLeaf(long n) { if (Listing.ON) Listing.note(); return n + 1; }
+
+	static long interpretedLoop() {
+		long sum = interpretedLeaf(0);
+
+		for (int i = 0; i < 100; i++) sum += sum * i; // hot
+		return sum;
+	}
 
 	static void interpreted() {
 		for (long i = 0; i < 50; i = interpretedLeaf(i))
@@ -91,12 +91,11 @@ public class Known extends Thread {
 	static void copy() {
 		long[] copy = new long[NUMBERS.length];
 
-		if (LISTING) note("java::java.lang.System.arraycopy");
-		System.arraycopy(NUMBERS, 0, copy, 0, copy.length);
+		if (Listing.ON) Listing.note(ARRAYCOPY); System.arraycopy(NUMBERS, 0, copy, 0, copy.length);
 		sink = copy;
 	}
 
-	static void thrower() { if (LISTING) note(); throw THROWN; }
+	static void thrower() { if (Listing.ON) Listing.note(); throw THROWN; }
 
 	static void catcher() {
 		try {
@@ -108,6 +107,7 @@ public class Known extends Thread {
 
 	static void round() {
 		NUMBERS[0] = shapes();
+		NUMBERS[1] = interpretedLoop();
 		recurse(12);
 		viaNative(1);
 		copy();
@@ -116,10 +116,10 @@ public class Known extends Thread {
 
 	@Override
 	public void run() {
-		if (LISTING) note("java::Known.cpuMilliseconds", "Java_Known_cpuMilliseconds");
-		do
+		for (long now = 0; now <= milliseconds;) {
 			round();
-		while (cpuMilliseconds() < milliseconds);
+			if (Listing.ON) Listing.note(CLOCK); now = cpuMilliseconds();
+		}
 	}
 
 	/* The least time that some rounds take, once the compilers are done with them. */
@@ -147,8 +147,14 @@ public class Known extends Thread {
 		/* Linking native methods runs Java code of the JVM's own. */
 		round();
 		cpuMilliseconds();
-		milliseconds = Long.parseLong(args[0]);
+		milliseconds = args.length > 1 ? Long.MAX_VALUE : Long.parseLong(args[0]);
+		for (int i = args.length > 1 ? Integer.parseInt(args[1]) : 0; i > 0; i--)
+			round();
+		if (args[0].equals("sleep"))
+			burnCount = -1;
 		thread.setName("measured");
 		thread.start();
+		if (args.length > 1)
+			System.out.println("ready");
 	}
 }

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Turns a compiled frame into its methods, in the callback.
+ *
+ * Without DebugNonSafepoints a method describes only its calls and safepoints.
+ * What runs between two of them may belong to neither, since a method that is
+ * inlined with no safepoint leaves no trace. So a frame there is a guess, unless
+ * its bytecodes show that nothing is inlined and its line is not in doubt.
+ */
+#include "../core/memo.h"
+#include "frame.h"
+
+/* Several times what the compilers inline unless told otherwise. */
+#define MAX_SCOPES		256
+#define CALL_LENGTH		5
+
+/* A scope is its caller's offset, and then its method's index and its bytecode's, from 1. */
+static bool emit_scopes(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			uint32_t scope)
+{
+	struct stream stream = { .ctx = ctx };
+	bool room = true;
+
+	for (int i = 0; scope && room && i < MAX_SCOPES; i++) {
+		uint64_t key = memo_mix(info->key, scope);
+		uint64_t address = memo_find(vm_of(ctx)->settings.names, key), method;
+		uint32_t bci;
+
+		stream.at = info->scopes + scope;
+		scope = jvm_next_number(&stream);
+		if (address) {
+			room = !vunwind_emit(ctx, address);
+			continue;
+		}
+		method = peek(ctx, info->metadata + (jvm_next_number(&stream) - 1L) * WORD);
+		bci = jvm_next_number(&stream);
+		/* 0 stands for the method's entry. */
+		room = jvm_emit_method(ctx, method, bci ? (int)bci - 1 : 0, key);
+	}
+	return scope || stream.failed ? !vunwind_emit_gap(ctx) : room;
+}
+
+static bool emit_host(struct unwind_upcall_context *ctx, const struct debug_info *info, int bci)
+{
+	const struct hotspot *vm = vm_of(ctx);
+	uint64_t key = memo_mix(info->key, ~(uint64_t)(uint32_t)bci);
+	uint64_t address = memo_find(vm->settings.names, key);
+
+	if (address)
+		return !vunwind_emit(ctx, address);
+	return jvm_emit_method(ctx, jvm_host(vm, info->blob), bci, key);
+}
+
+/* For an instruction that no descriptor covers. */
+static bool emit_undescribed(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			     uint64_t pc)
+{
+	struct method host;
+	struct lines lines;
+	uint32_t scope;
+
+	if (!jvm_read_method(ctx, &host, jvm_host(vm_of(ctx), info->blob)))
+		return !vunwind_emit_gap(ctx);
+	lines = jvm_find_lines(ctx, &host, 0);
+	scope = jvm_nearest_scope(ctx, info, pc);
+	if (jvm_may_call(ctx, &host) || (scope && lines.first != lines.last))
+		mark_guessed(ctx);
+	if (scope)
+		return emit_scopes(ctx, info, scope);
+	return emit_host(ctx, info, lines.first == lines.last ? 0 : BCI_UNKNOWN);
+}
+
+/* For the instruction that starts at or covers @pc. */
+static bool emit_between(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			 uint64_t pc)
+{
+	uint32_t scope = 0;
+
+	if (jvm_describes_all(ctx, info))
+		scope = jvm_next_descriptor(ctx, info, pc + 1).scope;
+	return scope ? emit_scopes(ctx, info, scope) : emit_undescribed(ctx, info, pc);
+}
+
+bool jvm_emit_calling(struct unwind_upcall_context *ctx, const struct debug_info *info, uint64_t pc)
+{
+	uint32_t scope;
+
+	if (info->native)
+		return emit_host(ctx, info, 0);
+	scope = jvm_scope_at(ctx, info, pc);
+	if (scope)
+		return emit_scopes(ctx, info, scope);
+	if (pc >= info->blob->code && pc <= jvm_frame_complete(vm_of(ctx), info->blob))
+		return emit_host(ctx, info, 0);
+	/* A call of a routine that cannot reach a safepoint. */
+	if (jvm_describes_all(ctx, info))
+		return emit_between(ctx, info, pc - 1);
+	return emit_undescribed(ctx, info, pc);
+}
+
+/* The scope of the safepoint that is at @pc, or of the call there or just before it; or 0. */
+static uint32_t safepoint_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
+				uint64_t pc)
+{
+	struct descriptor next = jvm_next_descriptor(ctx, info, pc);
+
+	if (next.pc == pc || (next.pc == pc + CALL_LENGTH && CODE_IS(info->blob->extent, pc, "\xe8")))
+		return next.scope;
+	return 0;
+}
+
+static void emit_returning(struct unwind_upcall_context *ctx, const struct debug_info *info)
+{
+	struct method host;
+
+	if (jvm_read_method(ctx, &host, jvm_host(vm_of(ctx), info->blob)))
+		emit_host(ctx, info, jvm_only_return(ctx, &host));
+	else
+		vunwind_emit_gap(ctx);
+}
+
+void jvm_emit_running(struct unwind_upcall_context *ctx, const struct debug_info *info,
+		      uint64_t pc, enum position position)
+{
+	uint32_t scope;
+
+	if (info->native || position == IN_PROLOGUE) {
+		emit_host(ctx, info, 0);
+	} else if (position == IN_EPILOGUE) {
+		emit_returning(ctx, info);
+	} else {
+		scope = jvm_describes_all(ctx, info) ? 0 : safepoint_scope(ctx, info, pc);
+		if (scope)
+			emit_scopes(ctx, info, scope);
+		else
+			emit_between(ctx, info, pc);
+	}
+}
