@@ -30,6 +30,12 @@ $(RUNTIME_TESTS)/spin:
 	@mkdir -p $(@D)
 	echo 'int main(void) { for (;;) ; }' | gcc -O2 -o $@ -xc -
 
+HOST_SUITES += tests/runtimes/node-probes
+TEST_PROGRAMS += $(RUNTIME_TESTS)/addon.node
+$(RUNTIME_TESTS)/addon.node: tests/runtimes/node_addon.c
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -shared -o $@ $<
+
 $(RUNTIME_TESTS)/libknown.so: tests/runtimes/known.c
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) $(JNI_CFLAGS) -shared -o $@ $<

@@ -1,83 +1,111 @@
 // SPDX-License-Identifier: MIT
 /*
- * Recognizes Node and reads its options, before it does so itself, and before
- * process.title can overwrite them.
+ * Recognizes an object that is Node. The adapter sets no flag and no hook, and
+ * needs nothing that V8 does as it starts.
  */
-#define _GNU_SOURCE
-#include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "../core/scan.h"
 #include "node.h"
 
-/* What "vunwind run" puts at the start of NODE_OPTIONS. */
-#define OUR_FLAGS		"--perf-basic-prof --interpreted-frames-native-stack"
+#define VERSION(field)		"_ZN2v88internal7Version6" field "_E"
 
-static const char *const log_options[] = {
-	"prof*", "log*", "ll[-_]prof*", "trace[-_]ic", "trace[-_]maps*", NULL
-};
+#define SCANNER_SIZE		33
+/* add $48, %rsp; pop %rbp; ret */
+#define SCANNER_END		"48 83 c4 30 5d c3"
 
-static const char *const snapshot_options[] = {
-	"snapshot[-_]blob*", "build[-_]snapshot*", "experimental[-_]sea[-_]config*", NULL
-};
+#define LOWEST_ADDRESS		4096
+#define USER_END		(1ULL << 47)
 
-static bool is_among(const char *option, const char *const *patterns)
+static int version_part(const struct object *object, const char *symbol)
 {
-	while (*patterns && fnmatch(*patterns, option + strspn(option, "-"), 0))
-		patterns++;
-	return *patterns;
+	return target_int(object_export(object, symbol, STT_OBJECT));
 }
 
-/* Node's options end at the first word that cannot be an option's value. */
-static bool command_has(const char *const *patterns, bool if_unknown)
+/* Without a symbol table it is left to the vDSO, which derives its rule. */
+static void find_scanner(struct v8 *v8, const struct object *object)
 {
-	FILE *words = fopen("/proc/self/cmdline", "re");
-	bool has = false, value_next = true;
-	char *word = NULL;
-	size_t room = 0;
+	uint64_t start = object_private(object, "PushAllRegistersAndIterateStack", STT_FUNC);
+	struct span code = { start, start + SCANNER_SIZE };
 
-	if (!words)
-		return if_unknown;
-	while (!has && getdelim(&word, &room, '\0', words) > 0 && (*word == '-' || value_next)) {
-		has = *word == '-' && is_among(word, patterns);
-		value_next = *word == '-' && !strchr(word, '=');
+	if (start && object_segment(object, PT_LOAD, start) && scan_code(code, SCANNER_END))
+		v8->scanner = code;
+}
+
+static void add_range(struct settings *settings, struct span span)
+{
+	if (span.start < span.end)
+		settings->ranges[settings->nr_ranges++] = (struct unwind_upcall_range) {
+			.start = span.start, .end = span.end
+		};
+}
+
+/*
+ * Each isolate puts its code where it likes, when it starts. So the callback is asked
+ * about all that is not V8's own C++, and declines what its thread's isolate lacks.
+ */
+static const char *choose_ranges(struct v8 *v8, const struct object *object)
+{
+	const Elf64_Phdr *segment = object_segment(object, PT_LOAD, v8->blob.start);
+	bool scanner_first;
+	struct span text;
+
+	if (!segment || segment != object_segment(object, PT_LOAD, v8->blob.end - 1))
+		return "the builtins";
+	text.start = object->base + segment->p_vaddr;
+	text.end = text.start + segment->p_memsz;
+	if (v8->release.bare_scanner)
+		find_scanner(v8, object);
+	scanner_first = v8->scanner.start < v8->blob.start;
+
+	add_range(&v8->settings, (struct span) { LOWEST_ADDRESS, text.start });
+	add_range(&v8->settings, scanner_first ? v8->scanner : v8->blob);
+	add_range(&v8->settings, scanner_first ? v8->blob : v8->scanner);
+	add_range(&v8->settings, (struct span) { text.end, USER_END });
+	return NULL;
+}
+
+static enum verdict describe(struct settings *settings, const struct object *object)
+{
+	int major = version_part(object, VERSION("major"));
+	int minor = version_part(object, VERSION("minor"));
+	int build = version_part(object, VERSION("build"));
+	const struct v8_release *release = v8_find_release(major, minor);
+	struct v8 *v8 = (struct v8 *)settings;
+	const char *missing;
+
+	if (!major) {
+		adapter_refuse(&node_adapter, "this Node does not export the version of its V8");
+		return REFUSED;
 	}
-	free(word);
-	fclose(words);
-	return has;
-}
+	if (!release) {
+		snprintf(settings->version, sizeof(settings->version), "Node with V8 %d.%d.%d",
+			 major, minor, build);
+		adapter_refuse(&node_adapter,
+			       "V8 %d.%d.%d is not that of Node 18, 20, 22, 24 or 26; try node --perf-basic-prof",
+			       major, minor, build);
+		return REFUSED;
+	}
+	v8->release = *release;
+	snprintf(settings->version, sizeof(settings->version), "Node %d with V8 %d.%d.%d",
+		 release->node, major, minor, build);
 
-/* A snapshot loads only under the flags that it was made with. */
-static void withdraw_flags(const char *options)
-{
-	const char *rest = options + strlen(OUR_FLAGS);
-
-	adapter_refuse(&node_adapter, "a startup snapshot depends on V8's flags");
-	if (*rest)
-		setenv("NODE_OPTIONS", rest + 1, 1);
-	else
-		unsetenv("NODE_OPTIONS");
-}
-
-static void notice(const struct object *object)
-{
-	const char *options = getenv("NODE_OPTIONS");
-
-	if (!options || !strstr(options, "--perf-basic-prof"))
-		return;
-	if (!strncmp(options, OUR_FLAGS, strlen(OUR_FLAGS)) &&
-	    (strstr(options, "--snapshot-blob") || command_has(snapshot_options, false)))
-		withdraw_flags(options);
-	else
-		node_guard_files(object, command_has(log_options, true));
+	missing = v8_describe_heap(v8, object) ?: v8_describe_isolate(v8, object) ?:
+		  v8_describe_builtins(v8, object) ?: choose_ranges(v8, object);
+	if (!missing)
+		return DESCRIBED;
+	adapter_refuse(&node_adapter, "cannot find %s in this build of %s", missing,
+		       settings->version);
+	return REFUSED;
 }
 
 struct adapter node_adapter = {
 	.name		= "node",
-	.frames		= "named JavaScript",
+	.frames		= "js",
 	.symbol		= "node_module_register",
 	.symbol_type	= STT_FUNC,
-	.notice		= notice,
+	.size		= sizeof(struct v8),
+	.describe	= describe,
+	.callback	= node_callback,
 };
 LIST_ADAPTER(node_adapter);

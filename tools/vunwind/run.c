@@ -84,17 +84,6 @@ static void prepare_preload(const char *folder)
 	free(path);
 }
 
-static void prepare_node(void)
-{
-	/* Node writes /tmp/perf-PID.map, and dies if it cannot. */
-	if (access("/tmp", W_OK)) {
-		warn("JavaScript frames will have no names: cannot write to /tmp");
-		return;
-	}
-	add_to("NODE_OPTIONS", "--interpreted-frames-native-stack", ' ', FIRST);
-	add_to("NODE_OPTIONS", "--perf-basic-prof", ' ', FIRST);
-}
-
 void prepare_runtimes(void)
 {
 	char *folder = installed(ADAPTERS);
@@ -111,7 +100,6 @@ void prepare_runtimes(void)
 		free(absolute);
 	}
 	prepare_preload(folder);
-	prepare_node();
 	free(folder);
 }
 
