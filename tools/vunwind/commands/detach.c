@@ -58,7 +58,7 @@ static void report(const struct subject *subject, gint64 deadline)
 			continue;
 		}
 		printf("%u: detached from %s\n", subject->pid, frames);
-		if (names_file_is_free(line->path, deadline))
+		if (answers_in_time(line->path) && names_file_is_free(line->path, deadline))
 			vunwind_names_tidy(AT_FDCWD, line->path);
 	}
 	if (!any && !subject->worker)

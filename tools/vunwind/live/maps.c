@@ -18,6 +18,8 @@ struct device {
 struct inode {
 	dev_t device;
 	u64 number;
+	/* A names file that forks share grows as each is asked, and so is read for each. */
+	u64 process;
 	bool tried;
 	int fd;
 };
@@ -117,7 +119,9 @@ int maps_open_own(u32 tid, const struct map_line *line)
 int maps_open(u32 tid, const struct map_line *line)
 {
 	static struct intern inodes = { offsetof(struct inode, tried), sizeof(struct inode) };
-	u32 id = intern(&inodes, &(struct inode){ line->device, line->inode });
+	u32 process = g_pattern_match_simple("*/" NAMES_FILES "*", line->path) ?
+		      proc_status(tid, "Tgid") : 0;
+	u32 id = intern(&inodes, &(struct inode){ line->device, line->inode, process });
 	struct inode *inode = intern_at(&inodes, id);
 
 	if (!inode->tried || inode->fd < 0)

@@ -4,12 +4,17 @@
 #include "record/perf.h"
 #include "record/runtimes.h"
 
-/* With -p: the processes that were named, and all that there were before the recording. */
+/* With -p: the processes that are recorded, and all that were there before the recording. */
 static GHashTable *followed, *older;
 
 static bool has(GHashTable *set, u32 pid)
 {
 	return g_hash_table_contains(set, GUINT_TO_POINTER(pid));
+}
+
+static void add(GHashTable *set, u32 pid)
+{
+	g_hash_table_add(set, GUINT_TO_POINTER(pid));
 }
 
 static void start_following(const char *list, const GArray *all)
@@ -19,9 +24,9 @@ static void start_following(const char *list, const GArray *all)
 	followed = g_hash_table_new(NULL, NULL);
 	older = g_hash_table_new(NULL, NULL);
 	for (u32 i = 0; i < pids->len; i++)
-		g_hash_table_add(followed, GUINT_TO_POINTER(g_array_index(pids, u32, i)));
+		add(followed, g_array_index(pids, u32, i));
 	for (u32 i = 0; i < all->len; i++)
-		g_hash_table_add(older, GUINT_TO_POINTER(g_array_index(all, struct running, i).pid));
+		add(older, g_array_index(all, struct running, i).pid);
 }
 
 /* perf follows a process into the children that it has from then on. */
@@ -32,8 +37,16 @@ static bool is_recorded(const struct options *options, const struct running *pro
 	if (options->all)
 		return true;
 	if (has(followed, process->parent) && !has(older, process->pid))
-		g_hash_table_add(followed, GUINT_TO_POINTER(process->pid));
+		add(followed, process->pid);
 	return has(followed, process->pid);
+}
+
+/* An id may be given to another process. */
+static void forget_the_dead(const GArray *recorded)
+{
+	g_hash_table_remove_all(followed);
+	for (u32 i = 0; i < recorded->len; i++)
+		add(followed, g_array_index(recorded, struct running, i).pid);
 }
 
 void runtimes_follow(const struct options *options, u64 now)
@@ -55,5 +68,7 @@ void runtimes_follow(const struct options *options, u64 now)
 		if (is_recorded(options, process))
 			g_array_append_val(recorded, *process);
 	}
+	if (followed)
+		forget_the_dead(recorded);
 	leases_renew(recorded);
 }
