@@ -49,7 +49,8 @@ static void refuse_names(const struct adapter *adapter, int err)
 			       folder && *folder ? folder : "/tmp", strerror(-err));
 }
 
-bool adapter_open(struct adapter *adapter)
+/* Says why it fails, unless this kernel makes no upcalls. */
+static bool open_names(struct adapter *adapter)
 {
 	int err = vunwind_probe();
 
@@ -63,17 +64,6 @@ bool adapter_open(struct adapter *adapter)
 	if (err)
 		refuse_names(adapter, err);
 	return !err;
-}
-
-int adapter_register(const struct adapter *adapter, void *arg,
-		     const struct unwind_upcall_range *range)
-{
-	int id = vunwind_register(adapter->callback, arg, range, !!range);
-
-	if (id > 0)
-		return id;
-	adapter_refuse(adapter, "cannot register with the kernel: %s", strerror(-id));
-	return 0;
 }
 
 static bool still_loaded(const struct runtime_copy *copy)
@@ -104,7 +94,7 @@ static int register_copy(struct adapter *adapter, struct settings *settings)
 {
 	int id;
 
-	if (!adapter_open(adapter))
+	if (!open_names(adapter))
 		return 0;
 	settings->names = adapter->names;
 	id = vunwind_register(adapter->callback, settings, settings->ranges, settings->nr_ranges);

@@ -118,9 +118,4 @@ void adapter_refuse(const struct adapter *adapter, const char *format, ...)
  */
 enum verdict adapter_start(struct adapter *adapter, const struct object *object);
 
-/* The two halves of that, for an adapter without describe(). They say why they fail. */
-bool adapter_open(struct adapter *adapter);
-int adapter_register(const struct adapter *adapter, void *arg,
-		     const struct unwind_upcall_range *range);
-
 #endif /* VUNWIND_ADAPTER_H */
