@@ -17,6 +17,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -258,11 +259,31 @@ static _Unwind_Reason_Code note_native(struct _Unwind_Context *frame, void *unus
 	return ++nr_native < MAX_NATIVE ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static sigjmp_buf unwinding;
+
+static void give_up(int number)
+{
+	siglongjmp(unwinding, 1);
+}
+
+/* libgcc faults where a table is wrong, as that of GHC's StgRun() is. */
+static void list_native(void)
+{
+	struct sigaction guard = { .sa_handler = give_up, .sa_flags = SA_NODEFER }, old;
+
+	nr_native = 0;
+	sigaction(SIGSEGV, &guard, &old);
+	if (!sigsetjmp(unwinding, 0))
+		_Unwind_Backtrace(note_native, NULL);
+	sigaction(SIGSEGV, &old, NULL);
+}
+
 /* Offers a native frame as the vDSO does. Returns whether the callback has stepped it. */
 static bool visit(struct unwind_upcall_context *ctx, int index, bool exact)
 {
 	uint32_t flags = exact ? UNWIND_UPCALL_FRAME_EXACT_PC : 0;
 	uint64_t sp = native[index][UNWIND_UPCALL_X86_SP], shown;
+	size_t start, end;
 	bool has_code;
 
 	if (index) {
@@ -271,13 +292,19 @@ static bool visit(struct unwind_upcall_context *ctx, int index, bool exact)
 	}
 	ctx->cfa = index + 1 < nr_native ? native[index + 1][UNWIND_UPCALL_X86_SP] : 0;
 	shown = ctx->regs[UNWIND_UPCALL_X86_IP] - !exact;
+	start = frames_len;
 	emit(ctx, shown);
+	end = frames_len;
 
 	ctx->regs[UNWIND_UPCALL_X86_IP] -= !exact;
 	has_code = in_code(ctx);
 	ctx->regs[UNWIND_UPCALL_X86_IP] += !exact;
-	if (has_code && call(ctx, UNWIND_UPCALL_EVENT_CODE, flags) == UNWIND_UPCALL_STEPPED)
+	if (has_code && call(ctx, UNWIND_UPCALL_EVENT_CODE, flags) == UNWIND_UPCALL_STEPPED) {
+		/* The callback's frames stand in its place. */
+		memmove(frames + start, frames + end, frames_len - end);
+		frames_len -= end - start;
 		return true;
+	}
 	while (!cut && ctx->anchor >= sp && ctx->anchor < ctx->cfa) {
 		ctx->anchor = 0;
 		if (call(ctx, UNWIND_UPCALL_EVENT_ANCHOR, flags) == UNWIND_UPCALL_STEPPED)
@@ -298,8 +325,7 @@ static void walk_native(struct unwind_upcall_context *ctx, greg_t *context)
 		for (int i = 0; i < NR_REGS; i++)
 			context[signal_regs[i]] = ctx->regs[i];
 		context[REG_RIP] -= !exact;
-		nr_native = 0;
-		_Unwind_Backtrace(note_native, NULL);
+		list_native();
 
 		stepped = false;
 		for (int i = 0; !stepped && !cut && i < nr_native; i++) {
