@@ -97,3 +97,12 @@ $(RUNTIME_TESTS)/names-host.so: tests/runtimes/names-host.c adapters/core/memo.h
 		$(patsubst %.c,build/obj/glibc/%.o,$(wildcard libvunwind/names-*.c libvunwind/read-text.c))
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -o $@ $(filter-out %.h,$^)
+
+HOST_SUITES += tests/runtimes/ghc
+TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded)
+
+# The preload, and so the host's sampler, sees only what a program exports.
+$(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded): tests/runtimes/Shapes.hs tests/runtimes/shapes.c
+	@mkdir -p $@.obj
+	ghc -v0 -O -g -rtsopts $(if $(filter %-threaded,$@),-threaded) -optl-rdynamic \
+		-outputdir $@.obj -o $@ $^
