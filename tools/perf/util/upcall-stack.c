@@ -124,6 +124,22 @@ bool upcall__is_names_file(const char *path)
 	return strstarts(base, "vunwind-") && dot && !strcmp(dot, ".names");
 }
 
+/*
+ * Returns a reference to the namespaces in which to find a file that a process in @nsi has
+ * mapped. A table of names that was attached from outside is in those of the profiler.
+ */
+struct nsinfo *upcall__nsinfo_for(const char *path, struct nsinfo *nsi)
+{
+	struct nsinfo *here = NULL;
+
+	if (nsi && upcall__is_names_file(path) && !access(path, R_OK))
+		here = nsinfo__copy(nsi);
+	if (!here)
+		return nsinfo__get(nsi);
+	nsinfo__clear_need_setns(here);
+	return here;
+}
+
 /* The build id stays as names are added. Drop the cached copy if a new one can be made. */
 void upcall__drop_stale_names(const char *name, const char *cached, struct nsinfo *nsi)
 {

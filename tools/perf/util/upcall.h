@@ -53,6 +53,7 @@ void upcall__apply_status(struct perf_sample *sample, struct machine *machine);
 int upcall__fprintf_status(const struct perf_sample *sample, FILE *fp);
 int upcall__parse_max_stack(const struct option *opt, const char *arg, int unset);
 int upcall__max_stack(const struct perf_sample *sample, int max_stack);
+struct nsinfo *upcall__nsinfo_for(const char *path, struct nsinfo *nsi);
 void upcall__drop_stale_names(const char *name, const char *cached, struct nsinfo *nsi);
 int upcall__mark_dso_hits(const struct perf_tool *tool, union perf_event *event,
 			  struct perf_sample *sample, struct evsel *evsel,
