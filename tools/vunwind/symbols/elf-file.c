@@ -178,7 +178,8 @@ static u64 room_for(Elf *elf, const GElf_Sym *sym, GElf_Word section)
 	int type = GELF_ST_TYPE(sym->st_info);
 	GElf_Shdr header;
 
-	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+	/* GHC's runtime has code that counts as an object. */
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE && type != STT_OBJECT)
 		return 0;
 	if (!gelf_getshdr(elf_getscn(elf, section), &header) || !(header.sh_flags & SHF_EXECINSTR))
 		return 0;
