@@ -9,11 +9,15 @@
 /* The tags could be a cycle, and a stack could claim any size. */
 #define MAX_TAGS		65536
 #define MAX_FRAMES		(1 << 20)
+/* A fiber's outermost frames take less of its C stack than this. */
+#define MAX_BASE_SIZE		(16 << 10)
+#define STACK_ALIGNMENT		16
 
 /**
  * struct walk - a walk's place, in the context's scratch
  * @frames: those that are still to be emitted
  * @tag: the next anchor, or 0
+ * @base: where the outermost return address is, if this is a fiber with a C stack of its own
  * @is_loop: a loop has that tag. Otherwise it is the outermost, and takes what is left.
  * @has_loops: the fiber has any
  * @in_doubt: frames and tags did not come out even
@@ -21,6 +25,7 @@
 struct __attribute__((may_alias)) walk {
 	struct span frames;
 	uint64_t tag;
+	uint64_t base;
 	bool is_loop;
 	bool has_loops;
 	bool in_doubt;
@@ -139,7 +144,8 @@ static bool begin(struct unwind_upcall_context *ctx)
 	    !word_at(copy, CONTEXT_TAG) || !word_at(copy, CONTEXT_FRAME))
 		return true;
 
-	/* The outermost frame is a dummy. */
+	/* Such a fiber's control frames lie just above its C stack. The outermost is a dummy. */
+	walk->base = (word_at(copy, CONTEXT_STACK) & -STACK_ALIGNMENT) - WORD;
 	walk->frames.start = word_at(copy, CONTEXT_FRAME);
 	walk->frames.end = word_at(copy, CONTEXT_STACK) +
 			   word_at(copy, CONTEXT_STACK_WORDS) * WORD - size;
@@ -194,9 +200,21 @@ static void advance(struct unwind_upcall_context *ctx)
 
 static uint64_t next_anchor(struct unwind_upcall_context *ctx)
 {
-	const struct walk *walk = walk_of(ctx);
+	struct walk *walk = walk_of(ctx);
 
-	return walk->frames.start < walk->frames.end ? walk->tag : 0;
+	if (walk->tag && walk->frames.start < walk->frames.end)
+		return walk->tag;
+	walk->tag = 0;
+	return walk->base - REG(ctx, SP) < MAX_BASE_SIZE && !peek(ctx, walk->base) ? walk->base : 0;
+}
+
+/* A fiber's stack ends in a return address of 0, which no table tells of. */
+static int visit_base(struct unwind_upcall_context *ctx)
+{
+	if (ctx->cfa != walk_of(ctx)->base + WORD)
+		return UNWIND_UPCALL_DECLINED;
+	vunwind_emit(ctx, REG(ctx, IP) - !is_interrupted(ctx));
+	return UNWIND_UPCALL_OUTERMOST;
 }
 
 int ruby_callback(struct unwind_upcall_context *ctx)
@@ -213,10 +231,14 @@ int ruby_callback(struct unwind_upcall_context *ctx)
 			return UNWIND_UPCALL_FAILED;
 		return UNWIND_UPCALL_DECLINED;
 	case UNWIND_UPCALL_EVENT_ANCHOR:
+		if (!walk_of(ctx)->tag)
+			return visit_base(ctx);
 		advance(ctx);
 		ctx->anchor = next_anchor(ctx);
 		return UNWIND_UPCALL_ADDED;
 	case UNWIND_UPCALL_EVENT_END:
+		if (!walk_of(ctx)->tag)
+			return UNWIND_UPCALL_DECLINED;
 		walk_of(ctx)->is_loop = false;
 		advance(ctx);
 		return UNWIND_UPCALL_ADDED;

@@ -133,6 +133,8 @@ sub churn {
 
 sub work {
     my $round = shift;
+    # Rounds of one length would keep in step with the samples.
+    burn($round * $round % 101);
     lines();
     recurse(12);
     sorted();
@@ -148,7 +150,7 @@ sub cpu_seconds {
 }
 
 sub nap {
-    say backtrace(); sleep;
+    say backtrace(), "\nready"; sleep;
 }
 
 sub rounds {

@@ -56,3 +56,8 @@ AT(CONTEXT_HANDLE, zend_fiber_context, handle);
 AT(CONTEXT_KIND, zend_fiber_context, kind);
 AT(CONTEXT_STACK, zend_fiber_context, stack);
 IS(CONTEXT_TO_CALLER, offsetof(zend_fiber, caller) - offsetof(zend_fiber, context));
+
+int main(void)
+{
+	return 0;
+}

@@ -1,11 +1,7 @@
 <?php
 // SPDX-License-Identifier: GPL-2.0
 //
-// php_load.php known: prints each backtrace that burn() sees, as JSON.
-// php_load.php run SECONDS: does the same work for so much CPU time.
-// php_load.php serve: does it until it is ended, after a line that says it is warm.
-// php_load.php sleep: prints its backtrace and sleeps.
-// As a request to php-fpm, the first two words are in $_SERVER["LOAD"].
+// The load that scripttest.py describes. In a request to php-fpm, its words are in $LOAD.
 
 namespace Load;
 
@@ -174,6 +170,8 @@ function churn($round)
 
 function work($round)
 {
+    // Rounds of one length would keep in step with the samples.
+    burn($round * $round % 101);
     lines();
     recurse(12);
     called_back();
@@ -197,7 +195,7 @@ function cpu_seconds()
 
 function nap()
 {
-    echo json_encode(backtrace()), "\n", sleep(100000);
+    echo json_encode(backtrace()), "\nready\n", sleep(100000);
 }
 
 [$mode, $seconds] = [...explode(" ", $_SERVER["LOAD"] ?? implode(" ", array_slice($argv, 1))), 0];
@@ -208,8 +206,8 @@ if ($mode == "known")
 $end = $mode == "serve" ? INF : cpu_seconds() + $seconds;
 for ($round = 0; $round < 16 || $round % 16 || cpu_seconds() < $end; $round++) {
     work($round);
-    if ($mode == "serve" && $round == 200)
-        echo "ready\n";
+    if ($mode == "serve" && $round == 100)
+        echo "ready\n", flush();
 }
 if ($mode == "known")
     echo "[", implode(",", array_keys($known)), "]\n";

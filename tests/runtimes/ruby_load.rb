@@ -112,6 +112,8 @@ def churn(round)
 end
 
 def work(round)
+  # Rounds of one length would keep in step with the samples.
+  burn(round * round % 101)
   lines
   recurse(12)
   called_back
@@ -126,7 +128,7 @@ def cpu_seconds
 end
 
 def nap
-  puts(backtrace(caller_locations(0))) || sleep
+  puts(backtrace(caller_locations(0)), "ready") || sleep
 end
 
 def rounds
@@ -136,7 +138,7 @@ def rounds
   round = 0
   while round < 65 || round % 16 != 0 || cpu_seconds < finish
     work(round)
-    puts "ready" if MODE == "serve" && round == 64
+    puts "ready" if MODE == "serve" && round == 100
     round += MODE == "known" ? 32 : 1
   end
 end

@@ -3,18 +3,20 @@
 
 Each has a load, which takes the same words. With "known" it prints the
 runtime's own backtraces of its work: lists of [name, file, line], innermost
-first. "run SECONDS" does that work, and "serve" never stops. With "sleep" it
-prints one backtrace and sleeps there.
+first. "run SECONDS" does that work for so much CPU time. "serve" prints "ready"
+and never stops. "sleep" prints one backtrace and "ready", and sleeps there.
 """
 
 import collections
 import functools
 import json
 import re
+import subprocess
 from pathlib import Path
 from typing import Callable
 
-from runtimetest import Sample, Word, during, run, score, signalled
+from runtimetest import (BUILT, Sample, Suite, Word, run, score, signalled,
+                         sleeping_stacks, words)
 
 # A frame's symbol and line.
 Stack = tuple[tuple[str, int | None], ...]
@@ -47,13 +49,19 @@ class Oracle:
         self.source = Path(self.load).read_text().splitlines()
         self.owners = owners(self.source)
 
+    def plain(self, stack: Stack) -> Stack:
+        """Leaves out what the runtime's backtrace does not have."""
+        return stack
+
     def parse(self, backtrace: list[list]) -> Stack:
-        return tuple((self.prefix + name + (f":{file}" if file else ""), line)
-                     for name, file, line in backtrace)
+        return self.plain(tuple(
+            (self.prefix + name + (f":{file}" if file else ""), line)
+            for name, file, line in backtrace))
 
     def stack(self, sample: Sample) -> Stack:
-        return tuple((frame.sym, frame.line) for frame in sample.user
-                     if frame.sym.startswith(self.prefix))
+        return self.plain(tuple(
+            (frame.sym, frame.line or None) for frame in sample.user
+            if frame.sym.startswith(self.prefix)))
 
     @functools.cached_property
     def known(self) -> dict[tuple[str, Stack], set[int | None]]:
@@ -97,6 +105,10 @@ class Oracle:
 
     def misplaced(self, sample: Sample) -> str | None:
         names = sample.names()
+        for frame in sample.user:
+            if frame.sym.startswith(self.prefix) and frame.line and (
+                    not frame.sym.endswith(f":{frame.file}")):
+                return "in the wrong file"
         places = [at for at, name in enumerate(names)
                   if name.startswith(self.prefix)]
         for at in places:
@@ -115,7 +127,11 @@ class Oracle:
 
         percent of them must be right and whole, and have each scenario.
         """
-        samples = during(samples, f"_* {self.prefix}%work:% _*")
+        working = [at for at, sample in enumerate(samples)
+                   if any("work:/" in frame.sym for frame in sample.user)]
+        assert working, "no sample of the work"
+        samples = [sample for sample in samples[working[0]:working[-1] + 1]
+                   if sample.status != "none"]
         score(samples, lambda sample: self.unseen(self.stack(sample), lineless)
               or self.misplaced(sample), percent, least)
         whole = [sample for sample in samples
@@ -139,3 +155,46 @@ class Oracle:
         """Samples of the load on the host, with their native frames."""
         return signalled("SAMPLE_NATIVE=1", *env, *self.command, "run",
                          seconds)
+
+    def under_vunwind(self) -> str:
+        """A command for the guest, which records the load from its start."""
+        return "RECORD -c 99991 -e cpu-clock -m 2048 -- " + words(
+            "vunwind", "run", "--", *self.command, "run", 0.05)
+
+    def check_asleep(self, suite: Suite, command: str) -> None:
+        """One thread of an asleep() command has the load's backtrace."""
+        printed = re.search(r"^\[\[.*", suite.result(command).err, re.M)
+        threads = sleeping_stacks(suite, command)
+        assert printed and all(
+            thread["unwind"] in ("whole", "derived") for thread in threads)
+        stacks = [self.plain(tuple(
+            (frame["function"], frame.get("line") or None)
+            for frame in thread["frames"]
+            if (frame["function"] or "").startswith(self.prefix)
+            and not frame["function"].endswith("sleep")))
+            for thread in threads]
+        assert self.parse(json.loads(printed[0])) in stacks, stacks
+
+
+def check_layout(source: Path, *flags: Word) -> None:
+    run("gcc", "-O1", "-w", "-o", "layout", source, *flags)
+    run("./layout")
+
+
+def altered(path: Word, old: bytes, new: bytes) -> Path:
+    """A copy of a file, in which the one old is new."""
+    data, copy = Path(str(path)).read_bytes(), Path(Path(str(path)).name)
+    assert data.count(old) == 1, f"{data.count(old)} times {old!r}"
+    copy.write_bytes(data.replace(old, new))
+    copy.chmod(0o755)
+    return copy.resolve()
+
+
+def check_refusal(cause: str, *argv: Word) -> None:
+    """The command prints 42 as ever, and the adapter one line with cause."""
+    done = subprocess.run(
+        ["env", f"LD_PRELOAD={BUILT / 'sampler.so'}", *map(str, argv)],
+        capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "42"), done
+    assert re.fullmatch(rf"vunwind: no \w+ frames in this process: {cause}\n",
+                        done.stderr), done.stderr
