@@ -87,6 +87,8 @@ bool tls_find(struct tls_variable *variable, const struct object *object, const 
 {
 	struct span code = scan_export(object, function);
 
+	if (code.start && scan_code(code, SCAN_JUMP) == code.start)
+		code = scan_function(object, scan_operand(scan_past(code, SCAN_JUMP)));
 	*variable = (struct tls_variable) {
 		.is_glibc = object_any_function("gnu_get_libc_version"),
 	};

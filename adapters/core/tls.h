@@ -19,8 +19,8 @@ struct tls_variable {
 };
 
 /*
- * Finds the one variable that @function, a short export of @object, uses. The
- * variable itself need not be exported. Not for callbacks.
+ * Finds the one variable that @function uses: a short export of @object, or a jump
+ * to such a function. The variable itself need not be exported. Not for callbacks.
  */
 bool tls_find(struct tls_variable *variable, const struct object *object, const char *function);
 

@@ -23,6 +23,7 @@
 #define FRAME_PC		0
 #define FRAME_CODE		16
 #define FRAME_ENVIRONMENT	32
+#define FRAME_JIT_FROM_END	8
 
 /* The flags that an environment's pointer points at */
 #define KIND_MASK		0x7fff0001

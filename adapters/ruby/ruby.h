@@ -30,12 +30,13 @@ struct ruby {
 	uint64_t symbols;
 };
 
-/* What matters of a control frame. @code is 0 unless it runs Ruby code. */
+/* What matters of a control frame. @code is 0 unless it runs Ruby code, and @pc may be. */
 struct ruby_frame {
 	uint64_t pc;
 	uint64_t code;
 	uint64_t environment;
 	uint64_t flags;
+	bool is_compiled;
 };
 
 /* A copy of the start of an iseq's body. */

@@ -16,6 +16,7 @@
 /**
  * struct walk - a walk's place, in the context's scratch
  * @frames: those that are still to be emitted
+ * @top: the innermost frame
  * @tag: the next anchor, or 0
  * @base: where the outermost return address is, if this is a fiber with a C stack of its own
  * @is_loop: a loop has that tag. Otherwise it is the outermost, and takes what is left.
@@ -24,6 +25,7 @@
  */
 struct __attribute__((may_alias)) walk {
 	struct span frames;
+	uint64_t top;
 	uint64_t tag;
 	uint64_t base;
 	bool is_loop;
@@ -38,14 +40,16 @@ static struct walk *walk_of(struct unwind_upcall_context *ctx)
 
 static bool read_frame(struct unwind_upcall_context *ctx, struct ruby_frame *frame, uint64_t addr)
 {
-	char copy[FRAME_ENVIRONMENT + WORD];
+	uint8_t size = layout_of(ctx)->frame_size;
+	char copy[UINT8_MAX];
 
-	if (vunwind_read(ctx, copy, addr, sizeof(copy)))
+	if (vunwind_read(ctx, copy, addr, size))
 		return false;
+	frame->is_compiled = word_at(copy, size - FRAME_JIT_FROM_END);
 	frame->pc = word_at(copy, FRAME_PC);
 	frame->environment = word_at(copy, FRAME_ENVIRONMENT);
 	frame->flags = peek(ctx, frame->environment);
-	frame->code = frame->pc && (frame->flags & KIND_MASK) != KIND_DUMMY ?
+	frame->code = (frame->pc || frame->is_compiled) && (frame->flags & KIND_MASK) != KIND_DUMMY ?
 		      word_at(copy, FRAME_CODE) : 0;
 	return frame->flags & FLAG_VALID;
 }
@@ -146,7 +150,8 @@ static bool begin(struct unwind_upcall_context *ctx)
 
 	/* Such a fiber's control frames lie just above its C stack. The outermost is a dummy. */
 	walk->base = (word_at(copy, CONTEXT_STACK) & -STACK_ALIGNMENT) - WORD;
-	walk->frames.start = word_at(copy, CONTEXT_FRAME);
+	walk->top = word_at(copy, CONTEXT_FRAME);
+	walk->frames.start = walk->top;
 	walk->frames.end = word_at(copy, CONTEXT_STACK) +
 			   word_at(copy, CONTEXT_STACK_WORDS) * WORD - size;
 	return walk->frames.end - walk->frames.start <= MAX_FRAMES * size &&
@@ -171,6 +176,9 @@ static bool emit_run(struct unwind_upcall_context *ctx)
 	while (walk->frames.start < walk->frames.end) {
 		if (!read_frame(ctx, &frame, walk->frames.start))
 			return false;
+		/* Generated code stores its place only for a call. */
+		if (frame.is_compiled && walk->frames.start == walk->top)
+			frame.pc = 0;
 		walk->frames.start += layout->frame_size;
 
 		if (layout->hides_handlers && (frame.flags & KIND_MASK) == KIND_HANDLER) {

@@ -43,6 +43,7 @@ AT(TAG_PREVIOUS, struct rb_vm_tag, prev);
 AT(FRAME_PC, rb_control_frame_t, pc);
 AT(FRAME_CODE, rb_control_frame_t, iseq);
 AT(FRAME_ENVIRONMENT, rb_control_frame_t, ep);
+AT(sizeof(rb_control_frame_t) - FRAME_JIT_FROM_END, rb_control_frame_t, jit_return);
 IS(KIND_MASK, VM_FRAME_MAGIC_MASK);
 IS(KIND_C_METHOD, VM_FRAME_MAGIC_CFUNC);
 IS(KIND_HANDLER, VM_FRAME_MAGIC_RESCUE);
