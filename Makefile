@@ -48,7 +48,7 @@ test-programs: $(PROGRAMS) $(TEST_PROGRAMS) \
 	$(HOST_SUITES) $(GUEST_SUITES) $(DEBUG_SUITES)
 
 test: packages ## Test every feature once, or run the suites that match ONLY=REGEX
-	@scripts/packages test
+	@scripts/packages test $(if $(ALL),applications)
 	@$(MAKE) kernel perf $(if $(DEBUG_SUITES),kernel-debug)
 	@$(MAKE) -s -j$(or $(JOBS),$(shell nproc)) test-programs
 	@tests/run $(if $(ONLY),--only '$(ONLY)') --host $(HOST_SUITES) \

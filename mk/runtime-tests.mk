@@ -106,3 +106,5 @@ $(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded): tests/runtimes/Shapes.hs 
 	@mkdir -p $@.obj
 	ghc -v0 -O -g -rtsopts $(if $(filter %-threaded,$@),-threaded) -optl-rdynamic \
 		-outputdir $@.obj -o $@ $^
+
+HOST_SUITES += $(addprefix tests/runtimes/,tls php perl ruby)
