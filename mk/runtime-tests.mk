@@ -49,6 +49,13 @@ TEST_PROGRAMS += $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class)
 $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class) &: $(JAVA_PROGRAMS:%=tests/runtimes/%.java)
 	$(JAVA_HOME_17)/bin/javac -d $(RUNTIME_TESTS) $^
 
+TEST_PROGRAMS += $(RUNTIME_TESTS)/safepoints.so
+$(RUNTIME_TESTS)/safepoints.so: $(addprefix tests/runtimes/,safepoints.c sampler.c) \
+		$(filter-out %/agent.o,$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c)) \
+		build/lib/libvunwind.a
+	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -o $@ $^ \
+		-Wl,-z,now,--wrap=jvm_emit_running
+
 # A class archive takes classes only from a jar.
 $(RUNTIME_TESTS)/inlined.jar: tests/runtimes/Inlined.java
 	$(JAVA_HOME_17)/bin/javac -encoding UTF-8 -d $(@D)/inlined $<

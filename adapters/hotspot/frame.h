@@ -110,6 +110,19 @@ bool jvm_blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, con
 /* Where the call before @ret goes, if the instructions say; or 0. */
 uint64_t jvm_call_target(struct unwind_upcall_context *ctx, uint64_t ret);
 
+/* insn.c */
+enum flow { FLOW_NEXT, FLOW_BRANCH, FLOW_JUMP, FLOW_LEAVE };
+
+/* A call counts as FLOW_NEXT. @target is that of a branch or a jump. */
+struct insn {
+	enum flow flow;
+	uint64_t end;
+	uint64_t target;
+};
+
+/* Returns false for an instruction that is unknown, or not inside @code. */
+bool jvm_decode(struct span code, uint64_t pc, struct insn *insn);
+
 /* stream.c: the JVM's compressed streams. What cannot be read is 0, and sets @failed. */
 struct stream {
 	struct unwind_upcall_context *ctx;

@@ -13,6 +13,7 @@
 /* Several times what the compilers inline unless told otherwise. */
 #define MAX_SCOPES		256
 #define CALL_LENGTH		5
+#define NOP_LENGTH		8
 
 /* A scope is its caller's offset, and then its method's index and its bytecode's, from 1. */
 static bool emit_scopes(struct unwind_upcall_context *ctx, const struct debug_info *info,
@@ -70,17 +71,6 @@ static bool emit_undescribed(struct unwind_upcall_context *ctx, const struct deb
 	return emit_host(ctx, info, lines.first == lines.last ? 0 : BCI_UNKNOWN);
 }
 
-/* For the instruction that starts at or covers @pc. */
-static bool emit_between(struct unwind_upcall_context *ctx, const struct debug_info *info,
-			 uint64_t pc)
-{
-	uint32_t scope = 0;
-
-	if (jvm_describes_all(ctx, info))
-		scope = jvm_next_descriptor(ctx, info, pc + 1).scope;
-	return scope ? emit_scopes(ctx, info, scope) : emit_undescribed(ctx, info, pc);
-}
-
 bool jvm_emit_calling(struct unwind_upcall_context *ctx, const struct debug_info *info, uint64_t pc)
 {
 	uint32_t scope;
@@ -94,8 +84,14 @@ bool jvm_emit_calling(struct unwind_upcall_context *ctx, const struct debug_info
 		return emit_host(ctx, info, 0);
 	/* A call of a routine that cannot reach a safepoint. */
 	if (jvm_describes_all(ctx, info))
-		return emit_between(ctx, info, pc - 1);
-	return emit_undescribed(ctx, info, pc);
+		scope = jvm_next_descriptor(ctx, info, pc).scope;
+	return scope ? emit_scopes(ctx, info, scope) : emit_undescribed(ctx, info, pc);
+}
+
+/* With continuations, a nop follows each call. Returns where the call before @pc ends. */
+static uint64_t before_nop(const struct blob *blob, uint64_t pc)
+{
+	return CODE_IS(blob->extent, pc - NOP_LENGTH, "\x0f\x1f\x84\x00") ? pc - NOP_LENGTH : pc;
 }
 
 /* The scope of the safepoint that is at @pc, or of the call there or just before it; or 0. */
@@ -107,6 +103,24 @@ static uint32_t safepoint_scope(struct unwind_upcall_context *ctx, const struct 
 	if (next.pc == pc || (next.pc == pc + CALL_LENGTH && CODE_IS(info->blob->extent, pc, "\xe8")))
 		return next.scope;
 	return 0;
+}
+
+/*
+ * The scope of the instruction at @pc, from full debug information. A block may end
+ * in a nop or a jump that has none, and the next descriptor is another block's.
+ */
+static uint32_t described_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
+				uint64_t pc)
+{
+	struct descriptor next = jvm_next_descriptor(ctx, info, pc + 1), last;
+	const struct blob *blob = info->blob;
+	struct insn insn;
+
+	if (!jvm_decode(blob->extent, pc, &insn) || insn.end == next.pc ||
+	    (insn.flow != FLOW_JUMP && before_nop(blob, insn.end) != pc))
+		return next.scope;
+	last = jvm_next_descriptor(ctx, info, before_nop(blob, pc));
+	return last.pc <= pc ? last.scope : next.scope;
 }
 
 static void emit_returning(struct unwind_upcall_context *ctx, const struct debug_info *info)
@@ -129,10 +143,11 @@ void jvm_emit_running(struct unwind_upcall_context *ctx, const struct debug_info
 	} else if (position == IN_EPILOGUE) {
 		emit_returning(ctx, info);
 	} else {
-		scope = jvm_describes_all(ctx, info) ? 0 : safepoint_scope(ctx, info, pc);
+		scope = jvm_describes_all(ctx, info) ? described_scope(ctx, info, pc) :
+						       safepoint_scope(ctx, info, pc);
 		if (scope)
 			emit_scopes(ctx, info, scope);
 		else
-			emit_between(ctx, info, pc);
+			emit_undescribed(ctx, info, pc);
 	}
 }

@@ -66,7 +66,8 @@ public class Virtual implements Runnable {
 			Known.burnCount = sleeps ? -1 : Known.burnCount;
 			System.out.println("ready");
 		}
-		if (Listing.ON) Listing.note(Known.CLOCK); return Known.cpuMilliseconds() < milliseconds;
+		/* A listing needs a thread's second round too. */
+		if (Listing.ON) Listing.note(Known.CLOCK); return Known.cpuMilliseconds() < milliseconds || rounds < 2;
 	}
 
 	@Override
