@@ -108,11 +108,17 @@ bool jvm_visit_compiled(struct unwind_upcall_context *ctx, const struct blob *bl
 	if (is_interrupted(ctx)) {
 		stepped = step_interrupted(ctx, blob, &caller, &position);
 		jvm_emit_running(ctx, &info, frame->pc, position);
-		if (yields(vm_of(ctx), &info))
-			mark_guessed(ctx);
 	} else {
 		stepped = jvm_step_blob(ctx, blob, &caller);
 		jvm_emit_calling(ctx, &info, jvm_original_pc(ctx, blob, frame));
+	}
+	if (yields(vm_of(ctx), &info)) {
+		if (is_interrupted(ctx))
+			mark_guessed(ctx);
+		if (stepped && jvm_visit_yielded(ctx, &caller)) {
+			*frame = caller;
+			return true;
+		}
 	}
 	if (stepped && !below_ours(ctx, frame) && called_another(ctx, blob, caller.pc))
 		stepped = false;

@@ -98,10 +98,27 @@ struct frozen {
 	int left;
 };
 
+static void enter_chunk(struct unwind_upcall_context *ctx, uint64_t chunk, struct frozen *at)
+{
+	const struct continuations *cont = &vm_of(ctx)->continuations;
+	uint64_t stack = chunk + cont->chunk.stack;
+
+	at->sp = stack + peek_int(ctx, chunk + cont->chunk.sp) * WORD;
+	at->own_sp = at->sp;
+	at->end = stack + peek_int(ctx, chunk + cont->chunk.bottom) * WORD;
+}
+
 /* In a chunk, an interpreted frame's pointers into the stack are numbers of words. */
+static uint64_t frozen_bp(struct unwind_upcall_context *ctx, const struct frozen *at)
+{
+	uint64_t link = at->sp - 2 * WORD;
+
+	return link + peek(ctx, link) * WORD;
+}
+
 static bool visit_frozen_interpreted(struct unwind_upcall_context *ctx, struct frozen *at)
 {
-	uint64_t link = at->sp - 2 * WORD, bp = link + peek(ctx, link) * WORD;
+	uint64_t bp = frozen_bp(ctx, at);
 	struct interpreted slots;
 
 	if (!within((struct span) { at->sp, at->end }, bp) || !read_interpreted(ctx, &slots, bp))
@@ -140,14 +157,9 @@ static bool visit_frozen(struct unwind_upcall_context *ctx, struct frozen *at)
 /* Returns whether it came to the end of the chunk. */
 static bool emit_chunk(struct unwind_upcall_context *ctx, uint64_t chunk, struct frozen *at)
 {
-	const struct continuations *cont = &vm_of(ctx)->continuations;
-	uint64_t stack = chunk + cont->chunk.stack;
-
-	if (peek_short(ctx, chunk + cont->chunk.flags) & CHUNK_PREEMPTED)
+	if (peek_short(ctx, chunk + vm_of(ctx)->continuations.chunk.flags) & CHUNK_PREEMPTED)
 		mark_guessed(ctx);
-	at->sp = stack + peek_int(ctx, chunk + cont->chunk.sp) * WORD;
-	at->own_sp = at->sp;
-	at->end = stack + peek_int(ctx, chunk + cont->chunk.bottom) * WORD;
+	enter_chunk(ctx, chunk, at);
 	while (at->sp < at->end) {
 		if (at->left-- <= 0 || !visit_frozen(ctx, at))
 			return false;
@@ -187,6 +199,49 @@ static bool is_freezing(struct unwind_upcall_context *ctx, const struct mount *m
 	       mount->entry;
 }
 
+/* Steps @caller out of enterSpecial(). */
+static bool step_entry(struct unwind_upcall_context *ctx, const struct mount *mount,
+		       struct frame *caller)
+{
+	*caller = (struct frame) { .sp = mount->entry };
+	return jvm_step_sized(ctx, caller, ENTRY_FRAME_SIZE, true) && jvm_plausible(ctx, *caller);
+}
+
+/* Whether the innermost frozen frame is at the same call as @frame. */
+static bool is_frozen(struct unwind_upcall_context *ctx, uint64_t entry, const struct frame *frame)
+{
+	const struct hotspot *vm = vm_of(ctx);
+	const struct continuations *cont = &vm->continuations;
+	uint64_t chunk = read_reference(ctx, peek(ctx, entry + ENTRY_CONTINUATION) + cont->tail);
+	struct interpreted frozen, live;
+	struct frozen at;
+
+	if (!cont->chunk.stack || !chunk)
+		return false;
+	enter_chunk(ctx, chunk, &at);
+	if (at.sp >= at.end || peek(ctx, at.sp - WORD) != frame->pc)
+		return false;
+	return !within(vm->interpreter, frame->pc) ||
+	       (read_interpreted(ctx, &frozen, frozen_bp(ctx, &at)) &&
+		read_interpreted(ctx, &live, frame->bp) && frozen.bcp == live.bcp);
+}
+
+bool jvm_visit_yielded(struct unwind_upcall_context *ctx, struct frame *frame)
+{
+	struct frame caller;
+	struct mount mount;
+
+	if (!find_mount(ctx, &mount, frame->sp) || !is_frozen(ctx, mount.entry, frame) ||
+	    !step_entry(ctx, &mount, &caller))
+		return false;
+	mark_guessed(ctx);
+	if (emit_frozen(ctx, mount.entry) < 0)
+		vunwind_emit_gap(ctx);
+	jvm_emit_method(ctx, vm_of(ctx)->continuations.enter_special, 0, 0);
+	*frame = caller;
+	return true;
+}
+
 bool jvm_visit_continuation(struct unwind_upcall_context *ctx, const struct blob *blob,
 			    struct frame *frame)
 {
@@ -196,8 +251,7 @@ bool jvm_visit_continuation(struct unwind_upcall_context *ctx, const struct blob
 
 	if (!find_mount(ctx, &mount, frame->sp))
 		return jvm_visit_stub(ctx, blob, frame);
-	caller = (struct frame) { .sp = mount.entry };
-	if (!jvm_step_sized(ctx, &caller, ENTRY_FRAME_SIZE, true) || !jvm_plausible(ctx, caller))
+	if (!step_entry(ctx, &mount, &caller))
 		return false;
 
 	if (frame->pc == cont->barrier && !is_interrupted(ctx)) {

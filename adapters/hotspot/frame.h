@@ -260,5 +260,7 @@ bool jvm_visit_stub(struct unwind_upcall_context *ctx, const struct blob *blob,
 		    struct frame *frame);
 bool jvm_visit_continuation(struct unwind_upcall_context *ctx, const struct blob *blob,
 			    struct frame *frame);
+/* For the caller of Continuation.doYield(): false unless it has a frozen copy by now. */
+bool jvm_visit_yielded(struct unwind_upcall_context *ctx, struct frame *frame);
 
 #endif /* VUNWIND_HOTSPOT_FRAME_H */

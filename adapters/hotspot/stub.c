@@ -127,9 +127,10 @@ static bool step_stub(struct unwind_upcall_context *ctx, const struct blob *blob
 		return true;
 	if (step_entry_barrier(ctx, blob, frame) || step_type_check(ctx, blob, frame))
 		return true;
-	/* Dispatch stubs push nothing. */
+	/* These push nothing. */
 	if (exact && (jvm_blob_is(ctx, blob, "vtable chunks") ||
-		      jvm_blob_is(ctx, blob, "InlineCacheBuffer")))
+		      jvm_blob_is(ctx, blob, "InlineCacheBuffer") ||
+		      jvm_blob_is(ctx, blob, "native signature handlers")))
 		return jvm_step_sized(ctx, frame, WORD, false);
 	if (exact && jvm_blob_is(ctx, blob, "I2C/C2I"))
 		return step_adapter(ctx, blob, frame);
