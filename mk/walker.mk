@@ -64,6 +64,10 @@ build/host/test-walk: build/host/%: build/host/plain/tests/%.o \
 		build/host/plain/tests/process.o build/host/plain/tests/shapes.o $(WALKER_plain)
 	gcc -o $@ $^
 
+build/host/test-runtimes: build/host/%: build/host/plain/tests/%.o \
+		build/host/plain/tests/process.o build/host/plain/tests/shapes.o $(WALKER_plain)
+	gcc -Wl,--wrap=vunwind_service -o $@ $^
+
 build/host/test-derive: build/host/%: build/host/plain/tests/%.o \
 		build/host/plain/tests/process.o $(WALKER_plain) tests/walker/bare.S
 	gcc -o $@ $^
@@ -114,6 +118,6 @@ fuzz: $(FUZZERS) ## Fuzz the walker, for FUZZ_SECONDS=1800 of CPU time each
 PROGRAMS += $(CHECK)
 TEST_PROGRAMS += $(FUZZERS) build/bench/host \
 	$(addprefix build/host/,stepper.so hidden.so tracer print-rows vunwind-check)
-HOST_SUITES += $(addprefix build/host/test-,decoders derive objects walk)
+HOST_SUITES += $(addprefix build/host/test-,decoders derive objects runtimes walk)
 HOST_SUITES += $(addprefix tests/walker/,structure rows hidden steps traced fuzz)
 HOST_SUITES += tests/tools/check-command tests/kinds/headerless

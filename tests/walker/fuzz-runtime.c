@@ -28,6 +28,9 @@ enum action { EMIT, GAP, READ, ANCHOR, SET_REGISTER, SET_FLAGS, ABANDON, RETURN,
  * @nr_kept: how many
  * @guessed: a call that counts has said so
  * @lost: a call has failed
+ * @begun: a bit for each runtime that has been told of this walk, by its argument
+ * @live: the same for those with a callback that has never been abandoned
+ * @walks: how many times the walk has started again
  */
 static struct script {
 	struct vunwind_cursor input;
@@ -38,6 +41,9 @@ static struct script {
 	unsigned int nr_kept;
 	bool guessed;
 	bool lost;
+	u64 begun;
+	u64 live;
+	unsigned int walks;
 } script;
 
 static u8 byte(void)
@@ -60,7 +66,8 @@ static u64 address(void)
 static void try_to_read(struct unwind_upcall_context *ctx)
 {
 	int (*read)(struct unwind_upcall_context *, void *, u64, u64) = (void *)ctx->read;
-	u64 addr = address(), len = byte();
+	int (*readable)(struct unwind_upcall_context *, u64, u64, u64 *) = (void *)ctx->readable;
+	u64 addr = address(), len = byte(), bounds[2];
 	void *copy = malloc(len ?: 1);
 	bool mapped = vunwind_within(addr, len, script.start, script.start + script.size) ||
 		      vunwind_within(addr, len, (u64)fuzz_stack, (u64)&fuzz_stack[FUZZ_STACK_WORDS]);
@@ -70,18 +77,25 @@ static void try_to_read(struct unwind_upcall_context *ctx)
 	fuzz_assert(err == (mapped || !len ? 0 : -EFAULT));
 	fuzz_assert(err || !len || !__builtin_memcmp(copy, (void *)addr, len));
 	free(copy);
+	if (len) {
+		fuzz_assert(readable(ctx, addr, len, bounds) == err);
+		fuzz_assert(err || vunwind_within(addr, len, bounds[0], bounds[1]));
+	}
 }
 
 /* Does one thing that a callback may do before it ends. Returns the frame emitted, or 0. */
 static u64 act(struct unwind_upcall_context *ctx, enum action action)
 {
 	int (*emit)(struct unwind_upcall_context *, u64) = (void *)ctx->emit;
+	int (*emit_many)(struct unwind_upcall_context *, u64 *, u64) = (void *)ctx->emit_many;
 	int (*gap)(struct unwind_upcall_context *, u32) = (void *)ctx->gap;
 	unsigned int reg;
 
 	switch (action) {
 	case EMIT:
-		return emit(ctx, ++script.next) ? 0 : script.next;
+		if (++script.next % 3)
+			return emit(ctx, script.next) ? 0 : script.next;
+		return emit_many(ctx, &script.next, 1) ? 0 : script.next;
 	case GAP:
 		gap(ctx, byte() % 16);
 		break;
@@ -115,6 +129,19 @@ static bool counts(const struct unwind_upcall_context *ctx, int result, u64 pc, 
 	return result > UNWIND_UPCALL_DECLINED && result < UNWIND_UPCALL_FAILED;
 }
 
+/* A hasty walk may be dropped, once. */
+static void note_begin(const struct unwind_upcall_context *ctx)
+{
+	if (script.begun & ctx->arg) {
+		fuzz_assert(!script.walks++);
+		script.begun = 0;
+		script.nr_kept = 0;
+		script.guessed = false;
+		script.lost = false;
+	}
+	script.begun |= ctx->arg;
+}
+
 static int callback(struct unwind_upcall_context *ctx)
 {
 	u64 pc = ctx->regs[VUNWIND_PC], sp = ctx->regs[VUNWIND_SP], frames[MAX_DEPTH];
@@ -125,6 +152,8 @@ static int callback(struct unwind_upcall_context *ctx)
 
 	fuzz_assert(ctx->event != UNWIND_UPCALL_EVENT_ANCHOR || (!ctx->anchor && sp < ctx->cfa));
 	fuzz_assert(at_end || (ctx->valid & VUNWIND_SP_PC) == VUNWIND_SP_PC);
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN)
+		note_begin(ctx);
 	while ((action = RETURN - byte() % NR_ACTIONS) < ABANDON) {
 		u64 frame = act(ctx, action);
 
@@ -134,6 +163,7 @@ static int callback(struct unwind_upcall_context *ctx)
 	}
 	if (action == ABANDON) {
 		script.lost |= !at_end;
+		script.live &= ~ctx->arg;
 		fuzz_abandon(byte() % 4 + 1);
 	}
 
@@ -148,17 +178,20 @@ static int callback(struct unwind_upcall_context *ctx)
 	return result;
 }
 
-static void add_runtime(struct vunwind_runtime *runtime, struct unwind_upcall_range *ranges)
+static void add_runtime(struct vunwind_runtime *runtime, struct unwind_upcall_range *ranges, u64 bit)
 {
 	u8 options = byte();
 	unsigned int i;
 
 	*runtime = (struct vunwind_runtime){
 		.callback	= options & 1 ? 0 : (u64)callback,
+		.arg		= bit,
 		.flags		= (options & 6) == 6 ? VUNWIND_RUNTIME_RETIRED : 0,
 		.ranges		= (options & 24) == 24 ? 8 : (u64)ranges,
 		.nr_ranges	= byte() % (MAX_RANGES + 1),
 	};
+	if (runtime->callback && !runtime->flags)
+		script.live |= bit;
 	for (i = 0; i < runtime->nr_ranges; i++) {
 		ranges[i].start = address();
 		ranges[i].end = ranges[i].start + byte();
@@ -186,6 +219,9 @@ static void check_result(const struct vunwind_slot *slot)
 			fuzz_assert(found < script.nr_kept && frame == script.kept[found++]);
 	}
 	fuzz_assert(!markers || (slot->status & UNWIND_UPCALL_MISC_GAP));
+	/* With none left to call, nobody has seen whether the walk started again. */
+	if (!script.live && !found && markers)
+		return;
 	fuzz_assert(!script.guessed || (slot->status & UNWIND_UPCALL_MISC_GUESSED));
 	if (reason != UNWIND_UPCALL_DEPTH)
 		fuzz_assert(found == script.nr_kept && (markers || !script.lost));
@@ -214,7 +250,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	slot->frames[slot->max_frames] = UNTOUCHED;
 	slot->nr_runtimes = byte() % UNWIND_UPCALL_MAX_RUNTIMES + 1;
 	for (i = 0; i < slot->nr_runtimes; i++)
-		add_runtime(&slot->runtimes[i], ranges[i]);
+		add_runtime(&slot->runtimes[i], ranges[i], 1ULL << i);
 
 	vunwind_main(slot);
 	check_result(slot);

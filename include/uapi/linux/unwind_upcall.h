@@ -480,11 +480,22 @@ enum unwind_upcall_result {
  * GUESSED:    from the callback, with any result that keeps its frames: they,
  *             or the caller's registers, may be wrong, as after a search of the
  *             stack. The stack gets UNWIND_UPCALL_MISC_GUESSED.
+ *
+ * In EVENT_BEGIN the callback may set two promises, which make walks cheaper:
+ *
+ * FEW_REGS:     in this walk it needs no register but pc, sp and the frame pointer,
+ *               except where the thread was interrupted. valid may lack the rest.
+ * GENERAL_ONLY: it never uses any but the general registers, and never changes
+ *               errno. Later walks may call it without saving them. This binds
+ *               whatever is registered with the same callback and arg, until that
+ *               code is unmapped from a file, or else for the life of the process.
  */
 #define UNWIND_UPCALL_FRAME_EXACT_PC	(1 << 0)
 #define UNWIND_UPCALL_FRAME_INNERMOST	(1 << 1)
 #define UNWIND_UPCALL_FRAME_STEP_EXACT	(1 << 2)
 #define UNWIND_UPCALL_FRAME_GUESSED	(1 << 3)
+#define UNWIND_UPCALL_PROMISE_FEW_REGS		(1 << 4)
+#define UNWIND_UPCALL_PROMISE_GENERAL_ONLY	(1 << 5)
 
 /* Indexes into unwind_upcall_context::regs: x86-64's DWARF numbers. */
 enum unwind_upcall_x86_reg {
@@ -514,7 +525,7 @@ enum unwind_upcall_x86_reg {
  * struct unwind_upcall_context - the callback's argument
  * @size: the size of this structure. Later kernels may add fields at the end.
  * @event: an enum unwind_upcall_event
- * @flags: UNWIND_UPCALL_FRAME_*
+ * @flags: UNWIND_UPCALL_FRAME_* and UNWIND_UPCALL_PROMISE_*
  * @range: for EVENT_CODE, the index of the range
  * @arg: unwind_upcall_runtime::arg
  * @cfa: the caller's stack pointer, or 0 if unknown. It is known for
@@ -536,8 +547,18 @@ enum unwind_upcall_x86_reg {
  * @gap: int gap(ctx, __u32 reason). As @emit, but adds the marker for
  *	UNWIND_UPCALL_RUNTIME or UNWIND_UPCALL_NAMES_FULL in place of frames
  *	that the runtime cannot give. Any other reason is -EINVAL.
+ * @emit_many: int emit_many(ctx, const __u64 *addresses, __u64 nr). As @emit for
+ *	each in turn, up to the first that fails.
+ * @readable: int readable(ctx, __u64 addr, __u64 len, __u64 bounds[2]). Returns
+ *	-EFAULT, or 0 with the start and the end of a span that has those bytes,
+ *	and in which plain loads have no effect during this walk. Such a load can
+ *	still fault, as when its page was unmapped, and that abandons the callback.
+ * @kept: zero, or what an EVENT_BEGIN of this callback and arg left here in an
+ *	earlier walk. It never comes from another process, nor from before an
+ *	object's code was last unmapped.
  *
- * Each registration has its own context, which lasts for one walk.
+ * Each registration has its own context, which lasts for one walk. A walk may be
+ * dropped between any two calls, and start again with EVENT_BEGIN.
  */
 struct unwind_upcall_context {
 	__u32 size;
@@ -553,6 +574,9 @@ struct unwind_upcall_context {
 	__u64 read;
 	__u64 emit;
 	__u64 gap;
+	__u64 emit_many;
+	__u64 readable;
+	__u64 kept;
 };
 
 #endif /* __ASSEMBLY__ */

@@ -83,7 +83,7 @@ bool vunwind_fast_continue(struct vunwind_walk *walk, struct vunwind_fast *s, u6
 	return false;
 }
 
-bool vunwind_fast_resume(struct vunwind_walk *walk, struct vunwind_frame *frame)
+static __always_inline bool resume(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 stop)
 {
 	struct vunwind_slot *slot = walk->slot;
 	u32 nr = READ_ONCE(slot->nr);
@@ -100,9 +100,53 @@ bool vunwind_fast_resume(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		return false;
 
 	*s.out = s.pc - 1;
-	if (run_and_learn(walk, &s, end))
+	if (run_and_learn(walk, &s, vunwind_min(end, stop)))
 		return true;
 	if (s.out != &slot->frames[nr])
 		frame_from_fast(frame, &s);
 	return false;
+}
+
+bool vunwind_fast_resume(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	return resume(walk, frame, ~0ULL);
+}
+
+bool vunwind_fast_until(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 stop)
+{
+	return resume(walk, frame, stop);
+}
+
+bool vunwind_fast_step(struct vunwind_walk *walk, const struct vunwind_frame *frame,
+		       struct vunwind_frame *caller)
+{
+	union vunwind_packed_rule rule;
+	u64 unused[2], end;
+	struct vunwind_fast s = {
+		.pc	= frame->regs[VUNWIND_PC],
+		.sp	= frame->regs[VUNWIND_SP],
+		.fp	= frame->regs[VUNWIND_FP],
+		.out	= unused,
+	};
+
+	if (!vunwind_frame_has(frame, VUNWIND_FP) || !choose_stack(walk, s.sp, &end))
+		return false;
+	if (frame->exact) {
+		/* Only the kernel's frame is sure not to be one that was planted. */
+		if (walk->visits > 1)
+			return false;
+		rule = vunwind_find_rule(&walk->parts, s.pc);
+		if (rule.kind == VUNWIND_KIND_NONE)
+			rule = vunwind_learn_interrupted(walk, s.pc);
+	} else {
+		const struct vunwind_entry *entry = vunwind_cached_call(walk, s.pc);
+
+		if (!entry)
+			return false;
+		rule.word = READ_ONCE(entry->rule.word);
+	}
+	if (!vunwind_fast_once(&s, rule, end))
+		return false;
+	frame_from_fast(caller, &s);
+	return true;
 }

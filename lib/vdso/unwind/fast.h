@@ -150,6 +150,13 @@ bool vunwind_fast_continue(struct vunwind_walk *walk, struct vunwind_fast *s, u6
 /* The same from @frame, which is not yet emitted, if the loop can start there. */
 bool vunwind_fast_resume(struct vunwind_walk *walk, struct vunwind_frame *frame);
 
+/* The same, but it does not step the frame that holds @stop, which is not below @frame's sp. */
+bool vunwind_fast_until(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 stop);
+
+/* Takes one step as the loop would, if it can, and emits nothing. The caller's sp is the CFA. */
+bool vunwind_fast_step(struct vunwind_walk *walk, const struct vunwind_frame *frame,
+		       struct vunwind_frame *caller);
+
 #pragma GCC visibility pop
 
 #endif /* _VDSO_UNWIND_FAST_H */

@@ -30,20 +30,25 @@ static void copy(void *arg)
 	u64 addr = read->addr, len = read->len, done = 0;
 	u8 *dst = read->dst;
 
-	for (; len - done >= 8; done += 8)
+	if (len == 4) {
+		WRITE_ONCE(*(u32 *)dst, vunwind_u32(addr));
+		return;
+	}
+	if (len < 8) {
+		for (; done < len; done++)
+			dst[done] = vunwind_u8(addr + done);
+		return;
+	}
+	/* The last word may overlap the one before, and goes first so as not to tear that. */
+	WRITE_ONCE(*(u64 *)(dst + len - 8), vunwind_u64(addr + len - 8));
+	for (; done < len - 8; done += 8)
 		WRITE_ONCE(*(u64 *)(dst + done), vunwind_u64(addr + done));
-	for (; done < len; done++)
-		dst[done] = vunwind_u8(addr + done);
 }
 
-int vunwind_try_read(struct vunwind_walk *walk, void *dst, u64 addr, u64 len)
+int vunwind_try_copy(struct vunwind_walk *walk, void *dst, u64 addr, u64 len)
 {
 	struct read read = { .dst = dst, .addr = addr, .len = len };
 
-	if (!len)
-		return 0;
-	if (!vunwind_readable(walk, addr, len))
-		return UNWIND_UPCALL_BAD_STACK;
 	return vunwind_attempt(walk, copy, &read);
 }
 

@@ -6,19 +6,33 @@
 #ifndef _VDSO_UNWIND_RECOVER_H
 #define _VDSO_UNWIND_RECOVER_H
 
-#include "frame.h"
-#include "state.h"
+#include "cross-check.h"
+#include "step.h"
 
 #pragma GCC visibility push(hidden)
 
-/* Copies @len bytes, if they are ordinary readable memory. */
-int vunwind_try_read(struct vunwind_walk *walk, void *dst, u64 addr, u64 len);
+/* Copies @len bytes, which have been found readable. */
+int vunwind_try_copy(struct vunwind_walk *walk, void *dst, u64 addr, u64 len);
 
 /* Whether a step that failed for @reason may have had a wrong rule, or a wrong frame. */
 static __always_inline bool vunwind_is_dead_end(int reason)
 {
 	return reason == UNWIND_UPCALL_BAD_PC || reason == UNWIND_UPCALL_BAD_STACK ||
 	       reason == UNWIND_UPCALL_NO_REGISTER;
+}
+
+/* For a hasty walk: checks @frame's return address, and calls a doubtful one a dead end. */
+static __always_inline int vunwind_check_hastily(struct vunwind_walk *walk,
+						 struct vunwind_frame *frame)
+{
+	int reason = vunwind_check_return(walk, frame);
+
+	if (reason)
+		return reason;
+	if (frame->uncalled || (!frame->exact && !frame->guessed &&
+				vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC])))
+		return UNWIND_UPCALL_BAD_PC;
+	return 0;
 }
 
 /*

@@ -7,21 +7,65 @@
  * is staged behind the result and joins it only when the callback has returned,
  * so one that is abandoned leaves nothing half done.
  *
+ * The walk is careful while a callback that may yet be called needs every
+ * register. Otherwise it is hasty, and the fast loop takes it from one frame that
+ * a runtime wants to the next. If that fails it starts again, and stays careful.
+ *
  * A callback runs under vunwind_try(), below these functions' own frames. It
  * can write all of their state, but so it can the rest of its process.
  */
 #include <asm-generic/errno-base.h>
 
+#include "fast.h"
+#include "map.h"
 #include "recover.h"
 #include "runtime.h"
 
 /* In place of a reason: nobody has tried to step the frame yet. */
 #define NOT_STEPPED		(-1)
 
+#define FEW_REGS		(VUNWIND_SP_PC | VUNWIND_REG(VUNWIND_FP))
+#define PROMISES		(UNWIND_UPCALL_PROMISE_FEW_REGS | UNWIND_UPCALL_PROMISE_GENERAL_ONLY)
+
+/**
+ * struct note - what a callback has left for later walks, in the head of the cache
+ * @generation: in which it holds
+ * @callback: whose it is
+ * @arg: the argument of that
+ * @kept: for its context
+ * @promises: those that outlast a walk
+ *
+ * A child of fork starts with an empty cache.
+ */
+struct note {
+	u64 generation;
+	u64 callback;
+	u64 arg;
+	u64 kept;
+	u64 promises;
+};
+
+#define NR_SHORTCUTS		64
+#define SHORTCUT_SHIFT		16
+
+/**
+ * struct notes - all that walks with runtimes add to the head of the cache
+ * @each: by the runtime's index
+ * @shortcuts: by some bits of an address, the two entries of &vunwind_maps.data that
+ *	had it last. A callback goes back and forth among many mappings.
+ */
+struct notes {
+	struct note each[UNWIND_UPCALL_MAX_RUNTIMES];
+	u8 shortcuts[NR_SHORTCUTS][2];
+};
+
+_Static_assert(sizeof(struct vunwind_cache) + sizeof(struct notes) <= VUNWIND_MAPS_OFFSET,
+	       "the notes on runtimes do not fit");
+
 /**
  * struct visit - the work on one native frame
  * @frame: its registers
- * @caller: its caller's, once @reason is 0
+ * @caller: where its caller's are, once @reason is 0
  * @cfa: its CFA, or 0
  * @shown: the address that stands for it in the result
  * @reason: how stepping it went, or NOT_STEPPED
@@ -30,13 +74,18 @@
  */
 struct visit {
 	const struct vunwind_frame *frame;
-	struct vunwind_frame caller;
+	struct vunwind_frame *caller;
 	u64 cfa;
 	u64 shown;
 	int reason;
 	bool innermost;
 	bool placed;
 };
+
+static __always_inline struct notes *notes_of(const struct vunwind_walk *walk)
+{
+	return (struct notes *)(walk->cache + 1);
+}
 
 static void append(struct vunwind_runtimes *all, u64 address)
 {
@@ -50,37 +99,53 @@ static void append_gap(struct vunwind_runtimes *all)
 	append(all, vunwind_marker(UNWIND_UPCALL_RUNTIME));
 }
 
-static int stage(struct vunwind_runtimes *all, u64 address)
+/* Takes back the native frame that was staged ahead of the callback's. */
+static void unstage_native(struct vunwind_client *rt)
 {
-	struct vunwind_slot *slot = all->walk->slot;
-	u64 index = (u64)READ_ONCE(slot->nr) + all->staged;
+	u64 *frame;
 
-	if (index >= all->walk->max_frames) {
-		all->staged_over = true;
+	rt->all->staged_native = false;
+	for (frame = --rt->all->staged, rt->next--; frame < rt->next; frame++)
+		frame[0] = frame[1];
+}
+
+static noinline int stage_at_limit(struct vunwind_client *rt, u64 address)
+{
+	if (rt->ctx.event == UNWIND_UPCALL_EVENT_BEGIN)
+		return -EINVAL;
+	if (!rt->all->staged_native) {
+		rt->all->staged_over = true;
 		return -ENOSPC;
 	}
-	slot->frames[index] = address;
-	all->staged++;
+	/* The callback may be about to replace that frame. */
+	unstage_native(rt);
+	*rt->next++ = address;
+	return 0;
+}
+
+static __always_inline int stage(struct vunwind_client *rt, u64 address)
+{
+	if (unlikely(rt->next >= rt->limit))
+		return stage_at_limit(rt, address);
+	*rt->next++ = address;
 	return 0;
 }
 
 /* Puts @address before the staged frames, the last of which may have to go. */
-static void stage_first(struct vunwind_runtimes *all, u64 address)
+static void stage_first(struct vunwind_client *rt, u64 address)
 {
-	struct vunwind_slot *slot = all->walk->slot;
-	u64 end = (u64)READ_ONCE(slot->nr) + all->staged;
-	u64 i;
+	u64 *frame;
 
-	for (i = end - all->staged; i < end && i < all->walk->max_frames; i++) {
-		u64 next = slot->frames[i];
+	for (frame = rt->all->staged; frame < rt->next; frame++) {
+		u64 next = *frame;
 
-		slot->frames[i] = address;
+		*frame = address;
 		address = next;
 	}
-	stage(all, address);
+	stage(rt, address);
 }
 
-static void commit_staged(const struct vunwind_client *rt)
+static __always_inline void commit_staged(const struct vunwind_client *rt)
 {
 	struct vunwind_runtimes *all = rt->all;
 	struct vunwind_slot *slot = all->walk->slot;
@@ -92,24 +157,102 @@ static void commit_staged(const struct vunwind_client *rt)
 	all->full |= all->staged_over;
 	/* The kernel takes nr frames from an abandoned walk. */
 	barrier();
-	WRITE_ONCE(slot->nr, slot->nr + all->staged);
+	WRITE_ONCE(slot->nr, rt->next - slot->frames);
+}
+
+static __always_inline u8 *shortcut_for(const struct vunwind_walk *walk, u64 addr)
+{
+	return notes_of(walk)->shortcuts[(addr >> SHORTCUT_SHIFT) % NR_SHORTCUTS];
+}
+
+/* Whether a shortcut leads to a mapping that has the bytes. If so, that is *@found. */
+static __always_inline bool take_shortcut(const struct vunwind_walk *walk, unsigned int way,
+					  u64 addr, u64 len, struct vunwind_range *found)
+{
+	const struct vunwind_maps *maps = vunwind_maps_of(walk);
+	u64 i = shortcut_for(walk, addr)[way] % VUNWIND_NR_DATA;
+
+	*found = maps->data[i];
+	return likely(i < maps->nr_data && vunwind_within(addr, len, found->start, found->end));
+}
+
+/* After the first shortcut has failed: sets @bounds as a context's readable() does. */
+static noinline int search_bounds(struct vunwind_walk *walk, u64 addr, u64 len, u64 *bounds)
+{
+	const struct vunwind_maps *maps = vunwind_maps_of(walk);
+	u8 *ways = shortcut_for(walk, addr);
+	struct vunwind_range found;
+	u32 i;
+
+	if (!take_shortcut(walk, 1, addr, len, &found)) {
+		if (!vunwind_find_readable(walk, addr, len))
+			return -EFAULT;
+		/* The bytes may run through several mappings, and then this is the last. */
+		found = (struct vunwind_range){ vunwind_min(walk->data_start, addr), walk->data_end };
+		for (i = 0; i < VUNWIND_NR_DATA - 1; i++)
+			if (maps->data[i].start == found.start && maps->data[i].end == found.end)
+				break;
+		ways[1] = ways[0];
+		ways[0] = i;
+	}
+	bounds[0] = found.start;
+	bounds[1] = found.end;
+	return 0;
+}
+
+static __always_inline int find_bounds(struct vunwind_walk *walk, u64 addr, u64 len, u64 *bounds)
+{
+	struct vunwind_range found;
+
+	if (!take_shortcut(walk, 0, addr, len, &found))
+		return search_bounds(walk, addr, len, bounds);
+	bounds[0] = found.start;
+	bounds[1] = found.end;
+	return 0;
 }
 
 static int context_read(struct vunwind_client *rt, void *dst, u64 addr, u64 len)
 {
-	int reason = vunwind_try_read(rt->all->walk, dst, addr, len);
+	struct vunwind_walk *walk = rt->all->walk;
+	u64 unused[2];
+	int reason;
 
+	if (!len)
+		return 0;
+	if (find_bounds(walk, addr, len, unused))
+		return -EFAULT;
+	reason = vunwind_try_copy(walk, dst, addr, len);
 	/* The read's own recovery took a blow that was meant for the callback. */
 	if (reason == UNWIND_UPCALL_TIMEOUT)
 		__builtin_trap();
 	return reason ? -EFAULT : 0;
 }
 
+static int context_readable(struct vunwind_client *rt, u64 addr, u64 len, u64 *bounds)
+{
+	return find_bounds(rt->all->walk, addr, len, bounds);
+}
+
 static int context_emit(struct vunwind_client *rt, u64 address)
 {
-	if (rt->ctx.event == UNWIND_UPCALL_EVENT_BEGIN)
-		return -EINVAL;
-	return stage(rt->all, address);
+	return stage(rt, address);
+}
+
+static int context_emit_many(struct vunwind_client *rt, const u64 *addresses, u64 nr)
+{
+	u64 *next = rt->next, i;
+	int err = 0;
+
+	if (likely(nr <= (u64)(rt->limit - next))) {
+#pragma GCC unroll 4
+		for (i = 0; i < nr; i++)
+			WRITE_ONCE(next[i], addresses[i]);
+		rt->next = next + nr;
+		return 0;
+	}
+	for (i = 0; i < nr && !err; i++)
+		err = stage(rt, addresses[i]);
+	return err;
 }
 
 static int context_gap(struct vunwind_client *rt, u32 reason)
@@ -124,13 +267,27 @@ static int context_gap(struct vunwind_client *rt, u32 reason)
 	return err;
 }
 
-static void describe_frame(struct vunwind_client *rt, const struct vunwind_frame *frame, u64 cfa)
+static __always_inline void copy_regs(u64 *to, const u64 *from, u64 valid)
 {
-	struct unwind_upcall_context *ctx = &rt->ctx;
 	unsigned int i;
 
+	if (!(valid & ~FEW_REGS)) {
+		to[VUNWIND_PC] = from[VUNWIND_PC];
+		to[VUNWIND_SP] = from[VUNWIND_SP];
+		to[VUNWIND_FP] = from[VUNWIND_FP];
+		return;
+	}
+#pragma GCC unroll 64
 	for (i = 0; i < VUNWIND_NR_REGS; i++)
-		ctx->regs[i] = frame->regs[i];
+		to[i] = READ_ONCE(from[i]);
+}
+
+static __always_inline void describe_frame(struct vunwind_client *rt,
+					   const struct vunwind_frame *frame, u64 cfa)
+{
+	struct unwind_upcall_context *ctx = &rt->ctx;
+
+	copy_regs(ctx->regs, frame->regs, frame->valid);
 	ctx->valid = frame->valid;
 	if (!frame->exact)
 		ctx->valid &= VUNWIND_CALLEE_SAVED | VUNWIND_SP_PC;
@@ -143,7 +300,7 @@ static void enter_callback(void *arg)
 	struct vunwind_client *rt = arg;
 	struct vunwind_slot *slot = rt->all->walk->slot;
 
-	WRITE_ONCE(slot->runtime, rt - rt->all->each + 1);
+	WRITE_ONCE(slot->runtime, rt->number);
 	rt->result = vunwind_call(&rt->ctx, rt->callback);
 	WRITE_ONCE(slot->runtime, 0);
 }
@@ -155,10 +312,8 @@ static void touch_errno(void *arg)
 	vunwind_touch_tls(all->errno_offset);
 }
 
-static bool prepare_fpu(struct vunwind_runtimes *all)
+static noinline bool prepare_fpu(struct vunwind_runtimes *all)
 {
-	if (all->fpu_ready)
-		return true;
 	/* The kernel saves errno too, but will not page it in. */
 	if (all->errno_offset)
 		vunwind_try(all->walk->slot, touch_errno, all);
@@ -166,24 +321,40 @@ static bool prepare_fpu(struct vunwind_runtimes *all)
 	return all->fpu_ready;
 }
 
-/* Returns the callback's result, and leaves its frames staged. */
-static int call(struct vunwind_client *rt, u32 event)
+/*
+ * Returns the callback's result, and leaves its frames staged. If it is likely to add
+ * them to a frame, @native points at that, which is then staged first if there is room.
+ */
+static __always_inline int call(struct vunwind_client *rt, u32 event, const u64 *native)
 {
 	struct vunwind_runtimes *all = rt->all;
 	struct vunwind_slot *slot = all->walk->slot;
+	u32 room = event == UNWIND_UPCALL_EVENT_BEGIN ? 0 : all->walk->max_frames;
+	int cause;
 
-	all->staged = 0;
+	rt->next = &slot->frames[vunwind_min(READ_ONCE(slot->nr), room)];
+	rt->limit = &slot->frames[room];
+	all->staged_native = native && rt->next < rt->limit;
+	if (all->staged_native)
+		*rt->next++ = *native;
+	all->staged = rt->next;
 	all->staged_gap = false;
 	all->staged_over = false;
-	if (!prepare_fpu(all))
+	if (!(rt->promises & UNWIND_UPCALL_PROMISE_GENERAL_ONLY) && !all->fpu_ready &&
+	    !prepare_fpu(all))
 		return UNWIND_UPCALL_FAILED;
 
 	rt->ctx.event = event;
 	rt->ctx.arg = rt->arg;
-	if (!vunwind_try(slot, enter_callback, rt))
+	cause = vunwind_try(slot, enter_callback, rt);
+	if (!cause)
 		return rt->result;
 
 	WRITE_ONCE(slot->runtime, 0);
+	/* It may have loaded from a mapping that has gone. */
+	if (cause == VUNWIND_CAUSE_FAULT)
+		vunwind_forget_hints(all->walk);
+	all->abandoned |= 1U << rt->number;
 	all->fpu_ready = false;
 	return UNWIND_UPCALL_FAILED;
 }
@@ -198,8 +369,8 @@ static void silence(struct vunwind_client *rt)
 static bool read_range(struct vunwind_client *rt, u32 index)
 {
 	rt->range_index = index;
-	if (!vunwind_try_read(rt->all->walk, &rt->range,
-			      rt->ranges + (u64)index * sizeof(rt->range), sizeof(rt->range)))
+	if (!context_read(rt, &rt->range, rt->ranges + (u64)index * sizeof(rt->range),
+			  sizeof(rt->range)))
 		return true;
 
 	rt->low = 0;
@@ -229,54 +400,99 @@ static bool find_range(struct vunwind_client *rt, u64 pc)
 
 static void load_ranges(struct vunwind_client *rt)
 {
-	if (!rt->nr_ranges || !read_range(rt, 0))
+	rt->all->has_ranges = true;
+	if (!read_range(rt, 0))
 		return;
 	rt->low = rt->range.start;
 	if (rt->nr_ranges == 1 || read_range(rt, rt->nr_ranges - 1))
 		rt->high = rt->range.end;
 }
 
-static void load_runtime(struct vunwind_runtimes *all, struct vunwind_client *rt,
-			 const struct vunwind_runtime *from)
+/* Most of a context is registers, which count only once they are valid. */
+static void open_context(struct unwind_upcall_context *ctx)
 {
-	*rt = (struct vunwind_client) {
-		.ctx.size	= sizeof(rt->ctx),
-		.all		= all,
-		.callback	= READ_ONCE(from->callback),
-		.arg		= READ_ONCE(from->arg),
-		.ranges		= READ_ONCE(from->ranges),
-		.nr_ranges	= READ_ONCE(from->nr_ranges),
-	};
-	rt->ctx.read = (u64)context_read;
-	rt->ctx.emit = (u64)context_emit;
-	rt->ctx.gap = (u64)context_gap;
+	unsigned int i;
+
+	ctx->size = sizeof(*ctx);
+	ctx->range = 0;
+	ctx->anchor = 0;
+#pragma GCC unroll 64
+	for (i = 0; i < UNWIND_UPCALL_SCRATCH_WORDS; i++)
+		WRITE_ONCE(ctx->scratch[i], 0);
+	ctx->read = (u64)context_read;
+	ctx->emit = (u64)context_emit;
+	ctx->gap = (u64)context_gap;
+	ctx->emit_many = (u64)context_emit_many;
+	ctx->readable = (u64)context_readable;
+}
+
+static void load_runtime(struct vunwind_runtimes *all, u32 index)
+{
+	const struct vunwind_runtime *from = &all->walk->slot->runtimes[index];
+	struct vunwind_client *rt = &all->each[index];
+
+	open_context(&rt->ctx);
+	rt->all = all;
+	rt->number = index + 1;
+	rt->callback = READ_ONCE(from->callback);
+	rt->arg = READ_ONCE(from->arg);
+	rt->ranges = READ_ONCE(from->ranges);
+	rt->nr_ranges = READ_ONCE(from->nr_ranges);
+	rt->low = 0;
+	rt->high = 0;
 	if (!all->errno_offset)
 		all->errno_offset = READ_ONCE(from->errno_offset);
-	if (READ_ONCE(from->flags) & VUNWIND_RUNTIME_RETIRED) {
+	/* One that was too slow for the hasty walk would take the rest of the time. */
+	if ((READ_ONCE(from->flags) & VUNWIND_RUNTIME_RETIRED) ||
+	    (all->abandoned & 1U << rt->number)) {
 		silence(rt);
 		all->owed_gap = true;
 	}
-	load_ranges(rt);
+	if (rt->nr_ranges)
+		load_ranges(rt);
+}
+
+/* The runtime's note, which is emptied if it was another's or is too old. */
+static struct note *open_note(const struct vunwind_client *rt)
+{
+	const struct vunwind_cache *cache = rt->all->walk->cache;
+	struct note *note = &notes_of(rt->all->walk)->each[rt->number - 1];
+
+	if (likely(note->generation == cache->generation && note->callback == rt->callback &&
+		   note->arg == rt->arg))
+		return note;
+
+	WRITE_ONCE(note->kept, 0);
+	WRITE_ONCE(note->promises, 0);
+	WRITE_ONCE(note->callback, rt->callback);
+	WRITE_ONCE(note->arg, rt->arg);
+	WRITE_ONCE(note->generation, cache->generation);
+	return note;
 }
 
 static void begin(struct vunwind_client *rt, const struct vunwind_frame *frame)
 {
-	if (!rt->callback)
-		return;
+	struct note *note = open_note(rt);
+
+	rt->promises = READ_ONCE(note->promises);
+	rt->ctx.kept = READ_ONCE(note->kept);
 	describe_frame(rt, frame, 0);
 	rt->ctx.flags |= UNWIND_UPCALL_FRAME_INNERMOST;
-	if (call(rt, UNWIND_UPCALL_EVENT_BEGIN) != UNWIND_UPCALL_DECLINED) {
+	if (call(rt, UNWIND_UPCALL_EVENT_BEGIN, NULL) != UNWIND_UPCALL_DECLINED) {
 		silence(rt);
 		rt->all->owed_gap = true;
+		return;
 	}
+	rt->promises = rt->ctx.flags & PROMISES;
+	WRITE_ONCE(note->promises, rt->promises & UNWIND_UPCALL_PROMISE_GENERAL_ONLY);
+	WRITE_ONCE(note->kept, rt->ctx.kept);
 }
 
 /* Takes the caller's registers from a callback, if they make progress. */
 static bool take_step(struct visit *visit, const struct unwind_upcall_context *ctx)
 {
 	const struct vunwind_frame *frame = visit->frame;
-	struct vunwind_frame *caller = &visit->caller;
-	unsigned int i;
+	struct vunwind_frame *caller = visit->caller;
 
 	if ((ctx->valid & VUNWIND_SP_PC) != VUNWIND_SP_PC)
 		return false;
@@ -284,9 +500,8 @@ static bool take_step(struct visit *visit, const struct unwind_upcall_context *c
 	    ctx->regs[VUNWIND_SP] == frame->regs[VUNWIND_SP])
 		return false;
 
-	for (i = 0; i < VUNWIND_NR_REGS; i++)
-		caller->regs[i] = ctx->regs[i];
 	caller->valid = ctx->valid & VUNWIND_ALL_REGS;
+	copy_regs(caller->regs, ctx->regs, caller->valid);
 	caller->exact = ctx->flags & UNWIND_UPCALL_FRAME_STEP_EXACT;
 	caller->guessed = 0;
 	visit->cfa = caller->regs[VUNWIND_SP];
@@ -310,7 +525,8 @@ static void offer(struct vunwind_client *rt, struct visit *visit, u32 event)
 	describe_frame(rt, visit->frame, visit->cfa);
 	if (visit->innermost)
 		rt->ctx.flags |= UNWIND_UPCALL_FRAME_INNERMOST;
-	result = call(rt, event);
+	result = call(rt, event,
+		      event == UNWIND_UPCALL_EVENT_ANCHOR && !visit->placed ? &visit->shown : NULL);
 	if (result == UNWIND_UPCALL_STEPPED && !take_step(visit, &rt->ctx))
 		result = UNWIND_UPCALL_FAILED;
 
@@ -318,14 +534,16 @@ static void offer(struct vunwind_client *rt, struct visit *visit, u32 event)
 	case UNWIND_UPCALL_DECLINED:
 		return;
 	case UNWIND_UPCALL_ADDED:
-		if (!visit->placed)
-			stage_first(all, visit->shown);
+		if (!visit->placed && !all->staged_native)
+			stage_first(rt, visit->shown);
 		break;
 	case UNWIND_UPCALL_OUTERMOST:
 		visit->reason = UNWIND_UPCALL_ROOT;
-		break;
+		fallthrough;
 	case UNWIND_UPCALL_REPLACED:
 	case UNWIND_UPCALL_STEPPED:
+		if (all->staged_native)
+			unstage_native(rt);
 		break;
 	default:
 		silence(rt);
@@ -337,26 +555,53 @@ static void offer(struct vunwind_client *rt, struct visit *visit, u32 event)
 	commit_staged(rt);
 }
 
+/* The runtime that has @pc in a range, which is then its rt->range; or NULL. */
+static struct vunwind_client *owner_of(struct vunwind_runtimes *all, u64 pc)
+{
+	struct vunwind_client *rt;
+
+	for (rt = all->each; rt < all->limit; rt++)
+		if (find_range(rt, pc))
+			return rt;
+	return NULL;
+}
+
+/* Steps the frame by its own tables or code. */
+static void step_native(struct vunwind_walk *walk, struct visit *visit)
+{
+	struct vunwind_frame *caller = visit->caller;
+
+	if (!walk->careful && vunwind_fast_step(walk, visit->frame, caller)) {
+		visit->cfa = caller->regs[VUNWIND_SP];
+		visit->reason = 0;
+		return;
+	}
+	*caller = *visit->frame;
+	if (walk->careful)
+		visit->reason = vunwind_try_step(walk, caller, &visit->cfa);
+	else
+		visit->reason = vunwind_check_hastily(walk, caller) ?:
+				vunwind_step(walk, caller, &visit->cfa);
+}
+
 static void offer_by_code(struct vunwind_runtimes *all, struct visit *visit)
 {
-	u64 pc = vunwind_frame_address(visit->frame);
-	struct vunwind_client *rt = all->each, *limit = rt + all->nr;
+	struct vunwind_client *rt = owner_of(all, visit->shown);
 
-	while (rt < limit && !find_range(rt, pc))
-		rt++;
-	if (rt == limit)
+	if (!rt)
 		return;
 
 	if (rt->range.frame)
 		visit->shown = rt->range.frame;
 	if (rt->range.sframe) {
-		visit->reason = vunwind_try_sframe(all->walk, &visit->caller, rt->range.sframe,
+		*visit->caller = *visit->frame;
+		visit->reason = vunwind_try_sframe(all->walk, visit->caller, rt->range.sframe,
 						   rt->range.sframe_size, &visit->cfa);
 		if (visit->reason == UNWIND_UPCALL_NO_TABLE)
 			visit->reason = NOT_STEPPED;
 	}
 	if (visit->reason == NOT_STEPPED && rt->range.flags & UNWIND_UPCALL_RANGE_NATIVE)
-		visit->reason = vunwind_try_step(all->walk, &visit->caller, &visit->cfa);
+		step_native(all->walk, visit);
 
 	if (rt->callback) {
 		rt->ctx.range = rt->range_index;
@@ -369,7 +614,7 @@ static struct vunwind_client *next_anchored(struct vunwind_runtimes *all, u64 st
 {
 	struct vunwind_client *rt, *found = NULL;
 
-	for (rt = all->each; rt < all->each + all->nr; rt++) {
+	for (rt = all->each; rt < all->limit; rt++) {
 		u64 anchor = rt->ctx.anchor;
 
 		if (rt->callback && anchor && anchor >= start && anchor < end) {
@@ -393,31 +638,112 @@ static void offer_by_anchor(struct vunwind_runtimes *all, struct visit *visit)
 	}
 }
 
-int vunwind_runtimes_visit(struct vunwind_runtimes *all, struct vunwind_frame *frame)
+/* Emits all that stands for @frame, and finds its @caller or returns a reason. */
+static int visit_frame(struct vunwind_runtimes *all, const struct vunwind_frame *frame,
+		       struct vunwind_frame *caller)
 {
 	struct visit visit = {
 		.frame	= frame,
-		.caller	= *frame,
+		.caller	= caller,
 		.shown	= vunwind_frame_address(frame),
 		.reason	= NOT_STEPPED,
 		.innermost = all->walk->visits == 1,
 	};
 
-	offer_by_code(all, &visit);
+	if (all->has_ranges)
+		offer_by_code(all, &visit);
 	if (visit.reason == NOT_STEPPED)
-		visit.reason = vunwind_try_step(all->walk, &visit.caller, &visit.cfa);
+		step_native(all->walk, &visit);
 	offer_by_anchor(all, &visit);
 	place_native(all, &visit);
-	if (all->owed_gap)
+	if (unlikely(all->owed_gap)) {
 		append_gap(all);
-	all->owed_gap = false;
+		all->owed_gap = false;
+	}
+	return all->full ? UNWIND_UPCALL_DEPTH : visit.reason;
+}
 
-	if (all->full)
-		return UNWIND_UPCALL_DEPTH;
-	if (visit.reason)
-		return visit.reason;
-	*frame = visit.caller;
-	return 0;
+/* The fast loop knows no ranges. It stops at generated code, but a range may be an object's. */
+static noinline bool run_past_ranges(struct vunwind_runtimes *all, struct vunwind_frame *frame,
+				     u64 stop)
+{
+	struct vunwind_slot *slot = all->walk->slot;
+	u32 first = READ_ONCE(slot->nr), end, i;
+	struct vunwind_frame before = *frame;
+	bool root = vunwind_fast_until(all->walk, frame, stop);
+
+	end = vunwind_min(READ_ONCE(slot->nr), all->walk->max_frames);
+	for (i = first; i < end; i++) {
+		if (owner_of(all, slot->frames[i])) {
+			WRITE_ONCE(slot->nr, first);
+			*frame = before;
+			all->overran = true;
+			return false;
+		}
+	}
+	return root;
+}
+
+/* Takes a hasty walk to the next frame that needs a visit. Returns a reason. */
+static int hurry(struct vunwind_runtimes *all, struct vunwind_frame *frame)
+{
+	struct vunwind_client *rt;
+	bool root = false;
+	u64 stop;
+
+	if (all->has_ranges && owner_of(all, vunwind_frame_address(frame)))
+		return 0;
+
+	rt = next_anchored(all, frame->regs[VUNWIND_SP], ~0ULL);
+	stop = rt ? rt->ctx.anchor : ~0ULL;
+	if (!all->has_ranges)
+		root = vunwind_fast_until(all->walk, frame, stop);
+	else if (!all->overran)
+		root = run_past_ranges(all, frame, stop);
+	return root ? UNWIND_UPCALL_ROOT : vunwind_check_hastily(all->walk, frame);
+}
+
+/* A callback with neither an anchor nor a range is not called again. */
+static bool must_be_careful(const struct vunwind_runtimes *all)
+{
+	const struct vunwind_client *rt;
+
+	for (rt = all->each; rt < all->limit; rt++)
+		if (rt->callback && !(rt->promises & UNWIND_UPCALL_PROMISE_FEW_REGS) &&
+		    (rt->ctx.anchor || rt->nr_ranges))
+			return true;
+	return all->wary;
+}
+
+static int walk_on(struct vunwind_runtimes *all, struct vunwind_frame *frame)
+{
+	struct vunwind_frame spare, *caller = &spare;
+	struct vunwind_walk *walk = all->walk;
+
+	walk->careful = must_be_careful(all);
+	while (walk->visits++ < VUNWIND_MAX_VISITS) {
+		struct vunwind_frame *callee = frame;
+		int reason = visit_frame(all, frame, caller);
+
+		if (reason)
+			return reason;
+		frame = caller;
+		caller = callee;
+		if (frame->guessed)
+			walk->slot->status |= UNWIND_UPCALL_MISC_GUESSED;
+		walk->careful = walk->careful && must_be_careful(all);
+		reason = walk->careful ? 0 : hurry(all, frame);
+		if (reason)
+			return reason;
+	}
+	return UNWIND_UPCALL_DEPTH;
+}
+
+static void enter_walk(void *arg)
+{
+	struct vunwind_runtimes *all = arg;
+
+	all->reason = walk_on(all, all->frame);
 }
 
 /* Lets a runtime add the frames that a broken walk did not get to. */
@@ -428,14 +754,15 @@ static void end(struct vunwind_client *rt, int reason)
 	rt->ctx.valid = 0;
 	rt->ctx.flags = 0;
 	rt->ctx.cfa = 0;
-	if (call(rt, UNWIND_UPCALL_EVENT_END) != UNWIND_UPCALL_ADDED || !all->staged)
+	if (call(rt, UNWIND_UPCALL_EVENT_END, NULL) != UNWIND_UPCALL_ADDED || rt->next == all->staged)
 		return;
-	stage_first(all, vunwind_marker(reason));
+	stage_first(rt, vunwind_marker(reason));
 	all->staged_gap = true;
 	commit_staged(rt);
 }
 
-int vunwind_runtimes_end(struct vunwind_runtimes *all, int reason)
+/* Deals with anchors that the walk never came to. Takes why it ended, and may change that. */
+static int end_all(struct vunwind_runtimes *all, int reason)
 {
 	struct vunwind_client *rt;
 
@@ -450,18 +777,37 @@ int vunwind_runtimes_end(struct vunwind_runtimes *all, int reason)
 	return all->full ? UNWIND_UPCALL_DEPTH : reason;
 }
 
-void vunwind_runtimes_begin(struct vunwind_runtimes *all, struct vunwind_walk *walk,
-			    const struct vunwind_frame *frame)
+static void begin_all(struct vunwind_runtimes *all, const struct vunwind_frame *frame)
 {
+	u32 nr = vunwind_min(READ_ONCE(all->walk->slot->nr_runtimes), UNWIND_UPCALL_MAX_RUNTIMES);
+	struct vunwind_client *rt;
 	u32 i;
 
-	/* The runtimes are most of it, and most of them are not in use. */
-	__builtin_memset(all, 0, offsetof(struct vunwind_runtimes, each));
-	all->walk = walk;
-	all->nr = vunwind_min(READ_ONCE(walk->slot->nr_runtimes), UNWIND_UPCALL_MAX_RUNTIMES);
+	all->full = false;
+	all->owed_gap = false;
+	all->has_ranges = false;
+	all->overran = false;
+	all->errno_offset = 0;
+	all->limit = &all->each[nr];
 
-	for (i = 0; i < all->nr; i++)
-		load_runtime(all, &all->each[i], &walk->slot->runtimes[i]);
-	for (i = 0; i < all->nr; i++)
-		begin(&all->each[i], frame);
+	for (i = 0; i < nr; i++)
+		load_runtime(all, i);
+	for (rt = all->each; rt < all->limit; rt++)
+		if (rt->callback)
+			begin(rt, frame);
+}
+
+int vunwind_runtimes_walk(struct vunwind_runtimes *all, struct vunwind_frame *frame)
+{
+	struct vunwind_walk *walk = all->walk;
+	int fault;
+
+	begin_all(all, frame);
+	all->frame = frame;
+	fault = vunwind_attempt(walk, enter_walk, all);
+	if (!walk->careful && (fault || vunwind_is_dead_end(all->reason))) {
+		all->wary = true;
+		return 0;
+	}
+	return end_all(all, fault ?: all->reason);
 }

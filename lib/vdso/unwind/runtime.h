@@ -12,6 +12,8 @@
  * struct vunwind_client - one registration, during one walk
  * @ctx: what its callback sees; first, so that the helpers can find the rest
  * @all: it and the others
+ * @next: where its next frame is staged
+ * @limit: the end of the room for those
  * @callback: 0 once it is not to be called again
  * @arg: its argument
  * @ranges: the address of its ranges
@@ -21,10 +23,14 @@
  * @range: the range that was read last
  * @range_index: the index of that
  * @result: what the callback returned
+ * @number: 1 + its index
+ * @promises: the UNWIND_UPCALL_PROMISE_* that hold
  */
 struct vunwind_client {
 	struct unwind_upcall_context ctx;
 	struct vunwind_runtimes *all;
+	u64 *next;
+	u64 *limit;
 	u64 callback;
 	u64 arg;
 	u64 ranges;
@@ -34,43 +40,64 @@ struct vunwind_client {
 	struct unwind_upcall_range range;
 	u32 range_index;
 	int result;
+	u32 number;
+	u32 promises;
 };
 
 /**
  * struct vunwind_runtimes - all of them, during one walk
  * @walk: the walk
- * @staged: frames that the running callback has emitted
- * @staged_gap: one of them is a marker
+ * @wary: the walk must stay careful, since a hasty one has failed
+ * @fpu_ready: the FPU is saved, and in the state that a function expects
+ * @abandoned: a bit for each callback that was, by its number
+ * @frame: the frame that the walk is at
+ * @reason: why it ended
+ * @staged: the first frame that the running callback has emitted
+ * @staged_native: the native frame is staged before that
+ * @staged_gap: one of its frames is a marker
  * @staged_over: it has emitted more than there is room for
  * @full: the result lacks a frame for want of room
  * @owed_gap: a runtime was lost before there was a frame to put a marker after
- * @fpu_ready: the FPU is saved, and in the state that a function expects
- * @errno_offset: the operand for saving it
- * @nr: the length of @each
+ * @has_ranges: some runtime has
+ * @overran: the fast loop has run through a range, and is not to be used again
+ * @errno_offset: the operand for saving the FPU
+ * @limit: the end of those in @each
  * @each: in order of registration
  */
 struct vunwind_runtimes {
 	struct vunwind_walk *walk;
-	u32 staged;
+	bool wary;
+	bool fpu_ready;
+	u32 abandoned;
+	struct vunwind_frame *frame;
+	int reason;
+	u64 *staged;
+	bool staged_native;
 	bool staged_gap;
 	bool staged_over;
 	bool full;
 	bool owed_gap;
-	bool fpu_ready;
+	bool has_ranges;
+	bool overran;
 	u64 errno_offset;
-	u32 nr;
+	struct vunwind_client *limit;
 	struct vunwind_client each[UNWIND_UPCALL_MAX_RUNTIMES];
 };
 
-/* Reads the slot's registrations, and tells each that a walk starts at @frame. */
-void vunwind_runtimes_begin(struct vunwind_runtimes *all, struct vunwind_walk *walk,
-			    const struct vunwind_frame *frame);
+static __always_inline void vunwind_runtimes_init(struct vunwind_runtimes *all,
+						  struct vunwind_walk *walk)
+{
+	all->walk = walk;
+	all->wary = false;
+	all->fpu_ready = false;
+	all->abandoned = 0;
+}
 
-/* Emits all that stands for @frame, and turns it into its caller or returns a reason. */
-int vunwind_runtimes_visit(struct vunwind_runtimes *all, struct vunwind_frame *frame);
-
-/* Deals with anchors that the walk never came to. Takes why it ended, and may change that. */
-int vunwind_runtimes_end(struct vunwind_runtimes *all, int reason);
+/*
+ * Walks from the interrupted @frame with the slot's registrations, and returns why it ended.
+ * The first call may instead return 0, to be made again once the walk is rewound.
+ */
+int vunwind_runtimes_walk(struct vunwind_runtimes *all, struct vunwind_frame *frame);
 
 #pragma GCC visibility pop
 

@@ -17,13 +17,10 @@
 #define VUNWIND_MAPS_OFFSET	(1 << 10)
 #define VUNWIND_INDEXES_OFFSET	(15 << 9)
 
-struct vunwind_runtimes;
-
 /**
  * struct vunwind_walk - one walk
  * @slot: its slot
  * @cache: the slot's cache
- * @runtimes: the process's runtimes, or NULL
  * @parts: those of the cache
  * @part_shift: the order of the bytes for which one dirty bit stands
  * @max_frames: how many frames are wanted, within its limits
@@ -37,7 +34,6 @@ struct vunwind_runtimes;
 struct vunwind_walk {
 	struct vunwind_slot *slot;
 	struct vunwind_cache *cache;
-	struct vunwind_runtimes *runtimes;
 	struct vunwind_parts parts;
 	u32 part_shift;
 	u32 max_frames;

@@ -6,10 +6,9 @@
  * lets the fast loop go as far as it can, it tracks only sp, fp and pc, and it expects
  * no fault. If a load does fault, or it comes to a dead end, it starts again as a careful
  * walk. That tracks every register, and keeps its place when a step fails, so it can ask
- * the other table, the code or the frame pointer. With runtimes it is careful from the start.
+ * the other table, the code or the frame pointer. With runtimes the loop is in runtime.c.
  */
 #include "cache.h"
-#include "cross-check.h"
 #include "eh-index.h"
 #include "learn.h"
 #include "map.h"
@@ -26,13 +25,10 @@ static int visit(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	u64 cfa;
 
 	if (!walk->careful) {
-		int reason = vunwind_check_return(walk, frame);
+		int reason = vunwind_check_hastily(walk, frame);
 
 		if (reason)
 			return reason;
-		if (frame->uncalled || (!frame->exact && !frame->guessed &&
-					vunwind_is_doubtful(walk, frame->regs[VUNWIND_PC])))
-			return UNWIND_UPCALL_BAD_PC;
 	} else if (walk->visits == 2 && vunwind_try_own_thunk(walk, frame)) {
 		return vunwind_try_step(walk, frame, &cfa);
 	}
@@ -47,8 +43,7 @@ static int visit(struct vunwind_walk *walk, struct vunwind_frame *frame)
 static int walk_on(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	while (walk->visits++ < VUNWIND_MAX_VISITS) {
-		int reason = walk->runtimes ? vunwind_runtimes_visit(walk->runtimes, frame) :
-					      visit(walk, frame);
+		int reason = visit(walk, frame);
 
 		if (reason)
 			return reason;
@@ -93,7 +88,6 @@ static __always_inline void open_walk(struct vunwind_walk *walk, struct vunwind_
 
 	walk->slot = slot;
 	vunwind_cache_open(walk, vunwind_min(cache_size, UNWIND_UPCALL_MAX_CACHE));
-	walk->runtimes = NULL;
 	walk->max_frames = vunwind_max(vunwind_max_frames(slot), 1);
 	walk->visits = 0;
 	walk->descents = 0;
@@ -150,12 +144,11 @@ static noinline int walk_with_runtimes(struct vunwind_walk *walk)
 	struct vunwind_frame frame;
 	int reason;
 
-	rewind_walk(walk, &frame);
-	walk->careful = true;
-	walk->runtimes = &runtimes;
-	vunwind_runtimes_begin(&runtimes, walk, &frame);
-	reason = vunwind_runtimes_end(&runtimes, walk_on(walk, &frame));
-	walk->runtimes = NULL;
+	vunwind_runtimes_init(&runtimes, walk);
+	do {
+		rewind_walk(walk, &frame);
+		reason = vunwind_runtimes_walk(&runtimes, &frame);
+	} while (!reason);
 	return reason;
 }
 
