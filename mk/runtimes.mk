@@ -56,6 +56,8 @@ $(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),build/musl/lib))
 
 # An image can have neither a canary nor a pair of pointers that is loaded as one constant.
 IMAGE_CFLAGS := -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
+# So that a callback can give UNWIND_UPCALL_PROMISE_GENERAL_ONLY.
+IMAGE_CFLAGS += -mgeneral-regs-only
 build/obj/glibc/libvunwind/%.o: RUNTIME_CFLAGS += $(IMAGE_CFLAGS)
 
 # An adapter holds its own copy of the library, and exports none of it. It is
@@ -70,6 +72,8 @@ build/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
 	$(call runtime_objects,glibc,adapters/*/*.c))
 build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/core/preload.o, \
 	$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c))
+# The C library's own memcpy() uses vector registers.
+$(ADAPTERS): build/obj/glibc/adapters/core/image/string.o
 $(ADAPTERS): build/lib/libvunwind.a adapters/core/exports.map
 	@mkdir -p $(@D)
 	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--version-script,$(filter %.map,$^) \

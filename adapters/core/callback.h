@@ -26,6 +26,57 @@ static inline uint16_t peek_short(struct unwind_upcall_context *ctx, uint64_t ad
 	return vunwind_read(ctx, &value, addr, sizeof(value)) ? 0 : value;
 }
 
+/* Whether the context has the fields from emit_many to kept, which the first kernels lack. */
+static inline bool is_grown(const struct unwind_upcall_context *ctx)
+{
+	return ctx->size > offsetof(struct unwind_upcall_context, kept);
+}
+
+/* As vunwind_emit() for each address, up to the first that fails, at a third of the cost. */
+int emit_many(struct unwind_upcall_context *ctx, const uint64_t *addresses, size_t nr);
+
+#define WINDOW_REACH		256
+
+/**
+ * struct window - memory in which plain loads are harmless, until the walk ends
+ * @start: its first address
+ * @room: from how many addresses WINDOW_REACH bytes can be loaded
+ *
+ * It starts as zeros, and moves to the mapping that was asked for last. So keep
+ * one for each kind of memory. A check and its loads cost a twentieth of a read,
+ * but if the memory has been unmapped the callback is abandoned, and a marker stands
+ * for its frames. Use a read where a pointer is expected to be stale.
+ */
+struct window {
+	uint64_t start;
+	uint64_t room;
+};
+
+bool window_move(struct unwind_upcall_context *ctx, struct window *window, uint64_t addr,
+		 uint64_t len);
+
+static inline bool in_window(const struct window *window, uint64_t addr)
+{
+	return likely(addr - window->start < window->room);
+}
+
+/* Whether @len bytes at @addr may be loaded. @len is at most WINDOW_REACH. */
+static inline bool can_load(struct unwind_upcall_context *ctx, struct window *window, uint64_t addr,
+			    uint64_t len)
+{
+	return in_window(window, addr) || window_move(ctx, window, addr, len);
+}
+
+/* The same for any @len. */
+static inline bool can_load_any(struct unwind_upcall_context *ctx, struct window *window,
+				uint64_t addr, uint64_t len)
+{
+	uint64_t offset = addr - window->start;
+
+	return likely(offset < window->room && len < window->room - offset + WINDOW_REACH) ||
+	       window_move(ctx, window, addr, len);
+}
+
 /* Whether the frame's pc is an interrupted instruction, and not a return address. */
 static inline bool is_interrupted(const struct unwind_upcall_context *ctx)
 {

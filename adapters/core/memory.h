@@ -10,6 +10,9 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define WORD			8L
 
+#define likely(condition)	__builtin_expect(!!(condition), 1)
+#define unlikely(condition)	__builtin_expect(!!(condition), 0)
+
 struct span {
 	uint64_t start;
 	uint64_t end;
@@ -53,6 +56,11 @@ static inline uint64_t load_word(uint64_t addr)
 static inline int32_t load_int(uint64_t addr)
 {
 	return int_at((const void *)addr, 0);
+}
+
+static inline uint8_t load_byte(uint64_t addr)
+{
+	return *(const uint8_t *)addr;
 }
 
 #endif /* VUNWIND_MEMORY_H */

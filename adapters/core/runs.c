@@ -6,7 +6,7 @@
 
 /**
  * struct cursor - a walk's place
- * @runs: the next run of each list, in any order
+ * @runs: the next run of each list, lowest anchor first. Those with none come last.
  * @overflow: the thread has more lists than that, further out
  */
 struct __attribute__((may_alias)) cursor {
@@ -14,7 +14,7 @@ struct __attribute__((may_alias)) cursor {
 	bool overflow;
 };
 
-_Static_assert(sizeof(struct cursor) <= UNWIND_UPCALL_SCRATCH_WORDS * sizeof(uint64_t),
+_Static_assert(sizeof(struct cursor) <= RUNS_SPARE * sizeof(uint64_t),
 	       "the cursor must fit the scratch");
 
 static struct cursor *cursor_of(struct unwind_upcall_context *ctx)
@@ -44,24 +44,27 @@ void runs_add(struct unwind_upcall_context *ctx, struct run new)
 	cursor->overflow = true;
 }
 
-/* The run with the lowest anchor. It has none if no run is left. */
-static struct run *runs_next(struct unwind_upcall_context *ctx)
+/* Moves the first run, which has changed, back to its place. */
+static void sort_first(struct run *runs)
 {
-	struct run *runs = cursor_of(ctx)->runs, *next = runs;
+	for (struct run *run = runs; run + 1 < runs + MAX_LISTS && run[1].anchor; run++) {
+		struct run first = run[0];
 
-	for (struct run *run = runs; run < runs + MAX_LISTS; run++) {
-		if (run->anchor && (!next->anchor || run->anchor < next->anchor))
-			next = run;
+		if (first.anchor && first.anchor <= run[1].anchor)
+			return;
+		run[0] = run[1];
+		run[1] = first;
 	}
-	return next;
 }
 
 /* Emits the next run, and anchors the one after it if there is one to come. */
 static void advance(struct unwind_upcall_context *ctx, const struct run_ops *ops)
 {
-	enum run_outcome outcome = ops->emit(ctx, runs_next(ctx));
+	struct run *runs = cursor_of(ctx)->runs;
+	enum run_outcome outcome = ops->emit(ctx, runs);
 
-	ctx->anchor = outcome == RUN_NO_ROOM ? 0 : runs_next(ctx)->anchor;
+	sort_first(runs);
+	ctx->anchor = outcome == RUN_NO_ROOM ? 0 : runs->anchor;
 	if (outcome == RUN_WHOLE && !ctx->anchor && cursor_of(ctx)->overflow)
 		outcome = RUN_BROKEN;
 	if (outcome == RUN_BROKEN && vunwind_emit_gap(ctx))
@@ -74,7 +77,7 @@ int runs_callback(struct unwind_upcall_context *ctx, const struct run_ops *ops)
 	case UNWIND_UPCALL_EVENT_BEGIN:
 		if (!ops->find(ctx))
 			return UNWIND_UPCALL_FAILED;
-		ctx->anchor = runs_next(ctx)->anchor;
+		ctx->anchor = cursor_of(ctx)->runs->anchor;
 		return UNWIND_UPCALL_DECLINED;
 	case UNWIND_UPCALL_EVENT_ANCHOR:
 		advance(ctx, ops);

@@ -4,12 +4,16 @@
  *
  * Its frames fall into runs, one for each activation of the loop, and a run goes
  * after the native frame that holds its anchor. A thread may have several lists
- * of runs, which merge by address. The walk's place takes the context's scratch.
+ * of runs, which merge by address. The walk's place takes the context's scratch,
+ * but for one word.
  */
 #ifndef VUNWIND_RUNS_H
 #define VUNWIND_RUNS_H
 
 #include "callback.h"
+
+/* That word, which is the interpreter's own. */
+#define RUNS_SPARE		(UNWIND_UPCALL_SCRATCH_WORDS - 1)
 
 /**
  * struct run - the frames of one activation of the eval loop

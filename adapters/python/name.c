@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: MIT
-/*
- * Names a code object, in the callback. It is named anew in every sample,
- * because CPython soon gives a freed code object's address to another.
- */
+/* Names a place in a code object, in the callback, when the memo lacks it. */
 #include "python.h"
-
-/* In PyASCIIObject. */
-#define STRING_LENGTH		16
-#define STRING_STATE		32
-#define STATE_KIND(state)	((state) >> 2 & 7)
-#define STATE_COMPACT		0x20
-#define STATE_ASCII		0x40
 
 static void add_character(struct name *name, uint32_t c)
 {
@@ -22,64 +12,63 @@ static void add_character(struct name *name, uint32_t c)
 }
 
 static bool add_wide(struct unwind_upcall_context *ctx, struct name *name,
-		     uint64_t data, size_t length, size_t width)
+		     const struct python_text *text)
 {
 	union {
 		uint8_t ucs1[sizeof(name->text)];
 		uint16_t ucs2[sizeof(name->text)];
 		uint32_t ucs4[sizeof(name->text)];
 	} copy;
+	size_t length = name_room(name, text->length);
 
-	length = name_room(name, length);
-	if (length && vunwind_read(ctx, &copy, data, length * width))
+	if (length && vunwind_read(ctx, &copy, text->data, length * text->width))
 		return false;
 	for (size_t i = 0; i < length; i++) {
-		if (width == 4)
+		if (text->width == 4)
 			add_character(name, copy.ucs4[i]);
 		else
-			add_character(name, width == 2 ? copy.ucs2[i] : copy.ucs1[i]);
+			add_character(name, text->width == 2 ? copy.ucs2[i] : copy.ucs1[i]);
 	}
 	return true;
 }
 
-static bool add_string(struct unwind_upcall_context *ctx, struct name *name, uint64_t string)
+static bool add_string(struct python_reader *reader, struct name *name, uint64_t string)
 {
-	const struct python_layout *layout = layout_of(ctx);
-	char head[STRING_STATE + sizeof(uint32_t)];
-	uint64_t length, data;
-	uint32_t state, width;
+	struct python_text text;
 
-	if (vunwind_read(ctx, head, string, sizeof(head)))
+	if (!python_text(reader, &text, string))
 		return false;
-	length = word_at(head, STRING_LENGTH);
-	state = int_at(head, STRING_STATE);
-	width = STATE_KIND(state);
-	if (width != 1 && width != 2 && width != 4)
-		return false;
-
-	if (!(state & STATE_COMPACT))
-		data = peek(ctx, string + layout->compact_size);
-	else if (state & STATE_ASCII)
-		data = string + layout->ascii_size;
-	else
-		data = string + layout->compact_size;
-
-	if (state & STATE_ASCII)
-		return name_add_memory(ctx, name, data, length);
-	return add_wide(ctx, name, data, length, width);
+	if (text.ascii)
+		return name_add_memory(reader->ctx, name, text.data, text.length);
+	return add_wide(reader->ctx, name, &text);
 }
 
-bool python_name(struct unwind_upcall_context *ctx, struct name *name, uint64_t code)
+bool python_intern(struct python_reader *reader, const struct python_place *place,
+		   uint64_t *address)
 {
-	char copy[CODE_QUALNAME + sizeof(uint64_t)];
+	const struct python_layout *layout = &reader->python->layout;
+	uint64_t filename = load_word(place->code + layout->code_filename);
+	uint64_t table = load_word(place->code + layout->code_lines), size;
+	uint32_t first = load_int(place->code + layout->code_first_line), last, line;
+	struct name name, file;
 
-	if (vunwind_read(ctx, copy, code, sizeof(copy)) ||
-	    word_at(copy, OBJECT_TYPE) != python_of(ctx)->code_type)
+	name_start(&name, "py::");
+	if (!add_string(reader, &name, load_word(place->code + layout->code_qualname)))
+		return false;
+	name_add_byte(&name, ':');
+	file.len = 0;
+	if (!add_string(reader, &name, filename) || !add_string(reader, &file, filename) ||
+	    !can_load_object(reader, table, layout->bytes_data))
 		return false;
 
-	name_start(name, "py::");
-	if (!add_string(ctx, name, word_at(copy, CODE_QUALNAME)))
+	size = load_word(table + layout->object_size);
+	if (size > PYTHON_MAX_TABLE)
+		size = 0;
+	table += layout->bytes_data;
+	if (!can_load_any(reader->ctx, &reader->objects, table, size))
 		return false;
-	name_add_byte(name, ':');
-	return add_string(ctx, name, word_at(copy, CODE_FILENAME));
+	line = python_line((const uint8_t *)table, size, first, place->index, &last);
+	*address = address_with_line(reader->python->settings.names, &name, &file, first,
+				     last - first + 1, line);
+	return true;
 }

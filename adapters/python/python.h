@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The CPython adapter. One binary serves every version that it knows, so it
- * includes none of CPython's headers and describes their layouts itself.
+ * includes none of CPython's headers.
  */
 #ifndef VUNWIND_PYTHON_H
 #define VUNWIND_PYTHON_H
@@ -11,86 +11,112 @@
 #include "../core/runs.h"
 
 /* Offsets that are the same in every version. */
-#define OBJECT_TYPE		8
-#define TYPE_BASICSIZE		32
-#define CODE_FILENAME		112
-#define CODE_QUALNAME		128
 #define THREAD_PREV		0
 #define THREAD_NEXT		8
 #define THREAD_INTERPRETER	16
+#define TLBC_ENTRIES		8
+
+/* In a str's state, from the layout's kind_shift on. */
+#define STATE_KIND		7
+#define STATE_COMPACT		8
+#define STATE_ASCII		16
+
+/* The owners of shim frames: this one, and in 3.14 the next one too. */
+#define FIRST_SHIM_OWNER	3
+/* From 3.14, a reference in a frame carries a tag. */
+#define REFERENCE_TAGS		3ULL
 
 /**
- * struct python_lists - the offsets that lead to every thread state
+ * struct python_layout - offsets in one build's structures
  * @runtime_head: in _PyRuntimeState: interpreters.head
  * @interpreter_next: in PyInterpreterState: next
  * @interpreter_head: in PyInterpreterState: threads.head
- */
-struct python_lists {
-	uint32_t runtime_head;
-	uint32_t interpreter_next;
-	uint32_t interpreter_head;
-};
-
-/**
- * struct python_layout - offsets in one version's structures
- * @minor: the N of 3.N
- * @code_size: PyCode_Type.tp_basicsize, which gives away a build with another layout
- * @lists: those offsets, or if @has_debug_offsets, where _PyRuntime keeps them
- * @has_debug_offsets: _PyRuntime starts with _Py_DebugOffsets
+ * @interpreter_main: in PyInterpreterState: threads.main; or 0 before 3.13
  * @thread_id: in PyThreadState: thread_id
  * @thread_whence: in PyThreadState: _whence, or 0
  * @thread_top: in PyThreadState: cframe, or current_frame if there is none
- * @has_cframe: each run of the eval loop has a _PyCFrame on the C stack
  * @cframe_frame: in _PyCFrame: current_frame
- * @cframe_previous: in _PyCFrame: previous
+ * @cframe_previous: in _PyCFrame: previous; or 0 if runs have no _PyCFrame
  * @frame_code: in _PyInterpreterFrame: f_code, or f_executable
  * @frame_previous: in _PyInterpreterFrame: previous
  * @frame_function: in _PyInterpreterFrame: f_funcobj
- * @frame_owner: in _PyInterpreterFrame: owner
- * @has_shim: a run starts with a frame of its own on the C stack
+ * @frame_instruction: in _PyInterpreterFrame: prev_instr, or instr_ptr
+ * @frame_tlbc: in _PyInterpreterFrame: tlbc_index, if there is @code_tlbc
+ * @frame_owner: in _PyInterpreterFrame: owner, which follows all of those
+ * @frame_versioned: @frame_code, or in 3.11 @frame_function
+ * @version: in that object: co_version, or func_version
+ * @object_type: in PyObject: ob_type
+ * @object_size: in PyVarObject: ob_size
+ * @code_first_line: in PyCodeObject: co_firstlineno
+ * @code_filename: in PyCodeObject: co_filename
+ * @code_qualname: in PyCodeObject: co_qualname
+ * @code_lines: in PyCodeObject: co_linetable
+ * @code_tlbc: in PyCodeObject: co_tlbc, the threads' copies of the bytecode; or 0
+ * @code_size: in PyCodeObject: co_code_adaptive, which follows all of those
+ * @bytes_data: in PyBytesObject: ob_sval
+ * @object_hash: in PyBytesObject and PyASCIIObject: the hash, which follows the size
+ * @string_state: in PyASCIIObject: state
+ * @kind_shift: where the kind is in that
  * @ascii_size: sizeof(PyASCIIObject)
  * @compact_size: sizeof(PyCompactUnicodeObject)
+ * @has_base_frame: a thread state's outermost frame is a shim inside itself
+ *
+ * They are words so that the callback can add one to an address in one instruction.
  */
 struct python_layout {
-	uint8_t minor;
-	uint8_t code_size;
-	struct python_lists lists;
-	bool has_debug_offsets;
-	uint8_t thread_id;
-	uint8_t thread_whence;
-	uint8_t thread_top;
-	bool has_cframe;
-	uint8_t cframe_frame;
-	uint8_t cframe_previous;
-	uint8_t frame_code;
-	uint8_t frame_previous;
-	uint8_t frame_function;
-	uint8_t frame_owner;
-	bool has_shim;
-	uint8_t ascii_size;
-	uint8_t compact_size;
+	uint64_t runtime_head;
+	uint64_t interpreter_next;
+	uint64_t interpreter_head;
+	uint64_t interpreter_main;
+	uint64_t thread_id;
+	uint64_t thread_whence;
+	uint64_t thread_top;
+	uint64_t cframe_frame;
+	uint64_t cframe_previous;
+	uint64_t frame_code;
+	uint64_t frame_previous;
+	uint64_t frame_function;
+	uint64_t frame_instruction;
+	uint64_t frame_tlbc;
+	uint64_t frame_owner;
+	uint64_t frame_versioned;
+	uint64_t version;
+	uint64_t object_type;
+	uint64_t object_size;
+	uint64_t code_first_line;
+	uint64_t code_filename;
+	uint64_t code_qualname;
+	uint64_t code_lines;
+	uint64_t code_tlbc;
+	uint64_t code_size;
+	uint64_t bytes_data;
+	uint64_t object_hash;
+	uint64_t string_state;
+	uint64_t kind_shift;
+	uint64_t ascii_size;
+	uint64_t compact_size;
+	uint64_t has_base_frame;
 };
 
 /**
  * struct python - one copy of CPython in the process
  * @settings: the core's part
- * @layout: that of its version, with the lists' own offsets; or zero
- * @first_thread: the thread pointer of the process's first thread, or 0
+ * @layout: that of its build. All but the offsets in a runtime and in an
+ *	interpreter lead to bytes within WINDOW_REACH.
+ * @first_stack: an address at the top of the first thread's stack
  * @version: its Py_Version
  * @version_at: the address of that, which tells whether it is still loaded
  * @runtime: the address of _PyRuntime
  * @code_type: that of PyCode_Type
  * @none: that of None
  * @eval: that of the eval loop
- * @eval_prologue: how many bytes of that come before its first bytecode
- *
- * It is the callback's argument and all that the callback knows, and is constant
- * while that is registered.
+ * @eval_prologue: how many bytes of that come before its first bytecode, if runs have a
+ *	_PyCFrame
  */
 struct python {
 	struct settings settings;
 	struct python_layout layout;
-	uint64_t first_thread;
+	uint64_t first_stack;
 	uint64_t version;
 	uint64_t version_at;
 	uint64_t runtime;
@@ -100,6 +126,50 @@ struct python {
 	uint64_t eval_prologue;
 };
 
+/**
+ * struct python_reader - what one call of the callback has learned
+ * @ctx: its context
+ * @python: its argument
+ * @states: on thread states, interpreters and _PyCFrames
+ * @frames: on frames
+ * @objects: on objects
+ * @filename: the file name that was hashed last
+ * @filename_hash: the hash of that
+ */
+struct python_reader {
+	struct unwind_upcall_context *ctx;
+	const struct python *python;
+	struct window states;
+	struct window frames;
+	struct window objects;
+	uint64_t filename;
+	uint64_t filename_hash;
+};
+
+/**
+ * struct python_text - the content of a str
+ * @data: its address
+ * @length: how many characters it has
+ * @width: the bytes in each
+ * @ascii: none is above 127
+ */
+struct python_text {
+	uint64_t data;
+	uint64_t length;
+	uint32_t width;
+	bool ascii;
+};
+
+/**
+ * struct python_place - an instruction of a code object
+ * @code: that object, which can be loaded from
+ * @index: the instruction's, in units of two bytes, or -1 before the first
+ */
+struct python_place {
+	uint64_t code;
+	int64_t index;
+};
+
 extern struct adapter python_adapter;
 
 static inline const struct python *python_of(const struct unwind_upcall_context *ctx)
@@ -107,39 +177,81 @@ static inline const struct python *python_of(const struct unwind_upcall_context 
 	return (const struct python *)ctx->arg;
 }
 
-static inline const struct python_layout *layout_of(const struct unwind_upcall_context *ctx)
+/* Whether the fields of the object at @addr can be loaded, given that it has @size bytes. */
+static inline bool can_load_object(struct python_reader *reader, uint64_t addr, uint64_t size)
 {
-	return &python_of(ctx)->layout;
+	return can_load(reader->ctx, &reader->objects, addr, size);
 }
 
-/* layout.c */
+/* Finds the text of a str. Returns false if it is none. */
+static inline bool python_text(struct python_reader *reader, struct python_text *text,
+			       uint64_t string)
+{
+	const struct python_layout *layout = &reader->python->layout;
+	uint32_t state;
 
-/* Fills in @python. Returns false if @object is not a build that the adapter knows. */
-bool python_describe(struct python *python, const struct object *object);
-/* Says why not, of a @python that calls itself @version. */
-void python_refuse(const struct python *python, const char *version);
+	if (!can_load_object(reader, string, layout->ascii_size))
+		return false;
+	state = (uint32_t)load_int(string + layout->string_state) >> layout->kind_shift;
+	text->length = load_word(string + layout->object_size);
+	text->width = state & STATE_KIND;
+	text->ascii = state & STATE_ASCII;
+	if (state & STATE_COMPACT)
+		text->data = string + (text->ascii ? layout->ascii_size : layout->compact_size);
+	else
+		text->data = peek(reader->ctx, string + layout->compact_size);
+	return text->width == 1 || text->width == 2 || text->width == 4;
+}
 
-/* preload.c */
-PRELOAD_ONLY uint64_t python_first_thread(void);
-PRELOAD_ONLY const char *python_own_version(uint64_t get_version);
+/* layout.c. Fills in the layout for python->version, or says why not and returns false. */
+bool python_find_layout(struct python *python, const char *version);
+
+/* version.c. Writes what the runtime calls itself, as "3.14.0rc1". */
+void python_name_version(char *to, size_t size, const struct object *object, uint64_t version);
 
 /* walk.c */
 int python_callback(struct unwind_upcall_context *ctx);
 
-/* threads.c. Adds each state's innermost run. Returns false if the lists kept changing. */
-bool python_find_runs(struct unwind_upcall_context *ctx);
+/*
+ * threads.c. Adds each state's innermost run. Returns false if the lists kept changing.
+ * Clears *@lasting unless all the runs' code objects have versions that are never reused.
+ */
+bool python_find_runs(struct python_reader *reader, bool *lasting);
 
 /* run.c */
 
 /* The innermost run of a thread state that has @top. Returns false if it is broken. */
-bool python_first_run(struct unwind_upcall_context *ctx, struct run *run, uint64_t thread,
-		      uint64_t top);
-/* Emits @run, and makes it the next one of its thread state. */
-enum run_outcome python_emit_run(struct unwind_upcall_context *ctx, struct run *run);
+bool python_first_run(struct python_reader *reader, struct run *run, uint64_t thread, uint64_t top);
+/* The run outside @run. Returns false if it is broken. */
+bool python_outer_run(struct python_reader *reader, struct run *outer, const struct run *run);
 /* Drops the frames of a run whose _PyCFrame is published but not filled in yet. */
-void python_check_new_run(struct unwind_upcall_context *ctx, struct run *run);
+void python_check_new_run(struct python_reader *reader, struct run *run);
 
-/* name.c. Builds "py::qualname:file". Returns false if @code is not a code object. */
-bool python_name(struct unwind_upcall_context *ctx, struct name *name, uint64_t code);
+/* The list of frames could be a cycle. No profiler asks for as many as this. */
+#define PYTHON_MAX_FRAMES	(2 * UNWIND_UPCALL_MAX_DEPTH)
+
+/* frames.c */
+
+/* Returns a number that no other process which shares the memo has, or 0. */
+uint64_t python_new_salt(const struct python *python);
+/* Emits the frames from @addr up to, and without, @stop. With no @salt, versions are not used. */
+enum run_outcome python_emit_frames(struct python_reader *reader, uint64_t addr, uint64_t stop,
+				    uint64_t salt);
+
+/* name.c. Interns "py::qualname:file", with the line. Returns false if the object is broken. */
+bool python_intern(struct python_reader *reader, const struct python_place *place,
+		   uint64_t *address);
+
+/* lines.c */
+
+/* No line is taken from a longer table. */
+#define PYTHON_MAX_TABLE	(1 << 20)
+
+/*
+ * Returns the line of instruction @index by a location table, or 0 if it has none.
+ * Sets *@last to the function's last line.
+ */
+uint32_t python_line(const uint8_t *table, size_t size, uint32_t first, int64_t index,
+		     uint32_t *last);
 
 #endif /* VUNWIND_PYTHON_H */

@@ -8,25 +8,45 @@
 
 #include "python.h"
 
+#define MAX_PROLOGUE		512
+
+/* Up to the first indirect jump, which dispatches a bytecode. */
+static uint64_t prologue_size(uint64_t eval)
+{
+	uint8_t code[MAX_PROLOGUE + 1] = {};
+	uint64_t size = 0;
+
+	target_read(code, eval, sizeof(code));
+	while (size < MAX_PROLOGUE &&
+	       (code[size] != 0xff || ((code[size + 1] & 0xf8) != 0xe0 && code[size + 1] != 0x24)))
+		size++;
+	return size;
+}
+
 static enum verdict describe(struct settings *settings, const struct object *object)
 {
 	struct python *python = (struct python *)settings;
-	uint64_t get_version = object_export(object, "Py_GetVersion", STT_FUNC);
-	char version[32] = "before 3.11";
-	bool known;
+	char version[24];
 
-	if (!get_version)
+	if (!object_export(object, "Py_GetVersion", STT_FUNC))
 		return ABSENT;
-	known = python_describe(python, object);
-	if (python->version)
-		snprintf(version, sizeof(version), "%d.%d.%d", (uint8_t)(python->version >> 24),
-			 (uint8_t)(python->version >> 16), (uint8_t)(python->version >> 8));
-	if (!known) {
-		python_refuse(python, python_own_version ? python_own_version(get_version) : version);
+	/* Py_Version came with 3.11. */
+	python->version_at = object_variable(object, "Py_Version");
+	python->version = target_word(python->version_at);
+	python->runtime = object_variable(object, "_PyRuntime");
+	python->code_type = object_variable(object, "PyCode_Type");
+	python->none = object_variable(object, "_Py_NoneStruct");
+	python->eval = object_export(object, "_PyEval_EvalFrameDefault", STT_FUNC);
+	python->first_stack = target_auxv(AT_RANDOM);
+
+	python_name_version(version, sizeof(version), object, python->version);
+	if (!python_find_layout(python, version))
 		return REFUSED;
-	}
-	snprintf(settings->version, sizeof(settings->version), "CPython %s", version);
-	python->first_thread = python_first_thread ? python_first_thread() : 0;
+	if (python->layout.cframe_previous)
+		python->eval_prologue = prologue_size(python->eval);
+	/* A free-threaded object has more before its type than a count of references. */
+	snprintf(settings->version, sizeof(settings->version), "CPython %s%s", version,
+		 python->layout.object_type > WORD ? " free-threaded" : "");
 	return DESCRIBED;
 }
 

@@ -3,16 +3,37 @@
  * The callback. Each thread state that the thread is running is a list of runs.
  *
  * The thread may have been stopped anywhere, and needs no GIL, so every pointer
- * goes through a safe read.
+ * is checked before it is followed.
  */
 #include "python.h"
 
+static struct python_reader reader_of(struct unwind_upcall_context *ctx)
+{
+	return (struct python_reader) { .ctx = ctx, .python = python_of(ctx) };
+}
+
+/* The process's salt is kept from walk to walk, and this walk's is in the spare word. */
 static bool find(struct unwind_upcall_context *ctx)
 {
-	const struct python *python = python_of(ctx);
+	struct python_reader reader = reader_of(ctx);
+	const struct python *python = reader.python;
+	uint64_t salt = is_grown(ctx) ? ctx->kept : 0;
+	bool lasting = true;
 
-	/* One that has been unloaded has no runs. */
-	return peek(ctx, python->version_at) != python->version || python_find_runs(ctx);
+	ctx->flags |= UNWIND_UPCALL_PROMISE_FEW_REGS | UNWIND_UPCALL_PROMISE_GENERAL_ONLY;
+	if (!salt) {
+		/* One that has been unloaded has no runs. Nothing is kept across that. */
+		if (peek(ctx, python->version_at) != python->version)
+			return true;
+		if (is_grown(ctx)) {
+			salt = python_new_salt(python);
+			ctx->kept = salt;
+		}
+	}
+	if (!python_find_runs(&reader, &lasting))
+		return false;
+	ctx->scratch[RUNS_SPARE] = lasting ? salt : 0;
+	return true;
 }
 
 /*
@@ -23,17 +44,24 @@ static bool may_be_stale(const struct unwind_upcall_context *ctx)
 {
 	const struct python *python = python_of(ctx);
 
-	return python->layout.has_cframe && is_interrupted(ctx) &&
-	       REG(ctx, IP) - python->eval < python->eval_prologue;
+	return is_interrupted(ctx) && REG(ctx, IP) - python->eval < python->eval_prologue;
 }
 
 static enum run_outcome emit(struct unwind_upcall_context *ctx, struct run *run)
 {
-	if (ctx->event == UNWIND_UPCALL_EVENT_ANCHOR && may_be_stale(ctx)) {
+	struct python_reader reader = reader_of(ctx);
+	enum run_outcome outcome = RUN_BROKEN;
+	struct run outer;
+
+	if (may_be_stale(ctx)) {
 		mark_guessed(ctx);
-		python_check_new_run(ctx, run);
+		python_check_new_run(&reader, run);
 	}
-	return python_emit_run(ctx, run);
+	if (python_outer_run(&reader, &outer, run))
+		outcome = python_emit_frames(&reader, run->frame, outer.frame,
+					     ctx->scratch[RUNS_SPARE]);
+	*run = outer;
+	return outcome;
 }
 
 int python_callback(struct unwind_upcall_context *ctx)

@@ -49,6 +49,7 @@ static const int signal_regs[NR_REGS] = {
 
 static vunwind_callback *callback;
 static void *argument;
+static uint64_t kept;
 static const struct unwind_upcall_range *code;
 static uint32_t nr_code;
 static struct vunwind_names *table;
@@ -365,6 +366,7 @@ static void sample(int number, siginfo_t *info, void *context)
 		.read	= (uintptr_t)read_memory,
 		.emit	= (uintptr_t)emit,
 		.gap	= (uintptr_t)gap,
+		.kept	= kept,
 	};
 	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
 	int saved = errno;
@@ -380,6 +382,7 @@ static void sample(int number, siginfo_t *info, void *context)
 		walk_native(&ctx, regs);
 	else
 		walk(&ctx);
+	kept = ctx.kept;
 	report(regs[REG_RIP]);
 	arm();
 	errno = saved;
