@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A C extension for the Python suites. The limited API lets one binary serve every version. */
+/* A C extension for the Python suites. The limited API lets one binary serve most builds. */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API 0x030b0000
+#endif
 #include <Python.h>
 #include <pthread.h>
 #include <signal.h>
@@ -165,5 +168,11 @@ static struct PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit_extension(void)
 {
-	return PyModule_Create(&definition);
+	PyObject *module = PyModule_Create(&definition);
+
+#ifdef Py_GIL_DISABLED
+	if (module)
+		PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
+	return module;
 }

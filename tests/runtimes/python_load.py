@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Python whose every stack can be listed.
 
-  known        prints them all as JSON, outermost first, from traceback, and
-               then the names of the generators and coroutines
+  known        prints them all as JSON, outermost first, with traceback's lines;
+               then the generators and coroutines; then each function's lines
   run SECONDS  runs for that much CPU time, with the thread named "measured"
+  serve        the same for ever, and prints "ready" once it is warm
+  sleep        prints the stacks in which its threads then sleep, and "ready"
 """
 
 import _thread
@@ -11,6 +13,7 @@ import asyncio
 import gc
 import inspect
 import json
+import os
 import sys
 import time
 import traceback
@@ -147,12 +150,45 @@ def threads():
 
 def measured(seconds):
     extension.rename("measured")
-    end = time.process_time() + seconds
-    while time.process_time() < end:
+    end, rounds = time.process_time() + seconds, 0
+    while time.process_time() < end or rounds < WARM:
         for scenario in (recursion, generators, coroutines, callbacks,
                          classes, churn, threads):
             scenario()
+        rounds += 1
+        if rounds == WARM and sys.argv[1] == "serve":
+            os.write(1, b"ready\n")
     extension.rename("done")
+
+
+def name_of(code):
+    return f"py::{code.co_qualname}:{code.co_filename}"
+
+
+def report(frame, ready):
+    stack = [(name_of(outer.f_code), line)
+             for outer, line in traceback.walk_stack(frame)]
+    text = json.dumps([_thread.get_native_id(), stack])
+    os.write(1, f"{text}\n".encode())
+    ready()
+
+
+def doze(never, ready):
+    never.acquire(report(sys._getframe(), ready) is None)
+
+
+def dozing(never, ready):
+    yield extension.call(lambda: doze(never, ready))
+
+
+def sleep():
+    never, done = _thread.allocate_lock(), _thread.allocate_lock()
+    never.acquire()
+    done.acquire()
+    for target in doze, lambda *both: list(dozing(*both)):
+        _thread.start_new_thread(target, (never, done.release))
+        done.acquire()
+    doze(never, lambda: os.write(1, b"ready\n"))
 
 
 def trace(frame, event, arg):
@@ -163,24 +199,36 @@ def trace(frame, event, arg):
         else:
             del calling[frame]
     stack = []
-    for outer, _ in traceback.walk_stack(frame):
+    for outer, line in traceback.walk_stack(frame):
         if outer in calling:
-            stack.append(calling[outer])
-        code = outer.f_code
-        stack.append(f"py::{code.co_qualname}:{code.co_filename}")
+            stack.append((calling[outer], 0))
+        stack.append((name_of(outer.f_code), line or 0))
     known.add(tuple(reversed(stack)))
-    if event == "call" and frame.f_code.co_flags & RESUMABLE:
-        resumable.add(stack[0])
+    if event == "call":
+        note_lines(frame.f_code)
+        if frame.f_code.co_flags & RESUMABLE:
+            resumable.add(stack[0][0])
+
+
+def note_lines(code):
+    lines.setdefault(name_of(code), {code.co_firstlineno}).update(
+        line or 0 for _, _, line in code.co_lines())
 
 
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE
-known, resumable, calling = set(), set(), {}
+WARM = 3
+known, resumable, calling, lines = set(), set(), {}, {}
 listing = sys.argv[1] == "known"
+seconds = {"known": 0.3, "serve": 1e9}.get(sys.argv[1])
 # A collection could run a finalizer on top of any stack.
 gc.disable()
+if sys.argv[1] == "sleep":
+    sleep()
 if listing:
+    note_lines(sys._getframe().f_code)
     sys.setprofile(trace)
-measured(0.3 if listing else float(sys.argv[2]))
+measured(seconds or float(sys.argv[2]))
 sys.setprofile(None)
 if listing:
-    json.dump([sorted(known), sorted(resumable)], sys.stdout)
+    json.dump([sorted(known), sorted(resumable), lines], sys.stdout,
+              default=sorted)

@@ -2,14 +2,17 @@
 """What the two suites for CPython share."""
 
 import functools
-import shlex
+import re
+from pathlib import Path
 from typing import Callable
 
-from runtimetest import ALL, BUILT, Sample, Skip, Suite, Word, conda
+from runtimetest import (ALL, BUILT, HERE, TOP, Sample, Skip, Suite, Word,
+                         conda, run, words)
 
 EVAL = "_PyEval_EvalFrameDefault"
 DEBIAN = "/usr/bin/python3"
-VERSIONS = ["3.11", "3.12", "3.13", "3.14"] if ALL else ["3.11"]
+# A t is for a free-threaded build.
+VERSIONS = "3.11 3.12 3.13 3.13t 3.14 3.14t 3.15".split() if ALL else ["3.11"]
 
 Check = Callable[[str, str], None]
 
@@ -18,12 +21,41 @@ def python(version: str) -> str:
     """Debian's interpreter or conda-forge's."""
     if version == "3.11":
         return DEBIAN
-    return str(conda(f"python={version}") / f"bin/python{version}")
+    package = f"python={version}"
+    if version.endswith("t"):
+        package = f"python={version[:-1]}.*=*_cp{version.replace('.', '')}"
+    return str(conda(package) / f"bin/python{version}")
+
+
+def includes(interpreter: str) -> list[str]:
+    """The compiler's options for its headers."""
+    path = Path(interpreter).resolve()
+    folder = path.parents[1] / "include" / path.name
+    return [f"-isystem{folder}", f"-isystem{folder}/internal/mimalloc"]
+
+
+@functools.cache
+def modules(interpreter: str) -> Path:
+    """Where its extension is. The limited API lacks free-threaded builds."""
+    if not re.search(r"\dt$", interpreter):
+        return BUILT
+    folder = Path(Path(interpreter).name).resolve()
+    folder.mkdir()
+    run("gcc", "-O2", "-fPIC", "-fno-optimize-sibling-calls", "-shared",
+        "-Wl,-z,now", f"-I{TOP}/build/include/vunwind", *includes(interpreter),
+        "-o", folder / "extension.so", HERE / "extension.c",
+        *(source for source in TOP.glob("examples/tinyvm/*.c")
+          if source.name != "main.c"), TOP / "build/lib/libvunwind.a")
+    return folder
+
+
+def plainly(interpreter: str, *argv: Word) -> list[Word]:
+    return ["env", f"PYTHONPATH={modules(interpreter)}", interpreter, *argv]
 
 
 def under_vunwind(*argv: Word) -> str:
-    words = ["env", f"PYTHONPATH={BUILT}", "vunwind", "run", "--", *argv]
-    return shlex.join(map(str, words))
+    return words("env", f"PYTHONPATH={modules(str(argv[0]))}", "vunwind",
+                 "run", "--", *argv)
 
 
 def skip(why: Skip) -> None:
@@ -31,14 +63,14 @@ def skip(why: Skip) -> None:
 
 
 def each_version(suite: Suite, what: str,
-                 command: Callable[[str], str] | None = None
-                 ) -> Callable[[Check], None]:
+                 command: Callable[[str], str] | None = None,
+                 but: str = "") -> Callable[[Check], None]:
     """Decorates check(command's name, interpreter), for each of VERSIONS."""
     def register(check: Check) -> None:
         for version in VERSIONS:
             title = f"Python {version} {what}"
             name = f"{check.__name__}{version}"
-            if not suite.wants(title):
+            if version == but or not suite.wants(title):
                 continue
             try:
                 path = python(version)
