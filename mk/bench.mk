@@ -3,7 +3,8 @@
 
 BENCH_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE $(UAPI_CFLAGS)
 BENCH_SAMPLE := bench/sample.c bench/stacks.c bench/stacks.h bench/clock.h
-BENCH_PROGRAMS := $(addprefix build/bench/,sample sample-fp unsampled account resident.so)
+BENCH_PROGRAMS := $(addprefix build/bench/,sample sample-fp unsampled account resident.so \
+	attached Nest.class)
 
 # Built with the tests, so that they do not rot between runs.
 TEST_PROGRAMS += $(BENCH_PROGRAMS)
@@ -20,6 +21,13 @@ build/bench/unsampled: bench/unsampled.c bench/clock.h
 build/bench/account: bench/account.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(BENCH_CFLAGS) -o $@ $<
+
+build/bench/attached: bench/attached.c bench/clock.h $(HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(BENCH_CFLAGS) -o $@ $<
+
+build/bench/Nest.class: bench/services/Nest.java
+	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
 
 build/bench/resident.so: bench/resident.c $(HEADERS)
 	@mkdir -p $(@D)
