@@ -53,7 +53,13 @@ long __sysconf(int name)
 	return sysconf(name);
 }
 
-int fcntl64(int fd, int command, long arg)
+int fcntl64(int fd, int command, ...)
 {
+	va_list args;
+	long arg;
+
+	va_start(args, command);
+	arg = va_arg(args, long);
+	va_end(args);
 	return fcntl(fd, command, arg);
 }

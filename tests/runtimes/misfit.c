@@ -30,9 +30,9 @@ static void *writable(void *addr, size_t len)
 	return addr;
 }
 
-static ElfW(Dyn) *entry(long tag)
+static Elf64_Dyn *entry(long tag)
 {
-	ElfW(Dyn) *dyn = _DYNAMIC;
+	Elf64_Dyn *dyn = _DYNAMIC;
 
 	while (dyn->d_tag != tag)
 		dyn++;

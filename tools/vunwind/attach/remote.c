@@ -158,7 +158,7 @@ static bool add_object(const struct map_line *header, const struct map_line *par
 
 	if (!target_read(&ehdr, header->start, sizeof(ehdr)) || !is_native(&ehdr))
 		return false;
-	phdrs = g_new(Elf64_Phdr, ehdr.e_phnum);
+	phdrs = g_new0(Elf64_Phdr, ehdr.e_phnum);
 	new.object.phdrs = phdrs;
 	new.object.nr_phdrs = ehdr.e_phnum;
 	new.header = header;
