@@ -163,6 +163,16 @@ struct descriptor {
 	uint32_t scope;
 };
 
+/* Several times what the compilers inline unless told otherwise. */
+#define MAX_SCOPES		256
+
+/* A method that is inlined at some instruction, or their host. @caller is 0 for that. */
+struct scope {
+	uint32_t caller;
+	uint64_t method;
+	int bci;
+};
+
 uint64_t jvm_host(const struct hotspot *vm, const struct blob *blob);
 uint64_t jvm_verified_entry(const struct hotspot *vm, const struct blob *blob);
 uint64_t jvm_frame_complete(const struct hotspot *vm, const struct blob *blob);
@@ -178,6 +188,8 @@ struct descriptor jvm_next_descriptor(struct unwind_upcall_context *ctx,
 /* The scope of the descriptor at exactly @pc, or 0. */
 uint32_t jvm_scope_at(struct unwind_upcall_context *ctx, const struct debug_info *info,
 		      uint64_t pc);
+struct scope jvm_read_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			    uint32_t scope);
 
 /* method.c */
 
@@ -200,6 +212,8 @@ struct lines jvm_find_lines(struct unwind_upcall_context *ctx, const struct meth
 			    int bci);
 /* False only if the method surely calls no other, so that nothing is inlined in it. */
 bool jvm_may_call(struct unwind_upcall_context *ctx, const struct method *method);
+/* Whether it seems to have a loop. This may err either way. */
+bool jvm_seems_to_loop(struct unwind_upcall_context *ctx, const struct method *method);
 /* The index of its last bytecode, if that is surely its one return; or BCI_UNKNOWN. */
 int jvm_only_return(struct unwind_upcall_context *ctx, const struct method *method);
 

@@ -7,16 +7,22 @@
 #define LONG_PAIR		0xff
 #define MAX_PAIRS		65536
 
-/* A longer method is not searched for its calls and returns. */
+/* A longer method's bytecodes are not searched. */
 #define MAX_SEARCHED		512
 
+#define IFEQ			153
+#define GOTO			167
 #define IRETURN			172
 #define RETURN			177
 #define INVOKEVIRTUAL		182
 #define INVOKEDYNAMIC		186
-/* What the JVM writes over other bytecodes. Its own forms of a call and a return are from here. */
+#define IFNULL			198
+#define IFNONNULL		199
+/* What the JVM writes over calls and returns. */
 #define BREAKPOINT		202
-#define FIRST_REWRITTEN_CALL	227
+#define FAST_INVOKEVFINAL	227
+#define RETURN_FINALIZER	232
+#define INVOKEHANDLE		233
 
 bool jvm_read_method(struct unwind_upcall_context *ctx, struct method *method, uint64_t addr)
 {
@@ -69,6 +75,15 @@ struct lines jvm_find_lines(struct unwind_upcall_context *ctx, const struct meth
 	return stream.failed ? (struct lines) {} : lines;
 }
 
+/* Returns its length, or 0. */
+static size_t read_code(struct unwind_upcall_context *ctx, uint8_t code[MAX_SEARCHED],
+			const struct method *method)
+{
+	size_t len = method->code.end - method->code.start;
+
+	return len > MAX_SEARCHED || vunwind_read(ctx, code, method->code.start, len) ? 0 : len;
+}
+
 /*
  * How many bytes of the code are from @low to @high, or may be one of those
  * rewritten; or -1. Operands count too, so the number is never too small.
@@ -76,16 +91,30 @@ struct lines jvm_find_lines(struct unwind_upcall_context *ctx, const struct meth
 static int count_bytecodes(struct unwind_upcall_context *ctx, const struct method *method,
 			   uint8_t low, uint8_t high)
 {
-	size_t len = method->code.end - method->code.start;
 	uint8_t code[MAX_SEARCHED];
+	size_t len = read_code(ctx, code, method);
 	int count = 0;
 
-	if (!len || len > sizeof(code) || vunwind_read(ctx, code, method->code.start, len))
-		return -1;
 	for (size_t i = 0; i < len; i++)
 		count += (code[i] >= low && code[i] <= high) || code[i] == BREAKPOINT ||
-			 (code[i] >= FIRST_REWRITTEN_CALL && code[i] <= FIRST_REWRITTEN_CALL + 6);
-	return count;
+			 code[i] == FAST_INVOKEVFINAL || code[i] == RETURN_FINALIZER ||
+			 code[i] == INVOKEHANDLE;
+	return len ? count : -1;
+}
+
+bool jvm_seems_to_loop(struct unwind_upcall_context *ctx, const struct method *method)
+{
+	uint8_t code[MAX_SEARCHED];
+	size_t len = read_code(ctx, code, method);
+
+	for (size_t i = 0; i + 2 < len; i++) {
+		int offset = (int16_t)(code[i + 1] << 8 | code[i + 2]);
+
+		if (((code[i] >= IFEQ && code[i] <= GOTO) || code[i] == IFNULL ||
+		     code[i] == IFNONNULL) && offset < 0 && (int)i + offset >= 0)
+			return true;
+	}
+	return !len;
 }
 
 bool jvm_may_call(struct unwind_upcall_context *ctx, const struct method *method)

@@ -37,18 +37,18 @@ static bool is_poll(const struct blob *blob, uint64_t pc)
 }
 
 /*
- * The scope of the first safepoint or check from @pc on, or 0. If that lies beyond a
- * loop that has @pc, and is not the loop's own poll, *@loop becomes the loop's start.
+ * The scope of the first safepoint or check from @pc on, or 0. *@in_loop says that
+ * it lies beyond the end of a loop that has @pc, and is not that loop's own poll.
  */
 static uint32_t scope_ahead(struct unwind_upcall_context *ctx, const struct debug_info *info,
-			    uint64_t pc, uint64_t *loop)
+			    uint64_t pc, bool *in_loop)
 {
 	struct descriptor next = jvm_next_descriptor(ctx, info, pc);
 	uint64_t start = pc;
 	uint32_t scope = 0;
 	struct insn insn;
 
-	*loop = 0;
+	*in_loop = false;
 	for (int i = 0; i < MAX_FOLLOWED && !scope && pc != next.pc; i++) {
 		if (!jvm_decode(info->blob->extent, pc, &insn) || insn.flow == FLOW_LEAVE)
 			return 0;
@@ -59,14 +59,14 @@ static uint32_t scope_ahead(struct unwind_upcall_context *ctx, const struct debu
 			next = jvm_next_descriptor(ctx, info, pc + !is_poll(info->blob, pc));
 		} else if (insn.flow == FLOW_BRANCH && insn.target > pc) {
 			scope = check_scope(ctx, info, insn.target);
-		} else if (insn.flow == FLOW_BRANCH && insn.target <= start && !*loop) {
-			*loop = insn.target;
+		} else if (insn.flow == FLOW_BRANCH && insn.target <= start) {
+			*in_loop = true;
 		}
 	}
 	if (scope || pc != next.pc)
 		return scope;
 	if (is_poll(info->blob, pc))
-		*loop = 0;
+		*in_loop = false;
 	return next.scope;
 }
 
@@ -96,20 +96,40 @@ static uint32_t check_behind(struct unwind_upcall_context *ctx, const struct deb
 	return scope;
 }
 
+/* The first of a scope and its callers whose method has a loop, or 0. */
+static uint32_t looping_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			      uint32_t offset)
+{
+	for (int i = 0; offset && i < MAX_SCOPES; i++) {
+		struct scope scope = jvm_read_scope(ctx, info, offset);
+		struct method method;
+
+		if (jvm_read_method(ctx, &method, scope.method) && jvm_seems_to_loop(ctx, &method))
+			return offset;
+		offset = scope.caller;
+	}
+	return 0;
+}
+
 uint32_t jvm_nearest_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
 			   uint64_t pc)
 {
 	struct vunwind_names *names = vm_of(ctx)->settings.names;
-	uint64_t key = memo_mix(~info->key, ~pc), loop;
+	uint64_t key = memo_mix(~info->key, ~pc);
 	uint32_t scope = memo_find(names, key);
+	bool in_loop;
 
 	if (scope || !within(info->blob->extent, pc))
 		return scope;
-	scope = scope_ahead(ctx, info, pc, &loop);
-	/* A loop with no poll is known only by its checks, which are often moved in front. */
-	if (loop)
-		scope = check_behind(ctx, info, pc) ?: scope;
-	if (!scope)
+	scope = scope_ahead(ctx, info, pc, &in_loop);
+	/*
+	 * A loop with no poll is known only by its checks, which are often moved in front
+	 * of it. What comes after it must not take the blame for all its time.
+	 */
+	if (in_loop)
+		scope = looping_scope(ctx, info, check_behind(ctx, info, pc)) ?:
+			looping_scope(ctx, info, scope);
+	else if (!scope)
 		scope = jvm_next_descriptor(ctx, info, pc).scope;
 	memo_keep(names, key, scope);
 	return scope;

@@ -124,3 +124,17 @@ uint32_t jvm_scope_at(struct unwind_upcall_context *ctx, const struct debug_info
 	memo_keep(names, key, next.scope);
 	return next.scope;
 }
+
+/* A scope is its caller's offset, and then its method's index and its bytecode's, from 1. */
+struct scope jvm_read_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			    uint32_t offset)
+{
+	struct stream stream = { .ctx = ctx, .at = info->scopes + offset };
+	struct scope scope = { .caller = jvm_next_number(&stream) };
+	uint32_t index = jvm_next_number(&stream), bci = jvm_next_number(&stream);
+
+	scope.method = index ? peek(ctx, info->metadata + (index - 1) * WORD) : 0;
+	/* 0 stands for the method's entry. */
+	scope.bci = bci ? (int)bci - 1 : 0;
+	return scope;
+}

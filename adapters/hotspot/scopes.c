@@ -10,35 +10,32 @@
 #include "../core/memo.h"
 #include "frame.h"
 
-/* Several times what the compilers inline unless told otherwise. */
-#define MAX_SCOPES		256
 #define CALL_LENGTH		5
 #define NOP_LENGTH		8
 
-/* A scope is its caller's offset, and then its method's index and its bytecode's, from 1. */
 static bool emit_scopes(struct unwind_upcall_context *ctx, const struct debug_info *info,
-			uint32_t scope)
+			uint32_t offset)
 {
 	struct stream stream = { .ctx = ctx };
 	bool room = true;
 
-	for (int i = 0; scope && room && i < MAX_SCOPES; i++) {
-		uint64_t key = memo_mix(info->key, scope);
-		uint64_t address = memo_find(vm_of(ctx)->settings.names, key), method;
-		uint32_t bci;
+	for (int i = 0; offset && room && i < MAX_SCOPES; i++) {
+		uint64_t key = memo_mix(info->key, offset);
+		uint64_t address = memo_find(vm_of(ctx)->settings.names, key);
+		struct scope scope;
 
-		stream.at = info->scopes + scope;
-		scope = jvm_next_number(&stream);
 		if (address) {
+			/* Only the caller's offset is needed, which comes first. */
+			stream.at = info->scopes + offset;
+			offset = jvm_next_number(&stream);
 			room = !vunwind_emit(ctx, address);
-			continue;
+		} else {
+			scope = jvm_read_scope(ctx, info, offset);
+			offset = scope.caller;
+			room = jvm_emit_method(ctx, scope.method, scope.bci, key);
 		}
-		method = peek(ctx, info->metadata + (jvm_next_number(&stream) - 1L) * WORD);
-		bci = jvm_next_number(&stream);
-		/* 0 stands for the method's entry. */
-		room = jvm_emit_method(ctx, method, bci ? (int)bci - 1 : 0, key);
 	}
-	return scope || stream.failed ? !vunwind_emit_gap(ctx) : room;
+	return offset || stream.failed ? !vunwind_emit_gap(ctx) : room;
 }
 
 static bool emit_host(struct unwind_upcall_context *ctx, const struct debug_info *info, int bci)

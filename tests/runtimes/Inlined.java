@@ -6,11 +6,16 @@
  */
 public class Inlined extends Thread {
 	static final long[] FROM = new long[800], TO = new long[800];
+	static final boolean VARIABLE = Boolean.getBoolean("variable");
 	static long rounds, state = 1;
+	static int steps = 500;
 
-	/* With the serial collector, a counted loop polls for no safepoint. */
+	/*
+	 * A short loop of a constant length leaves no debug information. With -Dvariable=true
+	 * it polls for a safepoint, or under the serial collector is at least checked first.
+	 */
 	static long heavy(long x) {
-		for (int i = 0; i < 500; i++) // heavy
+		for (int i = 0; i < (VARIABLE ? steps : 500); i++) // heavy
 			x = x * x + (x >>> 7); // heavy
 		return x;
 	}
