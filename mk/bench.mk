@@ -28,6 +28,7 @@ build/bench/resident.so: bench/resident.c $(HEADERS)
 .PHONY: bench
 bench: all ## Measure what a sample costs; BENCH='--kvm samples', say
 	@scripts/packages test bench
-	@$(MAKE) -s kernel-off $(BENCH_PROGRAMS) build/bench/host
+	@$(MAKE) -s kernel-off $(BENCH_PROGRAMS) build/bench/host build/tests/bin/sleepers
 	@bench/run $(BENCH)
 	@$(if $(BENCH),:,bench/export)
+	@$(if $(BENCH),:,tools/vm --icount -- bench/threads </dev/null)

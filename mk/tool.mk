@@ -63,7 +63,12 @@ PROFILE_PROGRAMS := $(PROFILE_COMMANDS:%=build/libexec/vunwind/vunwind-%) \
 	build/libexec/vunwind/incomplete-or-guessed.so \
 	build/share/bash-completion/completions/vunwind
 PROGRAMS += $(PROFILE_PROGRAMS)
-HOST_SUITES += $(addprefix tests/tools/,flame reading formats names record)
+HOST_SUITES += $(addprefix tests/tools/,flame reading formats names record stacks)
+
+TEST_PROGRAMS += build/tests/bin/sleepers
+build/tests/bin/sleepers: tests/tools/sleepers.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-optimize-sibling-calls -pthread -o $@ $<
 
 ifdef ALL
 TEST_PROGRAMS += build/tests/bin/asan/vunwind-export

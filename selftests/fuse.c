@@ -55,7 +55,7 @@ static void serve(void *arg)
 	struct fuse_entry_out entry = {
 		.nodeid = FILE_NODE, .entry_valid = 3600, .attr_valid = 3600,
 		.attr = {
-			.ino = FILE_NODE, .size = FUSE_FILE_SIZE, .mode = S_IFREG | 0644,
+			.ino = FILE_NODE, .size = FUSE_FILE_SIZE, .mode = S_IFREG | 0755,
 			.nlink = 1,
 		},
 	};

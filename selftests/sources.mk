@@ -5,7 +5,7 @@
 # Linked into every program.
 SELFTEST_HELPERS := fuse hold load process sampler system workload
 # Programs that are not tests by themselves.
-SELFTEST_TOOLS := counters subject
+SELFTEST_TOOLS := served counters subject
 
 SELFTEST_CFLAGS := -Wall -O1 -fomit-frame-pointer -fasynchronous-unwind-tables
 # Callbacks may not call anything that is bound lazily.
