@@ -64,10 +64,28 @@ bool read_stamp(const struct header *header, const struct perf_event_header *rec
 	return !body.overrun;
 }
 
+static u64 first_id(const struct event *event)
+{
+	return event->ids->len ? g_array_index(event->ids, u64, 0) : 0;
+}
+
+/* Appends those of @fields that @event has, and returns which. */
+static u64 append_fields(GByteArray *record, const struct event *event, const u64 fields[][2],
+			 size_t nr)
+{
+	u64 done = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (event->attr.sample_type & fields[i][0])
+			g_byte_array_append(record, (const u8 *)&fields[i][1], sizeof(u64));
+		done |= event->attr.sample_type & fields[i][0];
+	}
+	return done;
+}
+
 void append_stamp(GByteArray *record, const struct stamp *stamp)
 {
-	const struct event *event = stamp->event;
-	u64 id = event->ids->len ? g_array_index(event->ids, u64, 0) : 0;
+	u64 id = first_id(stamp->event);
 	const u64 fields[][2] = {
 		{ PERF_SAMPLE_TID, (u64)stamp->tid << 32 | stamp->pid },
 		{ PERF_SAMPLE_TIME, stamp->time },
@@ -77,10 +95,29 @@ void append_stamp(GByteArray *record, const struct stamp *stamp)
 		{ PERF_SAMPLE_IDENTIFIER, id },
 	};
 
-	for (size_t i = 0; event->attr.sample_id_all && i < G_N_ELEMENTS(fields); i++) {
-		if (event->attr.sample_type & fields[i][0])
-			g_byte_array_append(record, (const u8 *)&fields[i][1], sizeof(u64));
-	}
+	if (stamp->event->attr.sample_id_all)
+		append_fields(record, stamp->event, fields, G_N_ELEMENTS(fields));
+}
+
+bool append_deferred_sample(GByteArray *record, const struct stamp *stamp, u64 ip, u64 cookie)
+{
+	u64 id = first_id(stamp->event);
+	const u64 fields[][2] = {
+		{ PERF_SAMPLE_IDENTIFIER, id },
+		{ PERF_SAMPLE_IP, ip },
+		{ PERF_SAMPLE_TID, (u64)stamp->tid << 32 | stamp->pid },
+		{ PERF_SAMPLE_TIME, stamp->time },
+		{ PERF_SAMPLE_ID, id },
+		{ PERF_SAMPLE_STREAM_ID, id },
+		{ PERF_SAMPLE_CPU, 0 },
+		{ PERF_SAMPLE_PERIOD, 1 },
+		{ PERF_SAMPLE_CALLCHAIN, 2 },
+		{ PERF_SAMPLE_CALLCHAIN, CONTEXT_USER_DEFERRED },
+		{ PERF_SAMPLE_CALLCHAIN, cookie },
+	};
+
+	return append_fields(record, stamp->event, fields, G_N_ELEMENTS(fields)) ==
+	       stamp->event->attr.sample_type;
 }
 
 static void take_counts(struct cursor *body, u64 format, struct fields *fields)

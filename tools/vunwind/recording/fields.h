@@ -39,4 +39,7 @@ bool read_fields(const struct event *event, const struct perf_event_header *samp
 /* Ends a record that is not a sample, as the kernel would. */
 void append_stamp(GByteArray *record, const struct stamp *stamp);
 
+/* Appends the body of a sample that waits for @cookie. False if its event has more fields. */
+bool append_deferred_sample(GByteArray *record, const struct stamp *stamp, u64 ip, u64 cookie);
+
 #endif /* VUNWIND_FIELDS_H */

@@ -351,6 +351,34 @@ static bool on_sample(struct session *session, struct record *record)
 	return true;
 }
 
+/*
+ * perf record gives the stacks of the threads that are asleep as it starts, with no
+ * time. Make of each the sample that it lacks, which a merged recording can then hold.
+ */
+static void begin_first_wait(struct session *session, const struct record *answer)
+{
+	struct task *task = task_of(&session->tasks, answer->stamp.pid, answer->stamp.tid);
+	struct record start = {
+		{ session->reader->switches, session->header->start, task->process->pid, task->tid },
+		{ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER },
+	};
+	g_autoptr(GByteArray) bytes = NULL;
+	struct addresses frames;
+	struct record *record;
+	u64 cookie;
+
+	if (!task->silent || !session->silence_is_sleep || !start.stamp.time ||
+	    !read_answer(answer, &cookie, &frames) || !frames.nr)
+		return;
+	bytes = g_byte_array_append(g_byte_array_new(), (u8 *)&start, sizeof(start));
+	if (!append_deferred_sample(bytes, &start.stamp, frames.at[0], cookie))
+		return;
+	record = g_memdup2(bytes->data, bytes->len);
+	record->header.size = bytes->len - offsetof(struct record, header);
+	if (!on_sample(session, record))
+		g_free(record);
+}
+
 static void on_switch(struct session *session, const struct record *record)
 {
 	struct task *task = task_of(&session->tasks, record->stamp.pid, record->stamp.tid);
@@ -410,6 +438,8 @@ static void on_record(struct session *session, struct record *record)
 		sound = on_sample(session, record);
 	} else if (record->header.type == RECORD_DEFERRED) {
 		sound = on_answer(session, record);
+		if (sound && !time)
+			begin_first_wait(session, record);
 	} else {
 		sound = on_other(session, record);
 		if (sound)
