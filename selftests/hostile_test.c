@@ -307,7 +307,7 @@ TEST_F(hostile, random_prctls)
 	int accepted = 0;
 
 	for (int i = 0; i < 4000 || upcall_info().completed < 20; i++) {
-		long op = random64() % 7, ret;
+		long op = random64() % (UNWIND_UPCALL_DETACH + 2), ret;
 
 		memset(arg, 0, 64);
 		arg[0] = random64() % 4 ? 48 : awkward64();
@@ -317,7 +317,7 @@ TEST_F(hostile, random_prctls)
 		accepted += ret >= 0;
 		ASSERT_TRUE(ret >= 0 || ret == -EINVAL || ret == -E2BIG || ret == -EFAULT ||
 			    ret == -ENOMEM || ret == -EEXIST || ret == -ERANGE ||
-			    ret == -ENOSPC || ret == -ENOENT);
+			    ret == -ENOSPC || ret == -ENOENT || ret == -ESRCH);
 		if (op == UNWIND_UPCALL_ADD_RUNTIME && ret > 0) {
 			upcall_prctl(UNWIND_UPCALL_OPT_OUT, 0);
 			trigger(NULL);

@@ -22,7 +22,7 @@ TEST(unknown_operations_and_arguments)
 {
 	struct unwind_upcall_info info = { .size = sizeof(info) };
 
-	EXPECT_EQ(-EINVAL, upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME + 1, &info));
+	EXPECT_EQ(-EINVAL, upcall_prctl(UNWIND_UPCALL_DETACH + 1, &info));
 	EXPECT_EQ(-EINVAL, upcall_prctl(1UL << 32, &info));
 	EXPECT_EQ(-EINVAL, raw_syscall(SYS_prctl, PR_UNWIND_UPCALL, 0, &info, 1, 0));
 	EXPECT_EQ(-EINVAL, raw_syscall(SYS_prctl, PR_UNWIND_UPCALL, 0, &info, 0, 1));
