@@ -133,7 +133,7 @@ FIXTURE_SETUP(attach)
 	shared = map_shared(sizeof(*shared));
 	self->pid = spawn(serve, NULL);
 	ASSERT_TRUE(await(is_in(self->pid, SYS_futex)));
-	strcpy(self->maps, proc_file(self->pid, "maps"));
+	snprintf(self->maps, sizeof(self->maps), "%s", proc_file(self->pid, "maps"));
 
 	ASSERT_LT(0, write(image, __start_frame_image, __stop_frame_image - __start_frame_image));
 	ASSERT_EQ(0, ftruncate(data, PAGE));

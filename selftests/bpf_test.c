@@ -24,7 +24,7 @@ FIXTURE_SETUP(bpf)
 		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_current_pid_tgid },
 		{ BPF_JMP32 | BPF_JNE | BPF_K, BPF_REG_0, .off = 6, .imm = getpid() },
 		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_6 },
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_2, BPF_PSEUDO_MAP_VALUE, .imm = map_fd },
+		{ BPF_LD | BPF_DW, BPF_REG_2, BPF_PSEUDO_MAP_VALUE, .imm = map_fd },
 		{ 0 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, .imm = MAX_FRAMES * sizeof(__u64) },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_4, .imm = BPF_F_USER_STACK },

@@ -116,10 +116,10 @@ TEST_F(replay, gives_what_an_upcall_gives)
 /* Two frames without tables. One is found by sp, and its caller by the fp that it leaves alone. */
 void without_tables(void *unused);
 asm(".pushsection .text\n"
-    "without_tables:\n"
-    "	push %rbp; mov %rsp, %rbp; and $-64, %rsp; call 1f; nop; nop; nop; leave; ret\n"
-    "1:	sub $24, %rsp; call trigger; nop; nop; nop; add $24, %rsp; ret\n"
-    ".popsection");
+"without_tables:\n"
+"	push %rbp; mov %rsp, %rbp; and $-64, %rsp; call 1f; nop; nop; nop; leave; ret\n"
+"1:	sub $24, %rsp; call trigger; nop; nop; nop; add $24, %rsp; ret\n"
+".popsection");
 
 TEST_F(replay, by_derived_rules)
 {

@@ -639,10 +639,10 @@ noinline bool upcall_hold_work(struct upcall_flight *flight)
 	return !__fatal_signal_pending(current);
 }
 
-/* Another CPU may have set the flag, for something that it wrote before. */
 static __always_inline void upcall_clear_flag(void)
 {
 	clear_thread_flag(TIF_UPCALL);
+	/* Another CPU may have set the flag, for something that it wrote before. */
 	smp_mb__after_atomic();
 	barrier();
 }

@@ -96,10 +96,11 @@ void __upcall_ask_answer(struct upcall_mm *um, struct upcall_flight *flight, u16
 {
 	struct upcall_ask *ask;
 
-	guard(raw_spinlock)(&um->ask_lock);
+	raw_spin_lock(&um->ask_lock);
 	list_for_each_entry(ask, &um->asks, link)
 		if (upcall_ask_is_for(ask, flight))
 			upcall_ask_fill(ask, flight, status, nr);
+	raw_spin_unlock(&um->ask_lock);
 }
 
 /*

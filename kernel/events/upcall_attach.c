@@ -120,12 +120,12 @@ static int attachment_release(struct upcall_attachment *attachment)
 
 static void attachment_keep(struct upcall_attachment *attachment)
 {
-	guard(spinlock)(&upcall_guests_lock);
-
+	spin_lock(&upcall_guests_lock);
 	if (!attachment->kept && !list_empty(&attachment->guests)) {
 		attachment->kept = true;
 		refcount_inc(&attachment->holders);
 	}
+	spin_unlock(&upcall_guests_lock);
 }
 
 /* Returns true if it was kept, and then the caller is that holder. */
@@ -202,16 +202,16 @@ static void guest_remove(struct upcall_guest *guest)
 /* A guest whose address space the caller then holds. One that is exiting sees to itself. */
 static struct upcall_guest *attachment_take_guest(struct upcall_attachment *attachment)
 {
-	struct upcall_guest *guest, *next;
+	struct upcall_guest *guest;
 
-	guard(spinlock)(&upcall_guests_lock);
-
-	list_for_each_entry_safe(guest, next, &attachment->guests, of_attachment) {
-		list_del_init(&guest->of_attachment);
-		if (mmget_not_zero(guest->mm))
-			return guest;
-	}
-	return NULL;
+	spin_lock(&upcall_guests_lock);
+	do {
+		guest = list_first_entry_or_null(&attachment->guests, typeof(*guest), of_attachment);
+		if (guest)
+			list_del_init(&guest->of_attachment);
+	} while (guest && !mmget_not_zero(guest->mm));
+	spin_unlock(&upcall_guests_lock);
+	return guest;
 }
 
 static void attachment_leave(struct work_struct *work)

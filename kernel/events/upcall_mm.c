@@ -257,32 +257,34 @@ void upcall_mm_watch(const struct vm_area_struct *vma)
 /* Begins a generation, in which the code from @start to @end is gone. */
 static void upcall_mm_remove_code(struct upcall_mm *um, unsigned long start, unsigned long end)
 {
-	guard(spinlock)(&um->lock);
-
+	spin_lock(&um->lock);
 	um->removals[um->nr_removals++ % UPCALL_REMOVALS] = (struct upcall_removal) {
 		.generation = um->generation + 1, .start = start, .end = end,
 	};
 	WRITE_ONCE(um->generation, um->generation + 1);
+	spin_unlock(&um->lock);
 }
 
 /* Serves VUNWIND_SERVICE_GONE. */
 int upcall_mm_removed(struct upcall_mm *um, u64 generation, struct vunwind_map *map)
 {
+	int err = 0;
+
 	*map = (struct vunwind_map) { };
 
-	guard(spinlock)(&um->lock);
-
+	spin_lock(&um->lock);
 	for (u64 nr = um->nr_removals; nr; nr--) {
 		const struct upcall_removal *removal = &um->removals[(nr - 1) % UPCALL_REMOVALS];
 
 		if (um->nr_removals - nr == UPCALL_REMOVALS)
-			return -ENOENT;
-		if (removal->generation <= generation)
+			err = -ENOENT;
+		if (err || removal->generation <= generation)
 			break;
 		map->start = map->end ? min_t(u64, map->start, removal->start) : removal->start;
 		map->end = max_t(u64, map->end, removal->end);
 	}
-	return 0;
+	spin_unlock(&um->lock);
+	return err;
 }
 
 /* No rule can be for what is new. But a walk may remember something else there. */

@@ -156,7 +156,7 @@ out:
 		return RULES_VOID;
 
 	/* Keeps the pool from taking it for idle, with one write a tick. */
-	if (unlikely(READ_ONCE(slot->used) != jiffies))
+	if (unlikely(time_before(READ_ONCE(slot->used), jiffies)))
 		WRITE_ONCE(slot->used, jiffies);
 	return end;
 }

@@ -80,7 +80,7 @@ static __always_inline union vunwind_packed_rule rules_find_code(const struct vu
 	u64 at = rules_find_range(parts, pc, len, VUNWIND_WIDE) ?:
 		 rules_find_range(parts, pc, len, VUNWIND_NARROW);
 	u32 after = vunwind_row_after(pc), row;
-	union vunwind_packed_rule rule;
+	union vunwind_packed_rule rule = RULES_NONE;
 
 	if (!at)
 		return RULES_NONE;
@@ -110,7 +110,7 @@ static __always_inline union vunwind_packed_rule rules_find_call(const struct vu
 								 u64 ret, unsigned int *unfiled)
 {
 	u64 entry = parts->calls + (ret & parts->call_mask) * 8, key;
-	union vunwind_packed_rule rule;
+	union vunwind_packed_rule rule = RULES_NONE;
 
 	rules_load(key, RULES_FIELD(entry, key), elsewhere);
 	if (unlikely(key != ret)) {

@@ -121,10 +121,15 @@ static __always_inline void add_call(struct vunwind_walk *walk, u64 ret,
 	put_call(walk, place, ret, rule.word);
 }
 
+static __always_inline void *part_at(const struct vunwind_walk *walk, u64 addr)
+{
+	return (char *)walk->cache + (addr - (u64)walk->cache);
+}
+
 static __always_inline struct vunwind_set *set_of(const struct vunwind_walk *walk, u64 addr,
 						  unsigned int order)
 {
-	return (struct vunwind_set *)vunwind_set_at(&walk->parts, addr, order);
+	return part_at(walk, vunwind_set_at(&walk->parts, addr, order));
 }
 
 /* Files @packed in @set, which is that of the block of @order that has @addr. */
@@ -212,7 +217,7 @@ unsigned int vunwind_cache_reserve(struct vunwind_walk *walk, u64 addr,
 	code->start = vunwind_max(code->start, block);
 	code->end = vunwind_min(code->end, block + (1ULL << order));
 	if (used < walk->parts.nr_rows - VUNWIND_MAX_ROWS)
-		outline->rows = (u32 *)walk->parts.rows + used;
+		outline->rows = (u32 *)part_at(walk, walk->parts.rows) + used;
 	return order;
 }
 

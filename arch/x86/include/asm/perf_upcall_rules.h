@@ -48,7 +48,7 @@ static __always_inline void arch_rules_follow_sp(u64 *pc, u64 *sp, u64 **out, u6
 {
 	u64 index, tmp, odd;
 
-	asm volatile(		RULES_ASM_FIRST
+	asm volatile("\t"	RULES_ASM_FIRST
 				"jne	5f\n"
 		     "1:\t"	RULES_ASM_STEP("%[sp]", "%[odd]", "8", "9f")
 				RULES_ASM_FIRST
