@@ -29,7 +29,7 @@
  * @runtime: likewise
  * @mm: until @arrive has run: the first process
  * @cred: likewise: the caller's
- * @shared: an older one that this holds instead, or NULL
+ * @older: one with the same key that this holds instead, or NULL
  * @error: how @arrive went
  * @arrive: maps and registers it
  * @leave: undoes that everywhere, once it has no holder
@@ -48,7 +48,7 @@ struct upcall_attachment {
 	struct unwind_upcall_runtime	runtime;
 	struct mm_struct		*mm;
 	const struct cred		*cred;
-	struct upcall_attachment	*shared;
+	struct upcall_attachment	*older;
 	int				error;
 	struct work_struct		arrive;
 	struct work_struct		leave;
@@ -220,8 +220,8 @@ static void attachment_leave(struct work_struct *work)
 	struct upcall_guest *guest;
 
 	wait_for_completion_state(&attachment->arrived, TASK_IDLE);
-	if (attachment->shared)
-		attachment_release(attachment->shared);
+	if (attachment->older)
+		attachment_release(attachment->older);
 
 	/* A fork meanwhile adds another. */
 	while ((guest = attachment_take_guest(attachment))) {
@@ -255,7 +255,7 @@ static struct upcall_guest *attachment_admit(struct upcall_attachment *attachmen
 	list_for_each_entry(guest, &um->guests, of_mm) {
 		if (guest->active && guest->attachment->key == attachment->key &&
 		    refcount_inc_not_zero(&guest->attachment->holders)) {
-			attachment->shared = guest->attachment;
+			attachment->older = guest->attachment;
 			return NULL;
 		}
 	}
@@ -425,7 +425,7 @@ static const struct file_operations attachment_fops = {
 /* Gives the holder of @attachment, which has arrived, to a new descriptor. */
 static int attachment_install(struct upcall_attachment *attachment, u32 flags, u64 __user *addr)
 {
-	struct upcall_attachment *real = attachment->shared ?: attachment;
+	struct upcall_attachment *real = attachment->older ?: attachment;
 	struct file *file;
 	int fd;
 

@@ -36,7 +36,9 @@
 /* push %rax; call newproc; pop %rax; call mstart. The other calls are this near. */
 #define RT0_NEWPROC	(BYTES2(OP_PUSH, OP_CALL) | BYTES2(OP_POP, OP_CALL) << 48)
 #define RT0_BEFORE	12
-#define RT0_AFTER	48
+#define RT0_AFTER	512
+/* Between functions. */
+#define PADDING		BYTES2(0xcc, 0xcc)
 #define MAX_START_DEPTH	1024
 
 #define OP_SUB_LOAD	0x2b
@@ -197,9 +199,14 @@ static bool is_rt0_go(struct vunwind_walk *walk, const struct vunwind_code *code
 
 	if (walk->slot->start_stack - sp > MAX_START_DEPTH)
 		return false;
-	for (pc = ret - RT0_BEFORE; pc < ret + RT0_AFTER; pc++)
-		if ((vunwind_peek(code, pc) & ~(0xffffffffULL << 16)) == RT0_NEWPROC)
+	for (pc = ret - RT0_BEFORE; pc < ret + RT0_AFTER; pc++) {
+		u64 bytes = vunwind_peek(code, pc);
+
+		if ((bytes & ~(0xffffffffULL << 16)) == RT0_NEWPROC)
 			return true;
+		if (pc >= ret && starts(bytes, PADDING, 2))
+			break;
+	}
 	return false;
 }
 
