@@ -29,7 +29,7 @@
  * @runtime: likewise
  * @mm: until @arrive has run: the first process
  * @cred: likewise: the caller's
- * @shared: an older one that this holds instead, or NULL
+ * @older: one with the same key that this holds instead, or NULL
  * @error: how @arrive went
  * @arrive: maps and registers it
  * @leave: undoes that everywhere, once it has no holder
@@ -48,7 +48,7 @@ struct upcall_attachment {
 	struct unwind_upcall_runtime	runtime;
 	struct mm_struct		*mm;
 	const struct cred		*cred;
-	struct upcall_attachment	*shared;
+	struct upcall_attachment	*older;
 	int				error;
 	struct work_struct		arrive;
 	struct work_struct		leave;
@@ -120,12 +120,12 @@ static int attachment_release(struct upcall_attachment *attachment)
 
 static void attachment_keep(struct upcall_attachment *attachment)
 {
-	guard(spinlock)(&upcall_guests_lock);
-
+	spin_lock(&upcall_guests_lock);
 	if (!attachment->kept && !list_empty(&attachment->guests)) {
 		attachment->kept = true;
 		refcount_inc(&attachment->holders);
 	}
+	spin_unlock(&upcall_guests_lock);
 }
 
 /* Returns true if it was kept, and then the caller is that holder. */
@@ -202,16 +202,16 @@ static void guest_remove(struct upcall_guest *guest)
 /* A guest whose address space the caller then holds. One that is exiting sees to itself. */
 static struct upcall_guest *attachment_take_guest(struct upcall_attachment *attachment)
 {
-	struct upcall_guest *guest, *next;
+	struct upcall_guest *guest;
 
-	guard(spinlock)(&upcall_guests_lock);
-
-	list_for_each_entry_safe(guest, next, &attachment->guests, of_attachment) {
-		list_del_init(&guest->of_attachment);
-		if (mmget_not_zero(guest->mm))
-			return guest;
-	}
-	return NULL;
+	spin_lock(&upcall_guests_lock);
+	do {
+		guest = list_first_entry_or_null(&attachment->guests, typeof(*guest), of_attachment);
+		if (guest)
+			list_del_init(&guest->of_attachment);
+	} while (guest && !mmget_not_zero(guest->mm));
+	spin_unlock(&upcall_guests_lock);
+	return guest;
 }
 
 static void attachment_leave(struct work_struct *work)
@@ -220,8 +220,8 @@ static void attachment_leave(struct work_struct *work)
 	struct upcall_guest *guest;
 
 	wait_for_completion_state(&attachment->arrived, TASK_IDLE);
-	if (attachment->shared)
-		attachment_release(attachment->shared);
+	if (attachment->older)
+		attachment_release(attachment->older);
 
 	/* A fork meanwhile adds another. */
 	while ((guest = attachment_take_guest(attachment))) {
@@ -255,7 +255,7 @@ static struct upcall_guest *attachment_admit(struct upcall_attachment *attachmen
 	list_for_each_entry(guest, &um->guests, of_mm) {
 		if (guest->active && guest->attachment->key == attachment->key &&
 		    refcount_inc_not_zero(&guest->attachment->holders)) {
-			attachment->shared = guest->attachment;
+			attachment->older = guest->attachment;
 			return NULL;
 		}
 	}
@@ -425,7 +425,7 @@ static const struct file_operations attachment_fops = {
 /* Gives the holder of @attachment, which has arrived, to a new descriptor. */
 static int attachment_install(struct upcall_attachment *attachment, u32 flags, u64 __user *addr)
 {
-	struct upcall_attachment *real = attachment->shared ?: attachment;
+	struct upcall_attachment *real = attachment->older ?: attachment;
 	struct file *file;
 	int fd;
 
