@@ -70,13 +70,36 @@ static void store(struct run *run, const struct instruction *instruction)
 	run->values[slot] = loaded ? run->last.value : instruction->value;
 }
 
-static bool is_unpacker(const struct ghc *ghc, uint64_t pc)
+static const struct span *unpacker_at(const struct ghc *ghc, uint64_t pc)
 {
 	for (int i = 0; i < NR_UNPACKERS; i++) {
 		if (within(ghc->unpackers[i], pc))
-			return true;
+			return &ghc->unpackers[i];
 	}
-	return false;
+	return NULL;
+}
+
+/*
+ * An unpacker lowers rbp, and then fills that room in a loop. Until the loop's
+ * end the room has stale words, which a path that skips the loop would not show.
+ */
+static bool is_unpacking(const struct ghc *ghc, uint64_t pc)
+{
+	const struct span *unpacker = unpacker_at(ghc, pc);
+	bool unfilled = false;
+
+	for (uint64_t at = unpacker ? unpacker->start : pc; at < pc;) {
+		struct instruction instruction = ghc_decode(at);
+
+		if (!instruction.next)
+			return true;
+		if (instruction.action == ACT_LOSE_SP)
+			unfilled = true;
+		else if (instruction.action == ACT_BRANCH && instruction.value < at)
+			unfilled = false;
+		at = instruction.next;
+	}
+	return unfilled;
 }
 
 static enum outcome call(const struct ghc *ghc, struct run *run, uint64_t target)
@@ -90,7 +113,7 @@ static enum outcome call(const struct ghc *ghc, struct run *run, uint64_t target
 
 static enum outcome jump(const struct ghc *ghc, struct run *run, uint64_t target)
 {
-	bool enters_unpacker = is_unpacker(ghc, target) && !is_unpacker(ghc, run->pc - 1);
+	bool enters_unpacker = unpacker_at(ghc, target) && !unpacker_at(ghc, run->pc - 1);
 
 	/* The runtime may have squeezed the stack on the way. */
 	if (target == ghc->run_return)
@@ -134,7 +157,8 @@ static enum outcome execute(struct unwind_upcall_context *ctx, struct run *run,
 		run->c_sp += instruction->offset;
 		break;
 	case ACT_LOSE_SP:
-		settle(run, UNSURE);
+		/* An unpacker has the stack in order when it starts on the arguments. */
+		settle(run, unpacker_at(ghc, run->pc) ? IN_REGISTER : UNSURE);
 		break;
 	case ACT_STORE:
 		store(run, instruction);
@@ -275,7 +299,7 @@ struct rule ghc_rule_at(struct unwind_upcall_context *ctx, uint64_t pc)
 	struct run start, run;
 
 	run_up_to(ctx, &start, pc);
-	if (is_unpacker(ghc_of(ctx), pc))
+	if (is_unpacking(ghc_of(ctx), pc))
 		settle(&start, UNSURE);
 	for (int path = 0; path < MAX_PATHS && rule.where >= UNSURE; path++) {
 		run = start;

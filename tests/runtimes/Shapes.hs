@@ -7,7 +7,6 @@
 module Main where
 
 import Control.Exception (ArithException (..), catch, evaluate, throwIO)
-import Control.Monad (forM_, forever)
 import Data.List (sort)
 import qualified Data.Map as Map
 import qualified Data.Text as Text
@@ -76,10 +75,10 @@ partly f n = let g = f n in g `seq` repeatedly g 200 + 1
 {-# NOINLINE partly #-}
 
 -- Across several chunks of stack.
-down, deeper :: Int -> Int
-down 0 = ping 17 + 1
-down n = deeper (n - 1) * 3 + n
-deeper n = down n * 5 + n
+down, deeper :: Int -> Int -> Int
+down m 0 = ping m + 1
+down m n = deeper m (n - 1) * 3 + n
+deeper m n = down m n * 5 + n
 {-# NOINLINE down #-}
 {-# NOINLINE deeper #-}
 
@@ -87,7 +86,7 @@ recursing, lazily, applying, diving, catching, transacting, calling :: Int -> IO
 recursing n = pure $! ping (17 + n) + 1
 lazily n = pure $! weighLeft (grow (45 + n)) + 1
 applying n = pure $! repeatedly (\a -> wide a n a n a n a n) (1500 + n) + partly (+) n
-diving n = pure $! down (40 + n) + 1
+diving n = pure $! down (16 + n) (40 + n) + 1
 catching n = do
   result <- (evaluate (ping (16 + n)) >> throwIO Overflow) `catch` handler
   pure $! result + 1
@@ -145,14 +144,19 @@ libraries n = print (Map.size counts, sum parsed, length (show big))
         parsed = read (show numbers) :: [Int]
         big = product (map (toInteger . succ) numbers)
 
+-- A negative count has no end.
+rounds :: FunPtr Callback -> Int -> IO ()
+rounds _ 0 = pure ()
+rounds back count = everything back (count `mod` 2) >> rounds back (count - 1)
+{-# NOINLINE rounds #-}
+
 main :: IO ()
 main = do
   [what] <- getArgs
   back <- wrap innermost >>= wrap . entered
-  let rounds count = forM_ [1 .. count] (everything back . (`rem` 2))
-      ready = putStrLn "ready" >> hFlush stdout
+  let ready = putStrLn "ready" >> hFlush stdout
   case what of
-    "serve" -> rounds 4 >> ready >> forever (rounds 2)
+    "serve" -> rounds back 4 >> ready >> rounds back (-1) >> ready
     "sleep" -> ready >> leaving back (-1) >>= print
     "libraries" -> measure >> mapM_ libraries [1 .. 100]
-    _ -> measure >> rounds (read what)
+    _ -> measure >> rounds back (read what) >> ready
