@@ -75,6 +75,9 @@ int hotspot_callback(struct unwind_upcall_context *ctx)
 	};
 	struct frame caller = frame;
 
+	/* Not FEW_REGS: under native code, an interpreted frame's place may be in r13. */
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN)
+		ctx->flags |= UNWIND_UPCALL_PROMISE_GENERAL_ONLY;
 	if (ctx->event != UNWIND_UPCALL_EVENT_CODE)
 		return UNWIND_UPCALL_DECLINED;
 	if (!ctx->scratch[SCRATCH_THREAD] && ctx->valid & REG_BIT(R15))
