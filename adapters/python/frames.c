@@ -13,6 +13,7 @@
 #include "../core/memo.h"
 #include "python.h"
 
+#define SEED			0xa0761d6478bd642fULL
 #define NO_HASH			(~0ULL)
 /* A version takes the lower half of a salted word. */
 #define SALT_SHIFT		32
@@ -57,10 +58,11 @@ uint64_t python_new_salt(const struct python *python)
 	uint64_t *tickets = &memo_of(python->settings.names)->tickets;
 	uint64_t ticket = __atomic_add_fetch(tickets, 1, __ATOMIC_RELAXED);
 
-	return ticket >> SALT_SHIFT ? 0 : ticket << SALT_SHIFT;
+	/* An odd factor keeps tickets apart, and spreads them over the bits. */
+	return ticket >> SALT_SHIFT ? 0 : ticket * 0x9e3779b1 << SALT_SHIFT;
 }
 
-/* Each product has a word of the data in either factor. The offsets keep zeros out of those. */
+/* Half the work of two memo_mix(). @hash must look random, so that neither factor is small. */
 static inline uint64_t mix_pair(uint64_t hash, uint64_t one, uint64_t other)
 {
 	unsigned __int128 product = (unsigned __int128)(hash ^ one) * (other ^ 0xd6e8feb86659fd93);
@@ -72,36 +74,46 @@ static inline uint64_t mix_pair(uint64_t hash, uint64_t one, uint64_t other)
 static inline bool hash_data(struct python_reader *reader, uint64_t *hash, uint64_t data,
 			     uint64_t size)
 {
-	uint64_t sum = 0xa0761d6478bd642f, last = data + size - 2 * WORD;
+	uint64_t sum = SEED, last = data + size - 2 * WORD;
 
 	if (!can_load_any(reader->ctx, &reader->objects, data - 2 * WORD, size + 2 * WORD))
 		return false;
 #pragma GCC unroll 2
 	for (; data < last; data += 2 * WORD)
 		sum = mix_pair(sum, load_word(data), load_word(data + WORD));
-	*hash = mix_pair(sum, load_word(last), load_word(last + WORD)) + size;
+	*hash = mix_pair(sum, load_word(last), load_word(last + WORD));
 	return true;
+}
+
+static __attribute__((noinline)) bool hash_any_string(struct python_reader *reader, uint64_t *hash,
+						      uint64_t string)
+{
+	struct python_text text;
+
+	if (!python_text(reader, &text, string))
+		return false;
+	if (text.length > VUNWIND_NAME_MAX)
+		text.length = VUNWIND_NAME_MAX + 1;
+	return hash_data(reader, hash, text.data, text.length * text.width);
 }
 
 /* CPython keeps a hash of its own in most names, and in the tables that it has just compiled. */
 static inline bool hash_string(struct python_reader *reader, uint64_t *hash, uint64_t string)
 {
 	const struct python_layout *layout = &reader->python->layout;
-	struct python_text text;
+	uint64_t length;
 
 	if (!can_load_object(reader, string, layout->ascii_size))
 		return false;
 	*hash = load_word(string + layout->object_hash);
-	if (*hash == NO_HASH) {
-		if (!python_text(reader, &text, string))
-			return false;
-		if (text.length > VUNWIND_NAME_MAX)
-			text.length = VUNWIND_NAME_MAX + 1;
-		if (!hash_data(reader, hash, text.data, text.length * text.width))
-			return false;
-	}
+	length = load_word(string + layout->object_size);
+	if (*hash == NO_HASH &&
+	    !(string_state(layout, string) == STATE_PLAIN && length <= VUNWIND_NAME_MAX ?
+	      hash_data(reader, hash, string + layout->ascii_size, length) :
+	      hash_any_string(reader, hash, string)))
+		return false;
 	/* Two strings can have the same bytes, and differ in the width of their characters. */
-	*hash += load_word(string + layout->object_size);
+	*hash += length;
 	return true;
 }
 
@@ -114,8 +126,11 @@ static inline bool hash_table(struct python_reader *reader, uint64_t *hash, uint
 		return false;
 	*hash = load_word(table + layout->object_hash);
 	size = load_word(table + layout->object_size);
-	return *hash != NO_HASH || size > PYTHON_MAX_TABLE ||
-	       hash_data(reader, hash, table + layout->bytes_data, size);
+	if (*hash == NO_HASH && size <= PYTHON_MAX_TABLE &&
+	    !hash_data(reader, hash, table + layout->bytes_data, size))
+		return false;
+	*hash += size;
+	return true;
 }
 
 static bool hash_place(struct python_reader *reader, uint64_t *key, const struct python_place *place)
@@ -132,8 +147,8 @@ static bool hash_place(struct python_reader *reader, uint64_t *key, const struct
 	if (!hash_string(reader, &name, load_word(place->code + layout->code_qualname)) ||
 	    !hash_table(reader, &table, load_word(place->code + layout->code_lines)))
 		return false;
-	*key = memo_mix(memo_mix(name, reader->filename_hash), table);
-	*key = memo_mix(*key, first << 32 | (uint32_t)place->index);
+	*key = mix_pair(mix_pair(SEED, name, reader->filename_hash), table,
+			first << 32 | (uint32_t)place->index);
 	return true;
 }
 
@@ -235,7 +250,7 @@ take_frame(struct python_reader *reader, struct batch *batch, uint64_t addr)
 	version = version_of(layout, &frame);
 	batch->versioned = version && batch->salt;
 	if (batch->versioned) {
-		key = memo_mix(batch->salt + version, frame.instruction);
+		key = mix_pair(batch->salt, version, frame.instruction);
 		address = memo_find(python->settings.names, key);
 	}
 	if (!address && !find_by_content(reader, &frame, key, &address))
@@ -256,26 +271,36 @@ static __attribute__((noinline)) uint64_t take_known(const struct python_reader 
 						     struct batch *batch, uint64_t addr,
 						     uint64_t stop)
 {
-	const struct python_layout *layout = &reader->python->layout;
+	const struct python_layout layout = reader->python->layout;
 	const uint64_t *last = batch->addresses + BATCH_SIZE - 1, salt = batch->salt;
-	uint64_t *restrict next = batch->next;
+	struct vunwind_names *names = reader->python->settings.names;
+	uint64_t *next = batch->next;
 
 	/* A shim has no key, so it needs no test of its own. */
 	while (addr != stop && next < last && in_window(&reader->frames, addr)) {
-		struct frame frame = load_frame(layout, addr);
+		struct frame frame = load_frame(&layout, addr);
 		uint64_t address;
 
 		if (!in_window(&reader->objects, frame.versioned))
 			break;
-		address = memo_find(reader->python->settings.names,
-				    memo_mix(salt + version_of(layout, &frame), frame.instruction));
+		address = memo_find(names,
+				    mix_pair(salt, version_of(&layout, &frame), frame.instruction));
 		if (unlikely(!address))
 			break;
 		*next++ = address;
-		addr = load_word(addr + layout->frame_previous);
+		addr = load_word(addr + layout.frame_previous);
 	}
 	batch->next = next;
 	return addr;
+}
+
+/* Puts the windows where the first frame needs them, if it is a frame. */
+static inline bool aim_at(struct python_reader *reader, uint64_t addr)
+{
+	const struct python_layout *layout = &reader->python->layout;
+
+	return can_load(reader->ctx, &reader->frames, addr, layout->frame_owner + 1) &&
+	       can_load_object(reader, load_frame(layout, addr).versioned, 1);
 }
 
 enum run_outcome python_emit_frames(struct python_reader *reader, uint64_t addr, uint64_t stop,
@@ -287,6 +312,8 @@ enum run_outcome python_emit_frames(struct python_reader *reader, uint64_t addr,
 	batch.salt = salt;
 	batch.versioned = false;
 	batch.next = batch.addresses;
+	if (salt && addr != stop && aim_at(reader, addr))
+		addr = take_known(reader, &batch, addr, stop);
 	for (int left = PYTHON_MAX_FRAMES; addr != stop; left--) {
 		if (batch.next == batch.addresses + BATCH_SIZE && flush(reader, &batch))
 			return RUN_NO_ROOM;

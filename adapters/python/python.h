@@ -20,6 +20,7 @@
 #define STATE_KIND		7
 #define STATE_COMPACT		8
 #define STATE_ASCII		16
+#define STATE_PLAIN		(1 | STATE_COMPACT | STATE_ASCII)
 
 /* The owners of shim frames: this one, and in 3.14 the next one too. */
 #define FIRST_SHIM_OWNER	3
@@ -170,6 +171,12 @@ struct python_place {
 	int64_t index;
 };
 
+/* A part of a list of frames: from @first up to, and without, @stop. */
+struct python_frames {
+	uint64_t first;
+	uint64_t stop;
+};
+
 extern struct adapter python_adapter;
 
 static inline const struct python *python_of(const struct unwind_upcall_context *ctx)
@@ -183,6 +190,12 @@ static inline bool can_load_object(struct python_reader *reader, uint64_t addr, 
 	return can_load(reader->ctx, &reader->objects, addr, size);
 }
 
+static inline uint32_t string_state(const struct python_layout *layout, uint64_t string)
+{
+	return (uint32_t)load_int(string + layout->string_state) >> layout->kind_shift &
+	       (STATE_KIND | STATE_COMPACT | STATE_ASCII);
+}
+
 /* Finds the text of a str. Returns false if it is none. */
 static inline bool python_text(struct python_reader *reader, struct python_text *text,
 			       uint64_t string)
@@ -192,7 +205,7 @@ static inline bool python_text(struct python_reader *reader, struct python_text 
 
 	if (!can_load_object(reader, string, layout->ascii_size))
 		return false;
-	state = (uint32_t)load_int(string + layout->string_state) >> layout->kind_shift;
+	state = string_state(layout, string);
 	text->length = load_word(string + layout->object_size);
 	text->width = state & STATE_KIND;
 	text->ascii = state & STATE_ASCII;
@@ -222,10 +235,10 @@ bool python_find_runs(struct python_reader *reader, bool *lasting);
 
 /* The innermost run of a thread state that has @top. Returns false if it is broken. */
 bool python_first_run(struct python_reader *reader, struct run *run, uint64_t thread, uint64_t top);
-/* The run outside @run. Returns false if it is broken. */
-bool python_outer_run(struct python_reader *reader, struct run *outer, const struct run *run);
+/* Finds the @frames of @run, and makes it the next run. Returns false if either is broken. */
+bool python_take_run(struct python_reader *reader, struct run *run, struct python_frames *frames);
 /* Drops the frames of a run whose _PyCFrame is published but not filled in yet. */
-void python_check_new_run(struct python_reader *reader, struct run *run);
+void python_check_new_run(struct python_reader *reader, struct python_frames *frames);
 
 /* The list of frames could be a cycle. No profiler asks for as many as this. */
 #define PYTHON_MAX_FRAMES	(2 * UNWIND_UPCALL_MAX_DEPTH)

@@ -25,43 +25,55 @@ static bool run_from_frame(struct python_reader *reader, struct run *run, uint64
 {
 	const struct python_layout *layout = &reader->python->layout;
 	uint64_t first = addr, owner = layout->frame_owner, previous = layout->frame_previous;
+	int left = PYTHON_MAX_FRAMES;
 
 	*run = (struct run) {};
-	for (int left = PYTHON_MAX_FRAMES; addr; addr = load_word(addr + previous)) {
-		if (!left-- || !can_load_frame(reader, addr))
+	/* No window has address 0, so the inner loop need not look for the end. */
+	for (;;) {
+		while (in_window(&reader->frames, addr) && --left > 0 &&
+		       load_byte(addr + owner) < FIRST_SHIM_OWNER)
+			addr = load_word(addr + previous);
+		if (!addr)
+			return true;
+		if (--left <= 0 || !can_load_frame(reader, addr))
 			return false;
-		if (load_byte(addr + owner) < FIRST_SHIM_OWNER)
-			continue;
-		if (!layout->has_base_frame || load_word(addr + previous))
-			*run = (struct run) { .anchor = addr, .frame = first };
-		break;
+		if (load_byte(addr + owner) >= FIRST_SHIM_OWNER)
+			break;
+		addr = load_word(addr + previous);
 	}
+
+	if (!layout->has_base_frame || load_word(addr + previous))
+		*run = (struct run) { .anchor = addr, .frame = first };
 	return true;
 }
 
-static bool run_of_cframe(struct python_reader *reader, struct run *run, uint64_t cframe)
+/* The frame of such a run is looked up only when it is reached. Until then it has its state. */
+static struct run run_of_cframe(uint64_t cframe, uint64_t thread)
 {
-	const struct python_layout *layout = &reader->python->layout;
-
-	if (!can_load(reader->ctx, &reader->states, cframe, CFRAME_SIZE))
-		return false;
-	*run = (struct run) { .anchor = cframe, .frame = load_word(cframe + layout->cframe_frame) };
-	return true;
+	if (!cframe || cframe - thread < THREAD_SIZE)
+		return (struct run) {};
+	return (struct run) { .anchor = cframe, .frame = thread };
 }
 
-/* An anchor was found fit to load from when its run was made. */
-bool python_outer_run(struct python_reader *reader, struct run *outer, const struct run *run)
+static bool can_load_cframe(struct python_reader *reader, uint64_t cframe)
+{
+	return can_load(reader->ctx, &reader->states, cframe, CFRAME_SIZE);
+}
+
+static bool take_cframe(struct python_reader *reader, struct run *run, struct python_frames *frames)
 {
 	const struct python_layout *layout = &reader->python->layout;
+	uint64_t cframe = run->anchor, outer;
 
-	if (!layout->cframe_previous)
-		return run_from_frame(reader, outer, load_word(run->anchor + layout->frame_previous));
-
-	*outer = (struct run) {};
-	if (!run_of_cframe(reader, outer, load_word(run->anchor + layout->cframe_previous)))
+	/* A frame of the walk holds it, unless the walk has broken. */
+	if (reader->ctx->event != UNWIND_UPCALL_EVENT_ANCHOR && !can_load_cframe(reader, cframe))
 		return false;
-	if (!load_word(outer->anchor + layout->cframe_previous))
-		*outer = (struct run) {};
+	outer = load_word(cframe + layout->cframe_previous);
+	*run = run_of_cframe(outer, run->frame);
+	if (!outer || (run->anchor && !can_load_cframe(reader, outer)))
+		return false;
+	frames->first = load_word(cframe + layout->cframe_frame);
+	frames->stop = run->anchor ? load_word(outer + layout->cframe_frame) : 0;
 	return true;
 }
 
@@ -69,23 +81,36 @@ bool python_first_run(struct python_reader *reader, struct run *run, uint64_t th
 {
 	if (!reader->python->layout.cframe_previous)
 		return run_from_frame(reader, run, top);
-	*run = (struct run) {};
-	return !top || top - thread < THREAD_SIZE || run_of_cframe(reader, run, top);
+	*run = run_of_cframe(top, thread);
+	return true;
 }
 
-void python_check_new_run(struct python_reader *reader, struct run *run)
+bool python_take_run(struct python_reader *reader, struct run *run, struct python_frames *frames)
 {
-	uint64_t addr = run->frame;
-	struct run outer;
+	const struct python_layout *layout = &reader->python->layout;
+	uint64_t shim = run->anchor;
 
-	if (!python_outer_run(reader, &outer, run))
-		return;
-	/* It has one frame, and perhaps a shim. What is left from an earlier call may be unmapped. */
-	for (int i = 0; i < 2 && addr != outer.frame; i++) {
+	if (layout->cframe_previous)
+		return take_cframe(reader, run, frames);
+
+	/* The shim was found fit to load from when its run was made. */
+	frames->first = run->frame;
+	if (!run_from_frame(reader, run, load_word(shim + layout->frame_previous)))
+		return false;
+	frames->stop = run->frame;
+	return true;
+}
+
+void python_check_new_run(struct python_reader *reader, struct python_frames *frames)
+{
+	uint64_t addr = frames->first;
+
+	/* It has one frame, and perhaps a shim. What an earlier call left may be unmapped. */
+	for (int i = 0; i < 2 && addr != frames->stop; i++) {
 		if (vunwind_read(reader->ctx, &addr, addr + reader->python->layout.frame_previous,
 				 sizeof(addr)))
 			break;
 	}
-	if (addr != outer.frame)
-		run->frame = outer.frame;
+	if (addr != frames->stop)
+		frames->first = frames->stop;
 }

@@ -50,18 +50,18 @@ static bool may_be_stale(const struct unwind_upcall_context *ctx)
 static enum run_outcome emit(struct unwind_upcall_context *ctx, struct run *run)
 {
 	struct python_reader reader = reader_of(ctx);
-	enum run_outcome outcome = RUN_BROKEN;
-	struct run outer;
+	bool doubtful = may_be_stale(ctx);
+	struct python_frames frames;
 
-	if (may_be_stale(ctx)) {
+	if (doubtful)
 		mark_guessed(ctx);
-		python_check_new_run(&reader, run);
+	if (!python_take_run(&reader, run, &frames)) {
+		*run = (struct run) {};
+		return RUN_BROKEN;
 	}
-	if (python_outer_run(&reader, &outer, run))
-		outcome = python_emit_frames(&reader, run->frame, outer.frame,
-					     ctx->scratch[RUNS_SPARE]);
-	*run = outer;
-	return outcome;
+	if (doubtful)
+		python_check_new_run(&reader, &frames);
+	return python_emit_frames(&reader, frames.first, frames.stop, ctx->scratch[RUNS_SPARE]);
 }
 
 int python_callback(struct unwind_upcall_context *ctx)

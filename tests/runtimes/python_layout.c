@@ -96,8 +96,7 @@ static void check_objects(const struct python_layout *layout)
 	AT(string_state, PyASCIIObject, state);
 	IS(ascii_size, sizeof(PyASCIIObject));
 	IS(compact_size, sizeof(PyCompactUnicodeObject));
-	check("a str's state", (1 | STATE_COMPACT | STATE_ASCII) << layout->kind_shift,
-	      int_at(&string.state, 0));
+	check("a str's state", STATE_PLAIN << layout->kind_shift, int_at(&string.state, 0));
 }
 
 int vunwind_probe(void)
