@@ -23,6 +23,7 @@ SERVICES = {
     "ruby": ("", "/usr/bin/ruby --disable-gems bench/services/nest.rb"),
     "php": ("", "/usr/bin/php -n bench/services/nest.php"),
     "perl": ("", "/usr/bin/perl bench/services/nest.pl"),
+    "ghc": ("", "build/bench/nest"),
 }
 
 

@@ -148,7 +148,8 @@ static struct tally drain(struct perf_event_mmap_page *ring)
 			tally.frames += words[1];
 			tally.gaps += !!(header->misc & UNWIND_UPCALL_MISC_GAP);
 		} else {
-			errx(1, "a record of type %u: samples were lost or throttled", header->type);
+			errx(1, "a record of type %u: samples were lost or throttled",
+			     header->type);
 		}
 		ring->data_tail += header->size;
 	}

@@ -4,7 +4,7 @@
 BENCH_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE $(UAPI_CFLAGS)
 BENCH_SAMPLE := bench/sample.c bench/stacks.c bench/stacks.h bench/clock.h
 BENCH_PROGRAMS := $(addprefix build/bench/,sample sample-fp unsampled account resident.so \
-	attached Nest.class)
+	attached Nest.class nest)
 
 # Built with the tests, so that they do not rot between runs.
 TEST_PROGRAMS += $(BENCH_PROGRAMS)
@@ -28,6 +28,10 @@ build/bench/attached: bench/attached.c bench/clock.h $(HEADERS)
 
 build/bench/Nest.class: bench/services/Nest.java
 	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
+
+build/bench/nest: bench/services/Nest.hs
+	@mkdir -p $@.obj
+	ghc -v0 -O -outputdir $@.obj -o $@ $<
 
 build/bench/resident.so: bench/resident.c $(HEADERS)
 	@mkdir -p $(@D)

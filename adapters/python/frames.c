@@ -133,7 +133,8 @@ static inline bool hash_table(struct python_reader *reader, uint64_t *hash, uint
 	return true;
 }
 
-static bool hash_place(struct python_reader *reader, uint64_t *key, const struct python_place *place)
+static bool hash_place(struct python_reader *reader, uint64_t *key,
+		       const struct python_place *place)
 {
 	const struct python_layout *layout = &reader->python->layout;
 	uint64_t filename = load_word(place->code + layout->code_filename);
@@ -187,7 +188,7 @@ static inline bool find_by_content(struct python_reader *reader, const struct fr
 	const struct python *python = reader->python;
 	const struct python_layout *layout = &python->layout;
 	struct python_place place = { .code = frame->versioned };
-	uint64_t key, length;
+	uint64_t key, length, bytecode;
 
 	if (layout->frame_versioned != layout->frame_code)
 		place.code = load_word(frame->addr + layout->frame_code);
@@ -196,7 +197,8 @@ static inline bool find_by_content(struct python_reader *reader, const struct fr
 		return false;
 
 	length = load_word(place.code + layout->object_size);
-	place.index = (int64_t)(frame->instruction - bytecode_of(reader, frame->addr, place.code)) >> 1;
+	bytecode = bytecode_of(reader, frame->addr, place.code);
+	place.index = (int64_t)(frame->instruction - bytecode) >> 1;
 	/* It is being moved to another thread's copy. */
 	if (unlikely((uint64_t)place.index + 1 > length)) {
 		place.index = (int64_t)length;

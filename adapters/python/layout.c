@@ -146,7 +146,8 @@ static bool read_layout(struct python *python, int minor)
 		return true;
 	}
 	if (!target_read(words, python->runtime, sizeof(words)) ||
-	    !same_bytes((char *)words, DEBUG_COOKIE, WORD) || words[DEBUG_VERSION] != python->version)
+	    !same_bytes((char *)words, DEBUG_COOKIE, WORD) ||
+	    words[DEBUG_VERSION] != python->version)
 		return false;
 	python->layout = from_debug_offsets(words, minor);
 	return true;
@@ -166,7 +167,8 @@ bool python_find_layout(struct python *python, const char *version)
 	}
 	if (!python->runtime || !python->none || !python->eval || !read_layout(python, minor) ||
 	    !is_sound(layout) ||
-	    target_word(python->code_type + layout->object_size + TYPE_BASICSIZE) != layout->code_size) {
+	    target_word(python->code_type + layout->object_size + TYPE_BASICSIZE) !=
+	    layout->code_size) {
 		adapter_refuse(&python_adapter,
 			       "this build of Python %s is not supported: its objects have another layout",
 			       version);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""nest.py often|once: for each line of input, that many rounds under 20 frames.
+"""nest.py often|once: for each line read, that many rounds under 20 frames.
 
 The functions differ, and come through marshal as an imported module's do. They
 are called in each round, or entered once and never left.
@@ -7,6 +7,7 @@ are called in each round, or entered once and never left.
 
 import marshal
 import sys
+from typing import Any, Callable
 
 SOURCE = """
 def level{number}(work):
@@ -18,28 +19,30 @@ def level{number}(work):
 """
 
 
-def spin():
+def spin() -> None:
     for _ in range(2000):
         pass
 
 
-def serve(work):
+def serve(work: Callable[[], None]) -> None:
     for line in sys.stdin:
         for _ in range(int(line)):
             work()
         print("done", flush=True)
 
 
-def call(work):
+def call(work: Callable[[], None]) -> None:
     return work()
 
 
 # <module>, serve(), the lambda, call() and spin() are the other five.
-source = "".join(SOURCE.format(number=n, callee=f"level{n - 1}" if n else "call")
-                 for n in range(15))
-module = {"call": call}
-exec(marshal.loads(marshal.dumps(compile(
-    source, "/usr/lib/python3/dist-packages/service/nest.py", "exec"))), module)
+source = "".join(
+    SOURCE.format(number=n, callee=f"level{n - 1}" if n else "call")
+    for n in range(15))
+module: dict[str, Any] = {"call": call}
+code = compile(source, "/usr/lib/python3/dist-packages/service/nest.py",
+               "exec")
+exec(marshal.loads(marshal.dumps(code)), module)
 outermost = module["level14"]
 if sys.argv[1] == "often":
     serve(lambda: outermost(spin))

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Python whose every stack can be listed.
 
-  known        prints them all as JSON, outermost first, with traceback's lines;
+  known        prints them all as JSON, outermost first, with their lines;
                then the generators and coroutines; then each function's lines
   run SECONDS  runs for that much CPU time, with the thread named "measured"
   serve        the same for ever, and prints "ready" once it is warm
@@ -204,10 +204,10 @@ def trace(frame, event, arg):
             stack.append((calling[outer], 0))
         stack.append((name_of(outer.f_code), line or 0))
     known.add(tuple(reversed(stack)))
-    if event == "call":
+    if event == "return":
         note_lines(frame.f_code)
-        if frame.f_code.co_flags & RESUMABLE:
-            resumable.add(stack[0][0])
+    if event == "call" and frame.f_code.co_flags & RESUMABLE:
+        resumable.add(stack[0][0])
 
 
 def note_lines(code):

@@ -178,7 +178,8 @@ static int callback(struct unwind_upcall_context *ctx)
 	return result;
 }
 
-static void add_runtime(struct vunwind_runtime *runtime, struct unwind_upcall_range *ranges, u64 bit)
+static void add_runtime(struct vunwind_runtime *runtime, struct unwind_upcall_range *ranges,
+			u64 bit)
 {
 	u8 options = byte();
 	unsigned int i;

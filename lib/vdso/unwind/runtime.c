@@ -25,7 +25,8 @@
 #define NOT_STEPPED		(-1)
 
 #define FEW_REGS		(VUNWIND_SP_PC | VUNWIND_REG(VUNWIND_FP))
-#define PROMISES		(UNWIND_UPCALL_PROMISE_FEW_REGS | UNWIND_UPCALL_PROMISE_GENERAL_ONLY)
+#define PROMISES		(UNWIND_UPCALL_PROMISE_FEW_REGS | \
+				 UNWIND_UPCALL_PROMISE_GENERAL_ONLY)
 
 /**
  * struct note - what a callback has left for later walks, in the head of the cache
@@ -188,7 +189,8 @@ static noinline int search_bounds(struct vunwind_walk *walk, u64 addr, u64 len, 
 		if (!vunwind_find_readable(walk, addr, len))
 			return -EFAULT;
 		/* The bytes may run through several mappings, and then this is the last. */
-		found = (struct vunwind_range){ vunwind_min(walk->data_start, addr), walk->data_end };
+		found.start = vunwind_min(walk->data_start, addr);
+		found.end = walk->data_end;
 		for (i = 0; i < VUNWIND_NR_DATA - 1; i++)
 			if (maps->data[i].start == found.start && maps->data[i].end == found.end)
 				break;
@@ -754,7 +756,8 @@ static void end(struct vunwind_client *rt, int reason)
 	rt->ctx.valid = 0;
 	rt->ctx.flags = 0;
 	rt->ctx.cfa = 0;
-	if (call(rt, UNWIND_UPCALL_EVENT_END, NULL) != UNWIND_UPCALL_ADDED || rt->next == all->staged)
+	if (call(rt, UNWIND_UPCALL_EVENT_END, NULL) != UNWIND_UPCALL_ADDED ||
+	    rt->next == all->staged)
 		return;
 	stage_first(rt, vunwind_marker(reason));
 	all->staged_gap = true;
