@@ -25,6 +25,7 @@ static const struct {
 	{ "InterpreterEntryTramp*",	ROLE_INTERPRETER },
 	{ "InterpreterEnterAt*",	ROLE_RESUME },
 	{ "BaselineOrInterpreter*",	ROLE_RESUME },
+	{ "Interpreter*_ToBaseline",	ROLE_RESUME },
 	{ "ContinueTo*",		ROLE_CONTINUE },
 	{ "RecordWrite*",		ROLE_LEAF },
 	{ "EphemeronKeyBarrier*",	ROLE_LEAF },

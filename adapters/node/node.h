@@ -42,9 +42,9 @@ enum v8_role {
 	ROLE_ENTRY,
 	/* It builds an interpreted frame, and calls the handlers. */
 	ROLE_INTERPRETER,
-	/* It takes over an interpreted frame that the deoptimizer has built. */
+	/* It takes over an interpreted frame, from the deoptimizer or for another tier. */
 	ROLE_RESUME,
-	/* The same for a builtin's frame. */
+	/* It takes over a builtin's frame from the deoptimizer. */
 	ROLE_CONTINUE,
 	/* It executes one bytecode. */
 	ROLE_HANDLER,

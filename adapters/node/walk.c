@@ -175,9 +175,13 @@ static int visit(struct unwind_upcall_context *ctx, const struct v8_code *code, 
 	struct v8_walk *walk = v8_walk_of(ctx);
 	bool careful = is_interrupted(ctx) ||
 		       (below_ours && walk->callee == ROLE_LEAF && v8_is_builtin(code));
-	uint64_t bp = frame.bp, valid = 0;
+	uint64_t bp, valid = 0;
 	int built;
 
+	/* The frame that it builds to call C has no return address. */
+	if (code->role == ROLE_RESUME && has_marker(ctx, frame.bp))
+		frame.bp = peek(ctx, frame.bp);
+	bp = frame.bp;
 	if (careful)
 		built = step_carefully(ctx, code, &frame);
 	else

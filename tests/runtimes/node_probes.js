@@ -9,6 +9,7 @@ const vm = require('vm');
 const { Worker, isMainThread } = require('worker_threads');
 const { addon, backtrace } = require('./node_truth.js');
 
+const ACORN = '/usr/share/nodejs/acorn/dist/acorn.js';
 const stacks = [];
 
 // The sample comes first, while V8 may have no table of lines.
@@ -21,9 +22,8 @@ globalThis.probe = probe;
 
 // A real program, through every tier, with all that V8 inlines into it and then regrets.
 function parser() {
-	const file = '/usr/share/nodejs/acorn/dist/acorn.js';
-	const acorn = require(file);
-	const source = fs.readFileSync(file, 'utf8');
+	const acorn = require(ACORN);
+	const source = fs.readFileSync(ACORN, 'utf8');
 	let tokens = 0;
 
 	for (let i = 0; i < 24; i++) {
@@ -36,6 +36,19 @@ function parser() {
 			},
 		});
 	}
+}
+
+// The same under the sampler's timer, with no Error.stack.
+function timed() {
+	const acorn = require(ACORN);
+	const source = fs.readFileSync('/usr/share/nodejs/acorn-walk/dist/walk.js', 'utf8');
+
+	for (let i = 0; i < 404; i++) {
+		if (i === 400)
+			addon.name('measured');
+		acorn.parse(source, { ecmaVersion: 2020 });
+	}
+	addon.name('done');
 }
 
 // Scripts come and go, so that their addresses are used again for other names and lines.
@@ -135,7 +148,7 @@ if (isMainThread) {
 	addon.name('measured');
 	addon.name('done');
 	process.on('exit', () => fs.writeFileSync('probes.json', JSON.stringify(stacks)));
-	({ parser, churn, sources, deoptimized, wasm, workers })[process.argv[2]](process.argv[3]);
+	({ parser, timed, churn, sources, deoptimized, wasm, workers })[process.argv[2]](process.argv[3]);
 } else {
 	worker(Number(process.argv[3]));
 }
