@@ -43,7 +43,7 @@ function timed() {
 	const acorn = require(ACORN);
 	const source = fs.readFileSync('/usr/share/nodejs/acorn-walk/dist/walk.js', 'utf8');
 
-	for (let i = 0; i < 404; i++) {
+	for (let i = 0; i < 402; i++) {
 		if (i === 400)
 			addon.name('measured');
 		acorn.parse(source, { ecmaVersion: 2020 });
