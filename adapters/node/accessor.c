@@ -73,44 +73,12 @@ uint64_t v8_evaluate(uint64_t function, uint64_t argument, uint64_t *source)
 	return 0;
 }
 
-/* By whichever model of thread-local storage the build has. */
-static bool find_thread_local(struct tls_variable *slot, uint64_t function)
-{
-	struct insn insn = { .next = function };
-	uint64_t offset = 0;
-
-	for (int i = 0; i < MAX_INSNS && fetch(&insn, insn.next) && insn.op != OP_RET; i++) {
-		uint64_t operand = insn.next + insn.disp;
-
-		if (insn.op == OP_JUMP_32 || insn.op == OP_JUMP_8) {
-			insn.next += insn.imm;
-		} else if (insn.op == OP_LEA && insn.base == X86_IP && insn.reg == X86_DI) {
-			slot->module = target_word(operand);
-			slot->offset = (int64_t)target_word(operand + WORD);
-			return slot->module;
-		} else if (loads(&insn) && insn.thread) {
-			slot->offset = insn.base == X86_NONE ? insn.disp : (int64_t)offset;
-			if (slot->offset)
-				return slot->offset < 0;
-		} else if (loads(&insn) && insn.base == X86_IP) {
-			offset = target_word(operand);
-		} else if ((loads(&insn) || insn.op == OP_LEA) && insn.disp < 0 &&
-			   insn.base == X86_AX) {
-			slot->offset = insn.disp;
-			return true;
-		}
-	}
-	return false;
-}
-
 static bool find_isolate(struct v8 *v8, const struct object *object)
 {
-	v8->isolate.is_glibc = object_any_function("gnu_get_libc_version");
 	v8->isolate_key = object_variable(object, "_ZN2v88internal7Isolate12isolate_key_E");
 	if (v8->isolate_key)
-		return v8->isolate.is_glibc;
-	return find_thread_local(&v8->isolate,
-				 object_export(object, "_ZN2v87Isolate13TryGetCurrentEv", STT_FUNC));
+		return object_any_function("gnu_get_libc_version");
+	return tls_find(&v8->isolate, object, "_ZN2v87Isolate13TryGetCurrentEv");
 }
 
 /* It starts from the isolate's CodeRange, and then reads that one's bounds. */

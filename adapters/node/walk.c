@@ -214,6 +214,8 @@ int node_callback(struct unwind_upcall_context *ctx)
 	uint64_t pc = REG(ctx, IP);
 	struct v8_code code;
 
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN)
+		ctx->flags |= UNWIND_UPCALL_PROMISE_GENERAL_ONLY | UNWIND_UPCALL_PROMISE_FEW_REGS;
 	if (ctx->event != UNWIND_UPCALL_EVENT_CODE)
 		return UNWIND_UPCALL_DECLINED;
 	if (!walk->started)

@@ -165,7 +165,7 @@ function catcher() {
 
 function round(i) {
 	if (tracing) trace();
-	outer(300);
+	outer(200 + i % 199);
 	allocate();
 	generate();
 	builtins();

@@ -68,7 +68,7 @@ async function sources() {
 	for (const end of ['\n', '\r\n', '\r', '\u2028', '\u2029']) {
 		// Some line ends straddle each boundary of a block.
 		for (const count of [0, 1, 300, 20000])
-			vm.runInThisContext(`//x${end}`.repeat(count) + call, { filename: '/ends.js' });
+			vm.runInThisContext(`//${end}`.repeat(count) + `///${end}`.repeat(count) + call, { filename: '/ends.js' });
 	}
 	vm.runInThisContext(call, { filename: '/später/😀.js', lineOffset: 40 });
 	vm.runInThisContext(`${call}\n//# sourceURL=/own.js`, { filename: '/not.js', lineOffset: 9 });
