@@ -88,7 +88,8 @@ static uint32_t find_code_range(uint64_t function)
 	uint32_t offset = 0;
 
 	for (int i = 0; i < MAX_INSNS && fetch(&insn, insn.next); i++) {
-		if (offset && (insn.disp == V8_CODE_RANGE_BOUNDS || insn.imm == V8_CODE_RANGE_BOUNDS))
+		if (offset &&
+		    (insn.disp == V8_CODE_RANGE_BOUNDS || insn.imm == V8_CODE_RANGE_BOUNDS))
 			return offset;
 		if (!offset && loads(&insn) && insn.base == X86_DI && insn.disp > 0 &&
 		    insn.disp < MAX_ISOLATE_SIZE)

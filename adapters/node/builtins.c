@@ -111,7 +111,8 @@ static bool list_builtins(struct v8 *v8, uint64_t data)
 	for (uint32_t id = 0; filled < size && id < V8_MAX_BUILTINS; id++) {
 		struct { uint32_t offset, length; } code;
 
-		if (!target_read(&code, data + DESCRIPTIONS + (uint64_t)id * v8->release.builtin_size,
+		if (!target_read(&code,
+				 data + DESCRIPTIONS + (uint64_t)id * v8->release.builtin_size,
 				 sizeof(code)) || code.offset >= size)
 			return false;
 		v8->builtins[v8->nr_builtins++] = (struct v8_builtin) {

@@ -81,7 +81,7 @@ static enum v8_role role_of(const struct v8 *v8, int kind, uint32_t size)
 		return ROLE_TURBOFAN;
 	if (kind == v8->release.kind_builtin + 1)
 		return ROLE_REGEXP;
-	/* --interpreted-frames-native-stack gives each function a copy of the interpreter's entry. */
+	/* --interpreted-frames-native-stack copies the interpreter's entry for each function. */
 	if (kind == v8->release.kind_builtin)
 		return size > V8_CODE_ALIGNMENT ? ROLE_INTERPRETER : ROLE_TRAMPOLINE;
 	return ROLE_WASM;

@@ -128,11 +128,13 @@ static bool load_inlining(struct unwind_upcall_context *ctx, const struct v8_cod
 	uint64_t offset = index * sizeof(*inlining);
 	struct v8_reader reader;
 
-	return v8_reader_open(&reader, ctx, array) && offset < reader.left.end - reader.left.start &&
+	return v8_reader_open(&reader, ctx, array) &&
+	       offset < reader.left.end - reader.left.start &&
 	       !vunwind_read(ctx, inlining, reader.left.start + offset, sizeof(*inlining));
 }
 
-static uint64_t literal(struct unwind_upcall_context *ctx, const struct v8_code *code, uint32_t index)
+static uint64_t literal(struct unwind_upcall_context *ctx, const struct v8_code *code,
+			uint32_t index)
 {
 	return v8_element(ctx, v8_element(ctx, code->deopt, v8_of(ctx)->release.deopt_literals),
 			  index) & ~WEAK_BIT;

@@ -143,7 +143,8 @@ bool v8_reader_fill(struct v8_reader *reader)
 
 	if (len > sizeof(reader->buffer))
 		len = sizeof(reader->buffer);
-	reader->failed |= !len || vunwind_read(reader->ctx, reader->buffer, reader->left.start, len);
+	if (!len || vunwind_read(reader->ctx, reader->buffer, reader->left.start, len))
+		reader->failed = true;
 	reader->left.start += len;
 	reader->at = 0;
 	reader->len = reader->failed ? 0 : len;

@@ -307,7 +307,8 @@ static enum outcome follow_baseline(struct search *search)
 	for (int i = 0; i < BUDGET_GENERATED && insn.next <= search->path.pc; i++) {
 		if (insn.next == search->path.pc)
 			return LEAVES;
-		if (!fetch(search, &insn, insn.next) || insn.op == OP_CALL || insn.op == OP_INDIRECT)
+		if (!fetch(search, &insn, insn.next) || insn.op == OP_CALL ||
+		    insn.op == OP_INDIRECT)
 			break;
 	}
 	return HAS_FRAME;

@@ -60,7 +60,8 @@ struct constant {
 static const struct constant constants[] = {
 	CONSTANT(function_shared, "class_JSFunction__shared__SharedFunctionInfo"),
 	CONSTANT(shared_name, SHARED("name_or_scope_info__Tagged_NameOrScopeInfoT_"),
-		 SHARED("name_or_scope_info__Tagged_Object_"), SHARED("name_or_scope_info__Object")),
+		 SHARED("name_or_scope_info__Tagged_Object_"),
+		 SHARED("name_or_scope_info__Object")),
 	CONSTANT(shared_script, SHARED("script__Tagged_HeapObject_"),
 		 SHARED("script_or_debug_info__HeapObject")),
 	CONSTANT(shared_flags, SHARED("flags__int")),
@@ -126,7 +127,8 @@ static bool table_agrees(const struct v8 *v8, const struct object *object)
 	       agrees(object, "class_Code__deoptimization_data__FixedArray", release->code_deopt) &&
 	       agrees(object, "DeoptimizationDataLiteralArrayIndex", release->deopt_literals) &&
 	       agrees(object, "DeoptimizationDataOptimizationIdIndex", release->deopt_id) &&
-	       agrees(object, "DeoptimizationDataInliningPositionsIndex", release->deopt_inlinings) &&
+	       agrees(object, "DeoptimizationDataInliningPositionsIndex",
+		      release->deopt_inlinings) &&
 	       agrees(object, "off_fp_function", V8_SLOT_FUNCTION) &&
 	       agrees(object, "off_fp_bytecode_array", V8_SLOT_BYTECODE) &&
 	       agrees(object, "off_fp_bytecode_offset", V8_SLOT_OFFSET);

@@ -86,7 +86,8 @@ static int32_t count_ends(struct unwind_upcall_context *ctx, uint64_t source, ui
 	return all < 0 || context < 0 ? -1 : all - context;
 }
 
-uint32_t v8_line(struct unwind_upcall_context *ctx, const struct v8_script *script, int32_t position)
+uint32_t v8_line(struct unwind_upcall_context *ctx, const struct v8_script *script,
+		 int32_t position)
 {
 	struct vunwind_names *names = v8_of(ctx)->settings.names;
 	int32_t length = v8_string_length(ctx, script->source), count;

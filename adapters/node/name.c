@@ -95,7 +95,8 @@ static bool add_string(struct unwind_upcall_context *ctx, struct name *name, uin
 		while (!v8_reader_done(&reader) && name_room(name, 1)) {
 			uint32_t unit = v8_read_byte(&reader);
 
-			add_unit(name, piece.wide ? unit | v8_read_byte(&reader) << 8 : unit, &high);
+			add_unit(name, piece.wide ? unit | v8_read_byte(&reader) << 8 : unit,
+				 &high);
 		}
 		if (reader.failed)
 			return false;
@@ -121,7 +122,8 @@ static void make_path(struct name *file)
 		const char *at = file->text + from++;
 		char c = *at;
 
-		if (c == '%' && from + 2 <= file->len && (hex_digit(at[1]) | hex_digit(at[2])) >= 0) {
+		if (c == '%' && from + 2 <= file->len &&
+		    (hex_digit(at[1]) | hex_digit(at[2])) >= 0) {
 			c = (char)(hex_digit(at[1]) * 16 + hex_digit(at[2]));
 			from += 2;
 		}
@@ -147,7 +149,8 @@ static int32_t read_scope(struct unwind_upcall_context *ctx, const struct v8_fun
 	*name = v8_field(ctx, scope, after + SCOPE_NAME * WORD);
 	if (v8_string_length(ctx, *name) <= 0)
 		*name = v8_field(ctx, scope, after + SCOPE_INFERRED_NAME * WORD);
-	return v8_small(v8_field(ctx, scope, v8->release.scope_start ?: after + SCOPE_START * WORD));
+	return v8_small(v8_field(ctx, scope,
+				 v8->release.scope_start ?: after + SCOPE_START * WORD));
 }
 
 static bool add_or_anonymous(struct unwind_upcall_context *ctx, struct name *name, uint64_t string)

@@ -324,13 +324,16 @@ uint64_t v8_read_number(struct v8_reader *reader);
 
 static inline bool v8_reader_done(const struct v8_reader *reader)
 {
-	return reader->failed || (reader->at == reader->len && reader->left.start >= reader->left.end);
+	return reader->failed ||
+	       (reader->at == reader->len && reader->left.start >= reader->left.end);
 }
 
 /* Past the end it gives 0, and the reader has failed. */
 static inline uint8_t v8_read_byte(struct v8_reader *reader)
 {
-	return reader->at < reader->len || v8_reader_fill(reader) ? reader->buffer[reader->at++] : 0;
+	if (reader->at == reader->len && !v8_reader_fill(reader))
+		return 0;
+	return reader->buffer[reader->at++];
 }
 
 /* code.c */
@@ -353,7 +356,8 @@ struct v8_positions {
 	uint64_t position;
 };
 
-bool v8_positions_open(struct v8_positions *table, struct unwind_upcall_context *ctx, uint64_t array);
+bool v8_positions_open(struct v8_positions *table, struct unwind_upcall_context *ctx,
+		       uint64_t array);
 bool v8_positions_next(struct v8_positions *table);
 /* An offset in a function's bytecode, or V8_UNKNOWN. */
 int64_t v8_baseline_offset(struct unwind_upcall_context *ctx, const struct v8_code *code,
@@ -390,10 +394,12 @@ struct v8_activation {
 int v8_translate(struct unwind_upcall_context *ctx, const struct v8_code *code, uint32_t point,
 		 struct v8_activation *frames, int room);
 /* Where the code has the exit for that point, or -1. */
-int64_t v8_exit_offset(struct unwind_upcall_context *ctx, const struct v8_code *code, uint32_t point);
+int64_t v8_exit_offset(struct unwind_upcall_context *ctx, const struct v8_code *code,
+		       uint32_t point);
 
 /* lines.c. The line of an offset in a script, or 0. */
-uint32_t v8_line(struct unwind_upcall_context *ctx, const struct v8_script *script, int32_t position);
+uint32_t v8_line(struct unwind_upcall_context *ctx, const struct v8_script *script,
+		 int32_t position);
 
 /* name.c */
 bool v8_load_function(struct unwind_upcall_context *ctx, uint64_t shared,

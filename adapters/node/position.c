@@ -5,7 +5,8 @@
 /* The prefixes that widen operands, each followed later by its form for breakpoints. */
 #define NR_PREFIXES		4
 
-bool v8_positions_open(struct v8_positions *table, struct unwind_upcall_context *ctx, uint64_t array)
+bool v8_positions_open(struct v8_positions *table, struct unwind_upcall_context *ctx,
+		       uint64_t array)
 {
 	table->offset = V8_AT_START;
 	table->position = 0;
@@ -20,7 +21,8 @@ bool v8_positions_next(struct v8_positions *table)
 
 	if (v8_reader_done(reader))
 		return false;
-	table->offset += (uint32_t)v8_read_number(reader) >> v8_of(reader->ctx)->release.position_flags;
+	step = (uint32_t)v8_read_number(reader);
+	table->offset += (int64_t)step >> v8_of(reader->ctx)->release.position_flags;
 	step = v8_read_number(reader);
 	table->position += step >> 1 ^ -(step & 1);
 	return !reader->failed;
@@ -35,7 +37,8 @@ int32_t v8_bytecode_position(struct unwind_upcall_context *ctx, uint64_t bytecod
 	if (offset == V8_AT_START)
 		return V8_AT_START;
 	if (offset < 0 || v8_type(ctx, &bytecode) != v8->dbg.type_bytecode ||
-	    !v8_positions_open(&table, ctx, v8_field(ctx, bytecode, v8->release.bytecode_positions)))
+	    !v8_positions_open(&table, ctx,
+			       v8_field(ctx, bytecode, v8->release.bytecode_positions)))
 		return V8_UNKNOWN;
 	while (v8_positions_next(&table) && table.offset <= offset)
 		position = v8_script_offset(table.position);

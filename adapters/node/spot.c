@@ -184,7 +184,8 @@ static int64_t point_in_inlining(struct unwind_upcall_context *ctx, const struct
 static int64_t point_near(struct unwind_upcall_context *ctx, const struct v8_code *code,
 			  int64_t offset)
 {
-	int64_t point = point_within(ctx, code, offset, (int64_t)(code->text.end - code->text.start),
+	int64_t point = point_within(ctx, code, offset,
+				     (int64_t)(code->text.end - code->text.start),
 				     false);
 
 	return point >= 0 ? point : point_within(ctx, code, 0, offset, true);
@@ -226,7 +227,8 @@ struct v8_spot v8_find_spot(struct unwind_upcall_context *ctx, const struct v8_c
 	else if (spot.has_position)
 		point = point_in_inlining(ctx, code, v8_inlining(spot.position));
 	else
-		point = point_near(ctx, code, returning ? detour_start(ctx, code, 0, offset) : offset);
+		point = point_near(ctx, code,
+				   returning ? detour_start(ctx, code, 0, offset) : offset);
 	spot.point = point <= MAX_POINT ? point + 1 : 0;
 	return spot;
 }

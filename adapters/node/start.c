@@ -82,7 +82,7 @@ static enum verdict describe(struct settings *settings, const struct object *obj
 		snprintf(settings->version, sizeof(settings->version), "Node with V8 %d.%d.%d",
 			 major, minor, build);
 		adapter_refuse(&node_adapter,
-			       "V8 %d.%d.%d is not that of Node 18, 20, 22, 24 or 26; try node --perf-basic-prof",
+			       "V8 %d.%d.%d is not that of Node 18, 20, 22, 24 or 26",
 			       major, minor, build);
 		return REFUSED;
 	}

@@ -77,7 +77,8 @@ static int64_t point_element(struct unwind_upcall_context *ctx, const struct v8_
 	return v8_is_small(word) ? v8_small(word) : -1;
 }
 
-int64_t v8_exit_offset(struct unwind_upcall_context *ctx, const struct v8_code *code, uint32_t point)
+int64_t v8_exit_offset(struct unwind_upcall_context *ctx, const struct v8_code *code,
+		       uint32_t point)
 {
 	return point_element(ctx, code, point, POINT_EXIT) ?: -1;
 }
@@ -96,7 +97,8 @@ static int32_t open_translation(struct translation *translation, struct unwind_u
 	translation->own.left.start += offset;
 	bytes = translation->own.left;
 	if (bytes.start >= bytes.end || !read_item(&translation->own, &begin) ||
-	    (begin.kind != BEGIN && begin.kind != BEGIN_WITH_FEEDBACK) || begin.operands[0] > offset)
+	    (begin.kind != BEGIN && begin.kind != BEGIN_WITH_FEEDBACK) ||
+	    begin.operands[0] > offset)
 		return 0;
 	bytes.start -= begin.operands[0];
 	v8_reader_start(&translation->basis, ctx, bytes);

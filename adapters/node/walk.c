@@ -151,7 +151,8 @@ static void emit(struct unwind_upcall_context *ctx, const struct v8_code *code, 
 	else if (code->role == ROLE_MAGLEV || code->role == ROLE_TURBOFAN)
 		v8_emit_optimized(ctx, code, bp);
 	else if (interprets && bp && REG(ctx, SP) <= bp + V8_SLOT_OFFSET)
-		v8_emit_interpreted(ctx, bp, offset == V8_AS_SAVED ? saved_offset(ctx, bp) : offset);
+		v8_emit_interpreted(ctx, bp,
+				    offset == V8_AS_SAVED ? saved_offset(ctx, bp) : offset);
 	else
 		v8_emit_stub(ctx, code);
 }

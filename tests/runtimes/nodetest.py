@@ -79,7 +79,8 @@ class Truth:
 
     def __init__(self, path: Path | str) -> None:
         self.spans = {}
-        for (name, file, _, first), *rest in json.loads(Path(path).read_text()):
+        stacks = json.loads(Path(path).read_text())
+        for (name, file, _, first), *rest in stacks:
             callers = tuple((name, file, line) for name, file, line, _ in rest)
             self.spans[name, file, callers] = first, last_line(file, first)
 
