@@ -118,7 +118,8 @@ static void read_references(const struct hotspot *vm, struct continuations *cont
 		cont->references = REFERENCE_COLOURED;
 	} else if (hotspot_flag_is_on(vm, "UseCompressedOops")) {
 		cont->references = REFERENCE_NARROW;
-		cont->narrow_base = target_word(old ? vm->narrow_oop_base : vm->CompressedOops_base);
+		cont->narrow_base = target_word(old ? vm->narrow_oop_base :
+						      vm->CompressedOops_base);
 		cont->narrow_shift = target_int(old ? vm->narrow_oop_shift :
 						      vm->CompressedOops_shift) & 15;
 	}

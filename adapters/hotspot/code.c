@@ -58,10 +58,11 @@ static bool read_blob(const struct hotspot *vm, struct blob *blob, struct span m
 bool jvm_find_blob(const struct hotspot *vm, struct blob *blob, uint64_t pc)
 {
 	for (int i = 0; i < vm->nr_heaps; i++) {
-		struct span memory = committed(vm, vm->heaps[i] + vm->CodeHeap_memory);
+		uint64_t heap = vm->heaps[i];
+		struct span memory = committed(vm, heap + vm->CodeHeap_memory);
 
 		if (within(memory, pc))
-			return read_blob(vm, blob, memory, find_block(vm, vm->heaps[i], memory, pc)) &&
+			return read_blob(vm, blob, memory, find_block(vm, heap, memory, pc)) &&
 			       pc >= blob->code && pc < blob->extent.end;
 	}
 	return false;

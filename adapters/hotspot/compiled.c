@@ -45,7 +45,8 @@ static uint64_t epilogue_size(const struct blob *blob, uint64_t pc)
 	    (CODE_IS(code, pc - 5, "\x48\x83\xc4") || CODE_IS(code, pc - 8, "\x48\x81\xc4")))
 		return WORD;
 	/* A native method's wrapper: leave; cmp [r15 + exception], 0; jne; ret. */
-	if (CODE_IS(code, pc - 1, "\xc9\x49\x81\x7f") || CODE_IS(code, pc - 9, "\xc9\x49\x81\x7f") ||
+	if (CODE_IS(code, pc - 1, "\xc9\x49\x81\x7f") ||
+	    CODE_IS(code, pc - 9, "\xc9\x49\x81\x7f") ||
 	    CODE_IS(code, pc - 1, "\xc9\x49\x83\x7f") || CODE_IS(code, pc - 6, "\xc9\x49\x83\x7f"))
 		return WORD;
 	return 0;

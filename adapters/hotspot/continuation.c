@@ -194,9 +194,9 @@ static int emit_frozen(struct unwind_upcall_context *ctx, uint64_t entry)
 static bool is_freezing(struct unwind_upcall_context *ctx, const struct mount *mount)
 {
 	const struct hotspot *vm = vm_of(ctx);
+	uint64_t anchor = mount->thread + vm->JavaThread_anchor;
 
-	return peek(ctx, mount->thread + vm->JavaThread_anchor + vm->JavaFrameAnchor_last_Java_sp) ==
-	       mount->entry;
+	return peek(ctx, anchor + vm->JavaFrameAnchor_last_Java_sp) == mount->entry;
 }
 
 /* Steps @caller out of enterSpecial(). */

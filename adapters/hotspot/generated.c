@@ -47,7 +47,8 @@ static bool read_interpreter(struct hotspot *vm, uint64_t queue)
 	codelet.start = vm->interpreter.start;
 
 	for (int i = 0; i < MAX_CODELETS && within(vm->interpreter, codelet.start); i++) {
-		codelet.end = codelet.start + target_int(codelet.start + vm->InterpreterCodelet_size);
+		codelet.end = codelet.start +
+			      target_int(codelet.start + vm->InterpreterCodelet_size);
 		target_string(text, sizeof(text),
 			      target_word(codelet.start + vm->InterpreterCodelet_description));
 		if (strstr(text, "method entry point"))

@@ -42,7 +42,9 @@ static uint64_t skip_recorder(struct span code, uint64_t at)
 /* With continuations: cmp rsp, [r15 + fastpath]; jb over; mov qword [r15 + fastpath], 0. */
 static uint64_t skip_fastpath(struct span code, uint64_t at)
 {
-	return CODE_IS(code, at, "\x49\x3b\xa7") && CODE_IS(code, at + 7, "\x72\x0b") ? at + 20 : at;
+	if (CODE_IS(code, at, "\x49\x3b\xa7") && CODE_IS(code, at + 7, "\x72\x0b"))
+		return at + 20;
+	return at;
 }
 
 static bool step_returning(struct unwind_upcall_context *ctx, struct frame *frame)
@@ -61,7 +63,8 @@ static bool step_returning(struct unwind_upcall_context *ctx, struct frame *fram
 			if (!code_is(code, pop, returns[i].code, len) ||
 			    frame->pc > skip_fastpath(code, pop + len))
 				continue;
-			frame->pc = frame->pc <= pop ? peek(ctx, frame->sp) : ctx->regs[returns[i].reg];
+			frame->pc = frame->pc <= pop ? peek(ctx, frame->sp) :
+						       ctx->regs[returns[i].reg];
 			frame->sp = ctx->regs[returns[i].sender];
 			return true;
 		}
@@ -147,8 +150,8 @@ static bool calls_into_jvm(const struct hotspot *vm, uint64_t pc)
 	int32_t last_sp = (int32_t)(vm->JavaThread_anchor + vm->JavaFrameAnchor_last_Java_sp);
 
 	for (uint64_t at = pc; at < pc + MAX_CALL_TAIL; at++) {
-		if (CODE_IS(vm->interpreter, at, "\x49\xc7\x87") && within(vm->interpreter, at + 7) &&
-		    load_int(at + 3) == last_sp)
+		if (CODE_IS(vm->interpreter, at, "\x49\xc7\x87") &&
+		    within(vm->interpreter, at + 7) && load_int(at + 3) == last_sp)
 			return true;
 	}
 	return false;

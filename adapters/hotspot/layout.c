@@ -103,7 +103,8 @@ static bool has_all_wanted(struct hotspot *vm)
 		if (*member(vm, one) == NOT_FOUND && vm->version >= one->first &&
 		    vm->version <= one->last) {
 			adapter_refuse(&hotspot_adapter, "this HotSpot %d does not describe %s%s%s",
-				       vm->version, one->class, *one->field ? "::" : "", one->field);
+				       vm->version, one->class, *one->field ? "::" : "",
+				       one->field);
 			return false;
 		}
 	}

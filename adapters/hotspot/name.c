@@ -226,7 +226,8 @@ void jvm_emit_stub(struct unwind_upcall_context *ctx, const struct blob *blob, u
 
 	if (blob->compiled) {
 		address = vunwind_names_intern(names, trampoline, sizeof(trampoline) - 1);
-	} else if (jvm_blob_is(ctx, blob, "StubRoutines") || jvm_blob_is(ctx, blob, "MethodHandles")) {
+	} else if (jvm_blob_is(ctx, blob, "StubRoutines") ||
+		   jvm_blob_is(ctx, blob, "MethodHandles")) {
 		/* These blobs are never freed. */
 		uint64_t key = memo_mix(blob->extent.start, pc);
 

@@ -67,7 +67,7 @@ struct debug_info jvm_debug_info(const struct hotspot *vm, const struct blob *bl
 	info.descriptors = table.start + vm->PcDesc_sizeof;
 	info.native = table.end <= info.descriptors;
 	if (!info.native)
-		info.count = (uint32_t)(table.end - info.descriptors) / (uint32_t)vm->PcDesc_sizeof - 1;
+		info.count = (table.end - info.descriptors) / vm->PcDesc_sizeof - 1;
 	return info;
 }
 
@@ -77,8 +77,10 @@ bool jvm_describes_all(struct unwind_upcall_context *ctx, const struct debug_inf
 	const struct hotspot *vm = vm_of(ctx);
 	uint64_t maps = blob_word(info->blob, vm->CodeBlob_oop_maps);
 
-	return vm->scopes_everywhere ||
-	       info->count > (uint32_t)(maps ? peek_int(ctx, maps + vm->ImmutableOopMapSet_count) : 0);
+	if (vm->scopes_everywhere)
+		return true;
+	return (int32_t)info->count >
+	       (maps ? peek_int(ctx, maps + vm->ImmutableOopMapSet_count) : 0);
 }
 
 struct descriptor jvm_next_descriptor(struct unwind_upcall_context *ctx,

@@ -97,7 +97,8 @@ static uint32_t safepoint_scope(struct unwind_upcall_context *ctx, const struct 
 {
 	struct descriptor next = jvm_next_descriptor(ctx, info, pc);
 
-	if (next.pc == pc || (next.pc == pc + CALL_LENGTH && CODE_IS(info->blob->extent, pc, "\xe8")))
+	if (next.pc == pc ||
+	    (next.pc == pc + CALL_LENGTH && CODE_IS(info->blob->extent, pc, "\xe8")))
 		return next.scope;
 	return 0;
 }

@@ -22,7 +22,8 @@
 bool jvm_step_interpreted(struct unwind_upcall_context *ctx, struct frame *frame,
 			  struct interpreted *slots)
 {
-	if (frame->bp - frame->sp > MAX_INTERPRETED_FRAME || !read_interpreted(ctx, slots, frame->bp) ||
+	if (frame->bp - frame->sp > MAX_INTERPRETED_FRAME ||
+	    !read_interpreted(ctx, slots, frame->bp) ||
 	    slots->sender_sp - frame->bp > MAX_INTERPRETED_FRAME)
 		return false;
 	*frame = (struct frame) { .pc = slots->pc, .sp = slots->sender_sp, .bp = slots->bp };

@@ -40,9 +40,9 @@ static bool step_routine(struct unwind_upcall_context *ctx, const struct blob *b
 static bool step_entry_barrier(struct unwind_upcall_context *ctx, const struct blob *blob,
 			       struct frame *frame)
 {
-	uint64_t bp = frame->bp;
+	uint64_t bp = frame->bp, entry = entered_at(ctx, blob, bp + 2 * WORD);
 
-	if (!CODE_IS(blob->extent, entered_at(ctx, blob, bp + 2 * WORD), "\x6a\xff\x55\x48\x8b\xec"))
+	if (!CODE_IS(blob->extent, entry, "\x6a\xff\x55\x48\x8b\xec"))
 		return false;
 	*frame = (struct frame) { peek(ctx, bp + 2 * WORD), bp + 3 * WORD, peek(ctx, bp) };
 	return true;
@@ -78,7 +78,7 @@ static bool returns_by_ax(struct span code, uint64_t pc)
 	return CODE_IS(code, pc, "\x50") || CODE_IS(code, pc, "\x48\x89\x04\x24");
 }
 
-/* The adapter that compiled code calls is last in its blob, and ends with its caller's sp in r13. */
+/* The adapter for compiled callers is last in its blob, and ends with its caller's sp in r13. */
 static bool has_set_r13(const struct blob *blob, uint64_t pc)
 {
 	for (uint64_t at = blob->code; at + 4 <= pc; at++) {
