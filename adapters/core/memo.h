@@ -12,11 +12,12 @@
 
 #include "../../libvunwind/internal.h"
 
+#define MEMO_GOLDEN	0x9e3779b97f4a7c15ULL
+
 /* Adds a word to a hash, which may start as any word. */
 static inline uint64_t memo_mix(uint64_t hash, uint64_t word)
 {
-	const uint64_t golden = 0x9e3779b97f4a7c15ULL;
-	unsigned __int128 product = (unsigned __int128)(hash * golden + word) * golden;
+	unsigned __int128 product = (unsigned __int128)(hash * MEMO_GOLDEN + word) * MEMO_GOLDEN;
 
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }

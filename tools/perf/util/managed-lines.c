@@ -67,7 +67,8 @@ static u32 format_version(struct symsrc *ss)
 	if (!data || data->d_size < sizeof(note))
 		return 0;
 	memcpy(&note, data->d_buf, sizeof(note));
-	if (note.header.n_type != NOTE_VERSION || memcmp(note.owner, NOTE_OWNER, sizeof(note.owner)))
+	if (note.header.n_type != NOTE_VERSION ||
+	    memcmp(note.owner, NOTE_OWNER, sizeof(note.owner)) != 0)
 		return 0;
 	return note.version;
 }
@@ -133,7 +134,7 @@ static void read_functions(struct managed_table *table, struct symsrc *ss)
 	size_t count = symbols && strings ? symbols->d_size / sizeof(Elf64_Sym) : 0;
 	GElf_Sym sym;
 
-	table->functions = calloc(count, sizeof(*table->functions));
+	table->functions = count ? calloc(count, sizeof(*table->functions)) : NULL;
 	if (!table->functions)
 		return;
 	for (size_t i = 1; i < count && gelf_getsym(symbols, i, &sym); i++)
