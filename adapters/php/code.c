@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads PHP's machine code, for what its loop does with the stack and for the JIT's buffer. */
+/* Reads PHP's machine code, for what its loop and its fibers do with the stack. */
 #include <stdio.h>
 
 #include "../core/scan.h"
@@ -7,6 +7,7 @@
 
 #define MAX_PROLOGUE		64
 #define MAX_EPILOGUE		64
+#define MAX_SWITCH		256
 
 #define MAKE_ROOM		"48 83 ec ??"		/* sub $N, %rsp */
 #define SAVE_FRAME		"4c 89 74 24 ??"	/* mov %r14, N(%rsp) */
@@ -14,6 +15,11 @@
 #define RESTORE_FRAME		"4c 8b 74 24 %02x"	/* mov N(%rsp), %r14 */
 #define GIVE_ROOM		"48 83 c4 %02x"		/* add $N, %rsp */
 #define RETURN			"c3"
+#define START_FIBER		"55 ff e3"		/* push %rbp; jmp *%rbx */
+#define PUSH_CONTEXT		"48 8d 64 24 c0"	/* lea -0x40(%rsp), %rsp */
+#define SWITCH_STACK		"48 89 fc"		/* mov %rdi, %rsp */
+#define POP_CONTEXT		"48 8d 64 24 48"	/* lea 0x48(%rsp), %rsp */
+#define JUMP_TO_CONTEXT		"41 ff e0"		/* jmp *%r8 */
 #define LOAD_FIRST_ARGUMENT	"48 8b 3d ?? ?? ?? ??"	/* mov N(%rip), %rdi */
 #define LOAD_SECOND_ARGUMENT	"48 8b 35 ?? ?? ?? ??"	/* mov N(%rip), %rsi */
 
@@ -62,6 +68,26 @@ static bool describe_loop(struct php_loop *loop, struct span code)
 	       loop->exit.end - loop->exit.start <= MAX_EPILOGUE;
 }
 
+/* Returns the code of both functions. They are in assembly, with no unwind tables. */
+static struct span describe_switch(struct php_switch *found, const struct object *object)
+{
+	uint64_t make = object_export(object, "make_fcontext", STT_FUNC), end;
+	struct span code = { make, make + MAX_SWITCH };
+	struct php_switch fibers;
+
+	if (!make || !object_segment(object, PT_LOAD, code.end))
+		return (struct span) {};
+	fibers.start = scan_code(code, START_FIBER);
+	fibers.jump = scan_code(span_from(code, fibers.start), PUSH_CONTEXT);
+	fibers.switched = scan_past(span_from(code, fibers.jump), SWITCH_STACK);
+	fibers.popped = scan_past(span_from(code, fibers.switched), POP_CONTEXT);
+	end = scan_past(span_from(code, fibers.popped), JUMP_TO_CONTEXT);
+	if (!end)
+		return (struct span) {};
+	*found = fibers;
+	return (struct span) { make, end };
+}
+
 static uint64_t loaded_word(const struct object *object, struct span code, const char *load)
 {
 	uint64_t addr = scan_operand(scan_past(code, load));
@@ -70,13 +96,21 @@ static uint64_t loaded_word(const struct object *object, struct span code, const
 }
 
 /* This function of opcache's passes the buffer to mprotect(). */
-static bool find_jit(const struct object *object, void *arg)
+static bool take_jit(const struct object *object, void *arg)
 {
-	struct span code = scan_export(object, "zend_jit_unprotect"), *jit = arg;
+	struct span code = scan_export(object, OPCACHE_SYMBOL), *jit = arg;
 
 	jit->start = loaded_word(object, code, LOAD_FIRST_ARGUMENT);
 	jit->end = jit->start + loaded_word(object, code, LOAD_SECOND_ARGUMENT);
 	return jit->start;
+}
+
+struct span php_find_jit(void)
+{
+	struct span jit = {};
+
+	object_each(take_jit, &jit);
+	return jit;
 }
 
 static void add_range(struct settings *settings, struct span span, uint32_t flags)
@@ -104,10 +138,10 @@ bool php_find_code(struct php *php, const struct object *object)
 		return false;
 	php->code.start = object->base + text->p_vaddr;
 	php->code.end = php->code.start + text->p_filesz;
-	object_each(find_jit, &php->jit);
 
 	add_range(&php->settings, loop, UNWIND_UPCALL_RANGE_NATIVE);
 	add_range(&php->settings, scan_cold_part(object, loop.start), UNWIND_UPCALL_RANGE_NATIVE);
-	add_range(&php->settings, php->jit, 0);
+	add_range(&php->settings, describe_switch(&php->fibers, object), 0);
+	add_range(&php->settings, php_find_jit(), 0);
 	return true;
 }

@@ -11,7 +11,8 @@
 #define GLOBALS_THROWING_OP	880
 #define GLOBALS_EXCEPTION_OPS	888
 #define NR_EXCEPTION_OPS	3
-#define GLOBALS_FIBER		1672
+#define GLOBALS_CONTEXT		1672
+#define GLOBALS_FIBER		1680
 
 /* zend_execute_data */
 #define FRAME_OP		0
@@ -52,7 +53,8 @@
 #define GENERATOR_DELEGATE	152
 #define GENERATOR_PLACEHOLDER	184
 
-/* zend_fiber_context, and from there to the caller of the zend_fiber that holds it */
+/* zend_fiber, its zend_fiber_context, and from there to its caller */
+#define FIBER_CONTEXT		64
 #define CONTEXT_HANDLE		0
 #define CONTEXT_KIND		8
 #define CONTEXT_STACK		32

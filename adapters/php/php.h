@@ -14,6 +14,8 @@
 #include "../core/name.h"
 #include "layout.h"
 
+#define OPCACHE_SYMBOL		"zend_jit_unprotect"
+
 /**
  * struct php_loop - what is known of execute_ex()
  * @entry: its code up to where it has set r14
@@ -29,37 +31,47 @@ struct php_loop {
 };
 
 /**
+ * struct php_switch - places in make_fcontext(), and in jump_fcontext() after it
+ * @start: the former's code from here on runs at the base of a fiber
+ * @jump: the start of the latter
+ * @switched: from here it is on the new stack
+ * @popped: from here it has that stack's registers, and its pc in r8
+ */
+struct php_switch {
+	uint64_t start;
+	uint64_t jump;
+	uint64_t switched;
+	uint64_t popped;
+};
+
+/**
  * struct php - one copy of PHP in the process
- * @settings: its ranges are the loop, the loop's cold part, and @jit
+ * @settings: its ranges are the loop, the loop's cold part, @fibers and the JIT's buffer
  * @globals: the address of executor_globals
  * @fiber_class: that of zend_ce_fiber
  * @loop: see there
+ * @fibers: the same, or zero if PHP switches in another way
  * @code: the segment that holds the loop and its callers
- * @jit: opcache's generated code, if there is any
  */
 struct php {
 	struct settings settings;
 	uint64_t globals;
 	uint64_t fiber_class;
 	struct php_loop loop;
+	struct php_switch fibers;
 	struct span code;
-	struct span jit;
 };
 
 /**
  * struct php_walk - a walk's place, in the context's scratch
  * @next: the first frame that is still to be emitted
- * @fiber: the context of the stack that the walk is on
- * @fiber_base: an address in that stack's outermost frame, or 0 if it is the thread's own
  * @seen_frame: r14 as the walker had it in the last native frame of the loop
  * @saved_frame: the r14 that this frame saved
  * @started: a frame has been emitted
- * @in_jit: generated code came before any frame
+ * @in_jit: the current loop is running generated code
  */
 struct __attribute__((may_alias)) php_walk {
 	uint64_t next;
-	uint64_t fiber;
-	uint64_t fiber_base;
 	uint64_t seen_frame;
 	uint64_t saved_frame;
 	bool started;
@@ -97,18 +109,24 @@ static inline struct php_walk *walk_of(struct unwind_upcall_context *ctx)
 	return (struct php_walk *)ctx->scratch;
 }
 
-/* code.c. Fills in all that is known of code. Returns false if the loop is of another kind. */
+/* Where a walk goes on after generated code. It is inside an instruction, where no thread is. */
+static inline uint64_t jit_caller(const struct php_loop *loop)
+{
+	return loop->entry.end + 1;
+}
+
+/* code.c */
+
+/* Fills in all that is known of code. Returns false if the loop is of another kind. */
 bool php_find_code(struct php *php, const struct object *object);
+/* The buffer of opcache's JIT, which is empty if there is none. */
+struct span php_find_jit(void);
 
 /* walk.c */
 int php_callback(struct unwind_upcall_context *ctx);
 
-/* step.c */
-
-/* Notes that the walk is on the stack of this zend_fiber_context. */
-void php_enter_fiber(struct unwind_upcall_context *ctx, uint64_t context);
-/* These two return the callback's result. */
-int php_leave_fiber(struct unwind_upcall_context *ctx);
+/* step.c. These return the callback's result. */
+int php_leave_switch(struct unwind_upcall_context *ctx);
 int php_leave_jit(struct unwind_upcall_context *ctx);
 
 /* name.c */

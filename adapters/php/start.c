@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Recognizes an object that is PHP. The adapter sets no hook in it, and calls nothing of it. */
+/* Recognizes an object that is PHP. The adapter calls nothing of it. */
 #include <stdio.h>
 
 #include "../core/scan.h"

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Steps what has no unwind tables, in the callback: the base of a fiber, and generated code. */
+/* Steps what has no unwind tables, in the callback: switches of fibers, and generated code. */
 #include "php.h"
 
 #define CALLEE_SAVED		(REG_BIT(BX) | REG_BIT(BP) | REG_BIT(R12) | REG_BIT(R13) | \
 				 REG_BIT(R14) | REG_BIT(R15))
 #define STACK_ALIGNMENT		16
+#define MAX_NESTED_FIBERS	256
 /* The most that a stub of the JIT pushes: all registers, as a trace exits. */
 #define MAX_STUB_FRAME		320
 
@@ -20,48 +21,82 @@ struct switch_frame {
 	uint64_t r12, r13, r14, r15, bx, bp, ip;
 };
 
-void php_enter_fiber(struct unwind_upcall_context *ctx, uint64_t context)
+static int step_to(struct unwind_upcall_context *ctx, uint64_t ip, uint64_t sp)
 {
-	uint64_t addr = context ? peek(ctx, context + CONTEXT_STACK) : 0;
-	struct php_walk *walk = walk_of(ctx);
-	struct fiber_stack stack;
-
-	walk->fiber = context;
-	walk->fiber_base = 0;
-	if (addr && !vunwind_read(ctx, &stack, addr, sizeof(stack)))
-		walk->fiber_base = ((stack.start + stack.size) & -STACK_ALIGNMENT) - WORD;
+	vunwind_emit(ctx, REG(ctx, IP) - !is_interrupted(ctx));
+	REG(ctx, IP) = ip;
+	REG(ctx, SP) = sp;
+	return UNWIND_UPCALL_STEPPED;
 }
 
-/* The walk goes on in the code that resumed the fiber, as PHP's own backtrace does. */
-int php_leave_fiber(struct unwind_upcall_context *ctx)
+static int step_to_stopped(struct unwind_upcall_context *ctx, uint64_t handle)
 {
-	struct php_walk *walk = walk_of(ctx);
 	struct switch_frame saved;
-	uint64_t handle;
 
-	/* An extension may have coroutines of its own. */
-	if (peek(ctx, walk->fiber + CONTEXT_KIND) != peek(ctx, php_of(ctx)->fiber_class))
-		return UNWIND_UPCALL_FAILED;
-	php_enter_fiber(ctx, peek(ctx, walk->fiber + CONTEXT_TO_CALLER));
-	handle = walk->fiber ? peek(ctx, walk->fiber + CONTEXT_HANDLE) : 0;
 	if (!handle || vunwind_read(ctx, &saved, handle, sizeof(saved)) ||
 	    !within(php_of(ctx)->code, saved.ip))
 		return UNWIND_UPCALL_FAILED;
-	/* The first thing that a new fiber does is to store where its caller stopped. */
-	if (is_interrupted(ctx))
-		mark_guessed(ctx);
-
 	REG(ctx, R12) = saved.r12;
 	REG(ctx, R13) = saved.r13;
 	REG(ctx, R14) = saved.r14;
 	REG(ctx, R15) = saved.r15;
 	REG(ctx, BX) = saved.bx;
 	REG(ctx, BP) = saved.bp;
-	REG(ctx, IP) = saved.ip;
-	REG(ctx, SP) = handle + sizeof(saved);
 	ctx->valid = CALLEE_SAVED | REG_BIT(IP) | REG_BIT(SP);
-	walk->seen_frame = 0;
-	return UNWIND_UPCALL_STEPPED;
+	walk_of(ctx)->seen_frame = 0;
+	return step_to(ctx, saved.ip, handle + sizeof(saved));
+}
+
+/* The caller of the fiber whose stack starts at @top, if that is @context or has resumed it. */
+static uint64_t find_caller(struct unwind_upcall_context *ctx, uint64_t context, uint64_t top)
+{
+	uint64_t kind = peek(ctx, php_of(ctx)->fiber_class);
+	struct fiber_stack stack;
+
+	/* The thread's own context is of no kind, and an extension's is of another. */
+	for (int i = 0; i < MAX_NESTED_FIBERS && peek(ctx, context + CONTEXT_KIND) == kind; i++) {
+		if (vunwind_read(ctx, &stack, peek(ctx, context + CONTEXT_STACK), sizeof(stack)))
+			break;
+		context = peek(ctx, context + CONTEXT_TO_CALLER);
+		if (((stack.start + stack.size) & -STACK_ALIGNMENT) == top)
+			return context;
+	}
+	return 0;
+}
+
+/*
+ * The walk goes on in the code that resumed the fiber, as PHP's own backtrace does.
+ * Both end here once the fiber has begun to suspend. PHP has two variables for the
+ * current fiber, and in a switch either may be ahead.
+ */
+static int leave_fiber(struct unwind_upcall_context *ctx)
+{
+	uint64_t top = (REG(ctx, SP) + WORD) & -STACK_ALIGNMENT;
+	uint64_t globals = php_of(ctx)->globals, caller;
+
+	if (!walk_of(ctx)->next) {
+		vunwind_emit(ctx, REG(ctx, IP) - !is_interrupted(ctx));
+		return UNWIND_UPCALL_OUTERMOST;
+	}
+	caller = find_caller(ctx, peek(ctx, globals + GLOBALS_CONTEXT), top) ?:
+		 find_caller(ctx, peek(ctx, globals + GLOBALS_FIBER) + FIBER_CONTEXT, top);
+	return step_to_stopped(ctx, caller ? peek(ctx, caller + CONTEXT_HANDLE) : 0);
+}
+
+int php_leave_switch(struct unwind_upcall_context *ctx)
+{
+	const struct php_switch *code = &php_of(ctx)->fibers;
+	uint64_t pc = REG(ctx, IP), sp = REG(ctx, SP);
+
+	if (pc >= code->start && pc < code->jump)
+		return leave_fiber(ctx);
+	if (pc >= code->popped)
+		return step_to(ctx, REG(ctx, R8), sp);
+	if (pc >= code->switched)
+		return step_to_stopped(ctx, sp);
+	if (pc > code->jump)
+		sp += offsetof(struct switch_frame, ip);
+	return step_to(ctx, peek(ctx, sp), sp + WORD);
 }
 
 /* PHP calls the loop through a variable: by "call *N(%rip)", or by a register. */
@@ -80,7 +115,6 @@ static bool returns_from_loop(struct unwind_upcall_context *ctx, uint64_t addr)
 int php_leave_jit(struct unwind_upcall_context *ctx)
 {
 	const struct php *php = php_of(ctx);
-	struct php_walk *walk = walk_of(ctx);
 	uint64_t sp = REG(ctx, SP);
 	struct name name;
 
@@ -93,9 +127,8 @@ int php_leave_jit(struct unwind_upcall_context *ctx)
 
 	name_start(&name, "jit::opcache");
 	name_emit(ctx, php->settings.names, &name);
-	walk->in_jit = !walk->started;
 	REG(ctx, SP) = sp;
-	REG(ctx, IP) = php->loop.entry.end;
+	REG(ctx, IP) = jit_caller(&php->loop);
 	ctx->flags |= UNWIND_UPCALL_FRAME_STEP_EXACT;
 	return UNWIND_UPCALL_STEPPED;
 }

@@ -13,6 +13,7 @@
 /* The list could be a cycle. No profiler asks for as many frames as this. */
 #define MAX_FRAMES		(2 * UNWIND_UPCALL_MAX_DEPTH)
 #define MAX_DELEGATES		512
+#define MAX_LEAD		64
 
 _Static_assert(sizeof(struct php_walk) <= UNWIND_UPCALL_SCRATCH_WORDS * sizeof(uint64_t),
 	       "the walk must fit the scratch");
@@ -111,9 +112,8 @@ static enum progress emit_frame(struct unwind_upcall_context *ctx, struct loop *
 		return walk->started ? emit_delegators(ctx, walk->next) : MORE;
 	if (!php_read_function(ctx, &function, frame->function))
 		return BROKEN;
-	/* The base of a fiber has no name, and loses its caller as the fiber suspends. */
 	if (!function.file && !function.name)
-		return frame->previous ? MORE : BROKEN;
+		return MORE;
 
 	loop->reached |= function.file && !loop->running;
 	if (function.file && !loop->reached) {
@@ -197,6 +197,33 @@ static uint64_t running_frame(struct unwind_upcall_context *ctx)
 	return running;
 }
 
+/*
+ * Whether the list leads to the innermost loop. For a moment it is still that of the
+ * fiber that has stopped, or starts at a generator that has yet to be linked.
+ */
+static bool leads_to(struct unwind_upcall_context *ctx, const struct loop *loop)
+{
+	uint64_t addr = walk_of(ctx)->next;
+
+	for (int i = 0; addr && i < MAX_LEAD; i++, addr = peek(ctx, addr + FRAME_PREVIOUS)) {
+		if (addr == loop->running || addr == loop->frame.previous)
+			return true;
+	}
+	return !walk_of(ctx)->next;
+}
+
+/* Passes the base of a fiber, which has no name. */
+static void skip_base(struct unwind_upcall_context *ctx)
+{
+	struct php_walk *walk = walk_of(ctx);
+	struct php_function function;
+	struct php_frame frame;
+
+	if (walk->next && read_frame(ctx, &frame, walk->next) &&
+	    php_read_function(ctx, &function, frame.function) && !function.file && !function.name)
+		walk->next = frame.previous;
+}
+
 static int visit_loop(struct unwind_upcall_context *ctx)
 {
 	const struct php_loop *code = &php_of(ctx)->loop;
@@ -206,10 +233,13 @@ static int visit_loop(struct unwind_upcall_context *ctx)
 	    (within(code->entry, REG(ctx, IP)) || within(code->exit, REG(ctx, IP))))
 		return UNWIND_UPCALL_DECLINED;
 
+	walk_of(ctx)->in_jit = REG(ctx, IP) == jit_caller(code);
 	loop.running = running_frame(ctx);
 	if (!loop.running || !read_frame(ctx, &loop.frame, loop.running)) {
 		loop.running = 0;
 		mark_guessed(ctx);
+	} else if (!walk_of(ctx)->started && !leads_to(ctx, &loop)) {
+		walk_of(ctx)->next = loop.running;
 	}
 	if (ctx->valid & REG_BIT(R15))
 		loop.op = REG(ctx, R15);
@@ -228,35 +258,29 @@ static int emit_rest(struct unwind_upcall_context *ctx)
 	return UNWIND_UPCALL_ADDED;
 }
 
-static int answer(struct unwind_upcall_context *ctx)
+static int visit_code(struct unwind_upcall_context *ctx)
 {
-	const struct php *php = php_of(ctx);
-	struct php_walk *walk = walk_of(ctx);
+	const struct unwind_upcall_range *range = &php_of(ctx)->settings.ranges[ctx->range];
 
-	switch (ctx->event) {
-	case UNWIND_UPCALL_EVENT_BEGIN:
-		walk->next = peek(ctx, php->globals + GLOBALS_FRAME);
-		if (walk->next)
-			php_enter_fiber(ctx, peek(ctx, php->globals + GLOBALS_FIBER));
-		return UNWIND_UPCALL_DECLINED;
-	case UNWIND_UPCALL_EVENT_CODE:
-		if (php->settings.ranges[ctx->range].flags & UNWIND_UPCALL_RANGE_NATIVE)
-			return visit_loop(ctx);
+	if (range->flags & UNWIND_UPCALL_RANGE_NATIVE)
+		return visit_loop(ctx);
+	if (!within(php_of(ctx)->code, range->start))
 		return php_leave_jit(ctx);
-	case UNWIND_UPCALL_EVENT_ANCHOR:
-		return php_leave_fiber(ctx);
-	case UNWIND_UPCALL_EVENT_END:
-		return emit_rest(ctx);
-	default:
-		return UNWIND_UPCALL_DECLINED;
-	}
+	skip_base(ctx);
+	return php_leave_switch(ctx);
 }
 
 int php_callback(struct unwind_upcall_context *ctx)
 {
 	struct php_walk *walk = walk_of(ctx);
-	int result = answer(ctx);
+	int result = UNWIND_UPCALL_DECLINED;
 
-	ctx->anchor = walk->fiber_base ?: walk->next ? LEFT_OVER : 0;
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN)
+		walk->next = peek(ctx, php_of(ctx)->globals + GLOBALS_FRAME);
+	else if (ctx->event == UNWIND_UPCALL_EVENT_CODE)
+		result = visit_code(ctx);
+	else if (ctx->event == UNWIND_UPCALL_EVENT_END)
+		result = emit_rest(ctx);
+	ctx->anchor = walk->next ? LEFT_OVER : 0;
 	return result;
 }

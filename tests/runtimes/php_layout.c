@@ -16,7 +16,8 @@ AT(GLOBALS_FRAME, zend_executor_globals, current_execute_data);
 AT(GLOBALS_THROWING_OP, zend_executor_globals, opline_before_exception);
 AT(GLOBALS_EXCEPTION_OPS, zend_executor_globals, exception_op);
 IS(NR_EXCEPTION_OPS * OP_SIZE, sizeof(executor_globals.exception_op));
-AT(GLOBALS_FIBER, zend_executor_globals, current_fiber_context);
+AT(GLOBALS_CONTEXT, zend_executor_globals, current_fiber_context);
+AT(GLOBALS_FIBER, zend_executor_globals, active_fiber);
 
 AT(FRAME_OP, zend_execute_data, opline);
 AT(FRAME_FUNCTION, zend_execute_data, func);
@@ -52,6 +53,7 @@ AT(GENERATOR_FRAME, zend_generator, execute_data);
 AT(GENERATOR_DELEGATE, zend_generator, node.parent);
 AT(GENERATOR_PLACEHOLDER, zend_generator, execute_fake);
 
+AT(FIBER_CONTEXT, zend_fiber, context);
 AT(CONTEXT_HANDLE, zend_fiber_context, handle);
 AT(CONTEXT_KIND, zend_fiber_context, kind);
 AT(CONTEXT_STACK, zend_fiber_context, stack);

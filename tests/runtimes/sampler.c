@@ -58,7 +58,7 @@ static int output;
 
 static char frames[1 << 16];
 static size_t frames_len;
-static bool cut, guessed, with_native;
+static bool cut, guessed, rooted, with_native;
 
 /* From the interrupted frame outwards. The pc after the root's is 0. */
 static uint64_t native[MAX_NATIVE][NR_REGS];
@@ -201,6 +201,7 @@ static int call(struct unwind_upcall_context *ctx, uint32_t event, uint32_t flag
 		frames_len = before;
 	guessed |= ctx->flags & UNWIND_UPCALL_FRAME_GUESSED;
 	cut |= result == UNWIND_UPCALL_FAILED;
+	rooted |= result == UNWIND_UPCALL_OUTERMOST;
 	return result;
 }
 
@@ -322,6 +323,7 @@ static void walk_native(struct unwind_upcall_context *ctx, greg_t *context)
 
 	memcpy(saved, context, sizeof(saved));
 	call(ctx, UNWIND_UPCALL_EVENT_BEGIN, UNWIND_UPCALL_FRAME_EXACT_PC);
+	rooted = false;
 	while (stepped && !cut) {
 		for (int i = 0; i < NR_REGS; i++)
 			context[signal_regs[i]] = ctx->regs[i];
@@ -329,14 +331,15 @@ static void walk_native(struct unwind_upcall_context *ctx, greg_t *context)
 		list_native();
 
 		stepped = false;
-		for (int i = 0; !stepped && !cut && i < nr_native; i++) {
+		for (int i = 0; !stepped && !cut && !rooted && i < nr_native; i++) {
 			if (native[i][UNWIND_UPCALL_X86_IP])
 				stepped = visit(ctx, i, exact && !i);
 		}
 		exact = ctx->flags & UNWIND_UPCALL_FRAME_STEP_EXACT;
 	}
 	memcpy(context, saved, sizeof(saved));
-	cut |= !nr_native || native[nr_native - 1][UNWIND_UPCALL_X86_IP] || ctx->anchor;
+	rooted |= nr_native && !native[nr_native - 1][UNWIND_UPCALL_X86_IP];
+	cut |= !rooted || ctx->anchor;
 }
 
 static void arm(void)
