@@ -124,8 +124,10 @@ static bool emit(struct unwind_upcall_context *ctx, const struct name *name,
 	uint64_t address = memo_find(names, key);
 
 	if (!address) {
-		address = address_with_line(names, name, file, first > 0 ? first : !!file,
-					    first > 0 && last >= first ? last - first + 1 : 0, line);
+		uint32_t count = first > 0 && last >= first ? last - first + 1 : 0;
+
+		address = address_with_line(names, name, file, first > 0 ? first : !!file, count,
+					    line);
 		memo_keep(names, key, address);
 	}
 	return !vunwind_emit_interned(ctx, address);

@@ -49,8 +49,9 @@ static bool read_frame(struct unwind_upcall_context *ctx, struct ruby_frame *fra
 	frame->pc = word_at(copy, FRAME_PC);
 	frame->environment = word_at(copy, FRAME_ENVIRONMENT);
 	frame->flags = peek(ctx, frame->environment);
-	frame->code = (frame->pc || frame->is_compiled) && (frame->flags & KIND_MASK) != KIND_DUMMY ?
-		      word_at(copy, FRAME_CODE) : 0;
+	frame->code = word_at(copy, FRAME_CODE);
+	if ((!frame->pc && !frame->is_compiled) || (frame->flags & KIND_MASK) == KIND_DUMMY)
+		frame->code = 0;
 	return frame->flags & FLAG_VALID;
 }
 

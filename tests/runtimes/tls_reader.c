@@ -32,7 +32,8 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	setter = dlsym(dlopen(argv[1], RTLD_NOW), "set");
-	if (!setter || !object_at(&object, (uintptr_t)setter) || !tls_find(&variable, &object, "get"))
+	if (!setter || !object_at(&object, (uintptr_t)setter) ||
+	    !tls_find(&variable, &object, "get"))
 		return 1;
 	assert(tls_word(NULL, &variable) == 0);
 	setter(42);
