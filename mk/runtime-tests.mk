@@ -115,3 +115,17 @@ $(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded): tests/runtimes/Shapes.hs 
 		-outputdir $@.obj -o $@ $^
 
 HOST_SUITES += $(addprefix tests/runtimes/,tls php perl ruby)
+TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,tls_reader.o php_layout perl_layout ruby_layout)
+
+$(RUNTIME_TESTS)/tls_reader.o: tests/runtimes/tls_reader.c $(wildcard adapters/core/*.h) \
+		build/obj/glibc/adapters/core/tls.o
+	@mkdir -p $(@D)
+	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -c -o $@ $<
+
+php_HEADERS := $(addprefix /usr/include/php/20220829/,. main Zend TSRM)
+perl_HEADERS := /usr/lib/x86_64-linux-gnu/perl/5.36/CORE
+ruby_HEADERS := /usr/include/ruby-3.1.0 /usr/include/x86_64-linux-gnu/ruby-3.1.0
+$(addprefix $(RUNTIME_TESTS)/,php_layout perl_layout ruby_layout): $(RUNTIME_TESTS)/%_layout: \
+		tests/runtimes/%_layout.c adapters/%/layout.h
+	@mkdir -p $(@D)
+	gcc -O1 -D_GNU_SOURCE $(addprefix -isystem ,$($*_HEADERS)) -o $@ $<

@@ -141,6 +141,7 @@ int perl_callback(struct unwind_upcall_context *ctx)
 	int result = UNWIND_UPCALL_DECLINED;
 
 	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
+		ctx->flags |= UNWIND_UPCALL_PROMISE_GENERAL_ONLY;
 		begin(ctx);
 	} else if (ctx->event == UNWIND_UPCALL_EVENT_CODE) {
 		result = visit_loop(ctx);

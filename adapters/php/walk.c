@@ -275,12 +275,14 @@ int php_callback(struct unwind_upcall_context *ctx)
 	struct php_walk *walk = walk_of(ctx);
 	int result = UNWIND_UPCALL_DECLINED;
 
-	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN)
+	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
+		ctx->flags |= UNWIND_UPCALL_PROMISE_GENERAL_ONLY;
 		walk->next = peek(ctx, php_of(ctx)->globals + GLOBALS_FRAME);
-	else if (ctx->event == UNWIND_UPCALL_EVENT_CODE)
+	} else if (ctx->event == UNWIND_UPCALL_EVENT_CODE) {
 		result = visit_code(ctx);
-	else if (ctx->event == UNWIND_UPCALL_EVENT_END)
+	} else if (ctx->event == UNWIND_UPCALL_EVENT_END) {
 		result = emit_rest(ctx);
+	}
 	ctx->anchor = walk->next ? LEFT_OVER : 0;
 	return result;
 }

@@ -230,6 +230,7 @@ int ruby_callback(struct unwind_upcall_context *ctx)
 {
 	switch (ctx->event) {
 	case UNWIND_UPCALL_EVENT_BEGIN:
+		ctx->flags |= UNWIND_UPCALL_PROMISE_GENERAL_ONLY;
 		if (!begin(ctx))
 			return UNWIND_UPCALL_FAILED;
 		ctx->anchor = next_anchor(ctx);

@@ -9,6 +9,7 @@
 #define offsetof		__builtin_offsetof
 #else
 #include <ruby.h>
+#include <ruby/version.h>
 #endif
 
 #include "../../adapters/ruby/layout.h"
@@ -30,9 +31,16 @@ AT(ARRAY_ITEMS, struct RArray, as.heap.ptr);
 IS(ARRAY_IS_EMBEDDED, RARRAY_EMBED_FLAG);
 IS(ARRAY_LENGTH_SHIFT, RARRAY_EMBED_LEN_SHIFT);
 
-#ifdef INTERNALS
-static const struct ruby_layout layout = RUBY_3_1;
+#if RUBY_API_VERSION_MAJOR == 4
+static const struct ruby_layout layout = RUBY_4_0;
 
+AT(STRING_LENGTH, struct RString, len);
+AT(STRING_TEXT, struct RString, as.embed.ary);
+#else
+static const struct ruby_layout layout = RUBY_3_1;
+#endif
+
+#ifdef INTERNALS
 AT(CONTEXT_STACK, rb_execution_context_t, vm_stack);
 AT(CONTEXT_STACK_WORDS, rb_execution_context_t, vm_stack_size);
 AT(CONTEXT_FRAME, rb_execution_context_t, cfp);
@@ -98,11 +106,6 @@ static bool internals_agree(void)
 	       layout.last_operator == tLAST_OP_ID;
 }
 #else
-static const struct ruby_layout layout = RUBY_4_0;
-
-AT(STRING_LENGTH, struct RString, len);
-AT(STRING_TEXT, struct RString, as.embed.ary);
-
 static bool internals_agree(void)
 {
 	return true;

@@ -134,6 +134,7 @@ end
 def rounds
   [1].each_with_index { nap } if MODE == "sleep"
   $fiber = Fiber.new { in_fiber }
+  $fiber.resume
   finish = MODE == "serve" ? Float::INFINITY : cpu_seconds + SECONDS.to_f
   round = 0
   while round < 65 || round % 16 != 0 || cpu_seconds < finish

@@ -3,8 +3,8 @@
 
 Each has a load, which takes the same words. With "known" it prints the
 runtime's own backtraces of its work: lists of [name, file, line], innermost
-first. "run SECONDS" does that work for so much CPU time. "serve" prints "ready"
-and never stops. "sleep" prints one backtrace and "ready", and sleeps there.
+first. "run SECONDS" does that work for so much CPU time. "serve" prints
+"ready" and never stops. "sleep" prints a backtrace and "ready", and sleeps.
 """
 
 import collections
@@ -174,11 +174,6 @@ class Oracle:
             and not frame["function"].endswith("sleep")))
             for thread in threads]
         assert self.parse(json.loads(printed[0])) in stacks, stacks
-
-
-def check_layout(source: Path, *flags: Word) -> None:
-    run("gcc", "-O1", "-w", "-o", "layout", source, *flags)
-    run("./layout")
 
 
 def altered(path: Word, old: bytes, new: bytes) -> Path:
