@@ -17,7 +17,7 @@ static enum verdict describe(struct settings *settings, const struct object *obj
 	if (!banner)
 		return ABSENT;
 	target_string(version, sizeof(version), banner + strlen(BANNER));
-	if (strncmp(version, KNOWN_VERSION ".", strlen(KNOWN_VERSION "."))) {
+	if (strncmp(version, KNOWN_VERSION ".", strlen(KNOWN_VERSION ".")) != 0) {
 		adapter_refuse(&php_adapter, "PHP %s is not supported, only " KNOWN_VERSION,
 			       version);
 		return REFUSED;
