@@ -9,7 +9,6 @@
 
 #include "../core/adapter.h"
 #include "../core/memory.h"
-#include "fields.h"
 
 #define MAX_HEAPS		3
 #define MAX_METHOD_ENTRIES	64
@@ -57,16 +56,18 @@ struct continuations {
 	bool moving;
 };
 
-#define FIELD_MEMBER(class, field, first, last)		uint64_t class##field;
-#define ALIAS_MEMBER(member, class, field, first, last)	uint64_t member;
-#define SIZE_MEMBER(class)				uint64_t class##_sizeof;
-
 /* All that the callback knows. */
 struct hotspot {
 	struct settings settings;
 	int version;
 
-	HOTSPOT_FIELDS(FIELD_MEMBER, ALIAS_MEMBER, SIZE_MEMBER)
+#define FIELD(class, field, ...)	uint64_t class##field
+#define ALIAS(member, ...)		uint64_t member
+#define SIZE(class)			uint64_t class##_sizeof
+#include "fields.h"
+#undef FIELD
+#undef ALIAS
+#undef SIZE
 
 	struct span libjvm;
 	struct span code_cache;

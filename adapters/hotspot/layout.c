@@ -5,31 +5,40 @@
 #include "hotspot.h"
 
 #define NOT_FOUND		(~0ULL)
+/* Each is a word of that structure. */
+#define MAX_WANTED		(sizeof(struct hotspot) / WORD)
 /* Several times the length of any of the tables. */
 #define MAX_ENTRIES		8192
 /* In a JVMFlag's flags: who set it, or 0 if nobody did. */
 #define FLAG_ORIGIN		0xf
 
-#define MEMBER(name)		offsetof(struct hotspot, name)
-#define WANT_FIELD(class, field, first, last) \
-	{ #class, #field, MEMBER(class##field), first, last },
-#define WANT_ALIAS(member, class, field, first, last) \
-	{ class, field, MEMBER(member), first, last },
-#define WANT_SIZE(class) \
-	{ #class, "", MEMBER(class##_sizeof), 17, 25 },
-
-static const struct wanted {
+/* One line of fields.h. A size has "" for its field. */
+struct wanted {
 	const char *class;
 	const char *field;
-	size_t member;
+	uint64_t *value;
 	int first, last;
-} wanted[] = {
-	HOTSPOT_FIELDS(WANT_FIELD, WANT_ALIAS, WANT_SIZE)
 };
 
-static uint64_t *member(struct hotspot *vm, const struct wanted *one)
+struct wishes {
+	struct wanted list[MAX_WANTED];
+	size_t count;
+};
+
+static void want(struct wishes *wishes, uint64_t *value, const char *class, const char *field,
+		 int first, int last)
 {
-	return (uint64_t *)((char *)vm + one->member);
+	*value = NOT_FOUND;
+	wishes->list[wishes->count++] = (struct wanted) { class, field, value, first, last };
+}
+
+static void list_wishes(struct hotspot *vm, struct wishes *wishes)
+{
+	wishes->count = 0;
+#define FIELD(class, field, ...)	want(wishes, &vm->class##field, #class, #field, __VA_ARGS__)
+#define ALIAS(member, ...)		want(wishes, &vm->member, __VA_ARGS__)
+#define SIZE(class)			want(wishes, &vm->class##_sizeof, #class, "", 17, 25)
+#include "fields.h"
 }
 
 static uint64_t exported(const struct object *libjvm, const char *name)
@@ -38,17 +47,17 @@ static uint64_t exported(const struct object *libjvm, const char *name)
 }
 
 /* @field is the address of its name, or 0 for the size of the class. */
-static void offer(struct hotspot *vm, const char *class, uint64_t field, uint64_t value_at)
+static void offer(const struct wishes *wishes, const char *class, uint64_t field, uint64_t value_at)
 {
-	for (const struct wanted *one = wanted; one < wanted + ARRAY_SIZE(wanted); one++) {
+	for (const struct wanted *one = wishes->list; one < wishes->list + wishes->count; one++) {
 		if (!strcmp(one->class, class) &&
 		    (field ? target_equals(field, one->field) : !*one->field))
-			*member(vm, one) = target_word(value_at);
+			*one->value = target_word(value_at);
 	}
 }
 
 /* Returns false if the table is empty, as it is until libjvm's constructors run. */
-static bool read_fields(struct hotspot *vm, const struct object *libjvm)
+static bool read_fields(const struct wishes *wishes, const struct object *libjvm)
 {
 	uint64_t type_name = exported(libjvm, "gHotSpotVMStructEntryTypeNameOffset");
 	uint64_t field_name = exported(libjvm, "gHotSpotVMStructEntryFieldNameOffset");
@@ -62,13 +71,13 @@ static bool read_fields(struct hotspot *vm, const struct object *libjvm)
 
 	for (i = 0; i < MAX_ENTRIES && target_word(entry + type_name); i++, entry += stride) {
 		if (target_string(class, sizeof(class), target_word(entry + type_name)))
-			offer(vm, class, target_word(entry + field_name),
+			offer(wishes, class, target_word(entry + field_name),
 			      entry + (target_int(entry + is_static) ? address : offset));
 	}
 	return i;
 }
 
-static void read_sizes(struct hotspot *vm, const struct object *libjvm)
+static void read_sizes(const struct wishes *wishes, const struct object *libjvm)
 {
 	uint64_t type_name = exported(libjvm, "gHotSpotVMTypeEntryTypeNameOffset");
 	uint64_t size = exported(libjvm, "gHotSpotVMTypeEntrySizeOffset");
@@ -78,7 +87,7 @@ static void read_sizes(struct hotspot *vm, const struct object *libjvm)
 
 	for (int i = 0; i < MAX_ENTRIES && target_word(entry + type_name); i++, entry += stride) {
 		if (target_string(class, sizeof(class), target_word(entry + type_name)))
-			offer(vm, class, 0, entry + size);
+			offer(wishes, class, 0, entry + size);
 	}
 }
 
@@ -97,10 +106,10 @@ static bool read_version(struct hotspot *vm)
 	return false;
 }
 
-static bool has_all_wanted(struct hotspot *vm)
+static bool has_all_wanted(const struct hotspot *vm, const struct wishes *wishes)
 {
-	for (const struct wanted *one = wanted; one < wanted + ARRAY_SIZE(wanted); one++) {
-		if (*member(vm, one) == NOT_FOUND && vm->version >= one->first &&
+	for (const struct wanted *one = wishes->list; one < wishes->list + wishes->count; one++) {
+		if (*one->value == NOT_FOUND && vm->version >= one->first &&
 		    vm->version <= one->last) {
 			adapter_refuse(&hotspot_adapter, "this HotSpot %d does not describe %s%s%s",
 				       vm->version, one->class, *one->field ? "::" : "",
@@ -113,12 +122,13 @@ static bool has_all_wanted(struct hotspot *vm)
 
 enum verdict hotspot_read_layout(struct hotspot *vm, const struct object *libjvm)
 {
-	for (const struct wanted *one = wanted; one < wanted + ARRAY_SIZE(wanted); one++)
-		*member(vm, one) = NOT_FOUND;
-	if (!read_fields(vm, libjvm))
+	struct wishes wishes;
+
+	list_wishes(vm, &wishes);
+	if (!read_fields(&wishes, libjvm))
 		return NOT_READY;
-	read_sizes(vm, libjvm);
-	if (!read_version(vm) || !has_all_wanted(vm))
+	read_sizes(&wishes, libjvm);
+	if (!read_version(vm) || !has_all_wanted(vm, &wishes))
 		return REFUSED;
 
 	snprintf(vm->settings.version, sizeof(vm->settings.version), "HotSpot %d.%d.%d",
