@@ -211,13 +211,16 @@ def trace(frame, event, arg):
 
 
 def note_lines(code):
-    lines.setdefault(name_of(code), {code.co_firstlineno}).update(
-        line or 0 for _, _, line in code.co_lines())
+    found = lines.setdefault(name_of(code), set())
+    if (name_of(code), code.co_linetable, code.co_firstlineno) not in noted:
+        noted.add((name_of(code), code.co_linetable, code.co_firstlineno))
+        found.add(code.co_firstlineno)
+        found.update(line or 0 for _, _, line in code.co_lines())
 
 
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE
-WARM = 3
-known, resumable, calling, lines = set(), set(), {}, {}
+WARM = 2
+known, resumable, noted, calling, lines = set(), set(), set(), {}, {}
 listing = sys.argv[1] == "known"
 seconds = {"known": 0.3, "serve": 1e9}.get(sys.argv[1])
 # A collection could run a finalizer on top of any stack.
