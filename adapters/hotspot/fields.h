@@ -93,8 +93,7 @@ ALIAS(narrow_oop_base, "CompressedOops", "_narrow_oop._base", 21, 21);
 ALIAS(narrow_oop_shift, "CompressedOops", "_narrow_oop._shift", 21, 21);
 FIELD(CompressedOops, _base, 25, 25);
 FIELD(CompressedOops, _shift, 25, 25);
-ALIAS(vm_classes, "vmClasses",
-      "_klasses[static_cast<int>(vmClassID::Object_klass_knum)]", 21, 25);
+ALIAS(vm_classes, "vmClasses", "_klasses[static_cast<int>(vmClassID::Object_klass_knum)]", 21, 25);
 ALIAS(vm_symbols, "Symbol", "_vm_symbols[0]", 21, 25);
 SIZE(ConstMethod);
 SIZE(ConstantPool);

@@ -9,18 +9,20 @@
  * the operand and then those, v 2, 4 or 8 bytes, t the operand and whatever a test
  * needs, and . nothing. p is a prefix, and ? is not known.
  */
-static const char one_byte[] =
-	"mmmmbz??mmmmbz??" "mmmmbz??mmmmbz??" "mmmmbzp?mmmmbzp?" "mmmmbzp?mmmmbzp?"
-	"pppppppppppppppp" "................" "???mppppzZbB...." "bbbbbbbbbbbbbbbb"
-	"BZ?Bmmmmmmmmmmmm" "..........?....." "????....bz......" "bbbbbbbbvvvvvvvv"
-	"BB?.??BZ?.??.???" "mmmm????mmmmmmmm" "????????zz?b????" "p?pp..tt......mm";
+static const char one_byte[16][17] = {
+	"mmmmbz??mmmmbz??", "mmmmbz??mmmmbz??", "mmmmbzp?mmmmbzp?", "mmmmbzp?mmmmbzp?",
+	"pppppppppppppppp", "................", "???mppppzZbB....", "bbbbbbbbbbbbbbbb",
+	"BZ?Bmmmmmmmmmmmm", "..........?.....", "????....bz......", "bbbbbbbbvvvvvvvv",
+	"BB?.??BZ?.??.???", "mmmm????mmmmmmmm", "????????zz?b????", "p?pp..tt......mm",
+};
 
 /* After 0x0f, or in the first map of a vector prefix. */
-static const char two_bytes[] =
-	"?m?????????.?m??" "mmmmmmmmmmmmmmmm" "????????mmmmmmmm" "?.??????????????"
-	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmmmmmmm"
-	"zzzzzzzzzzzzzzzz" "mmmmmmmmmmmmmmmm" "??.mBm?????mBmmm" "mm?m??mmm?Bmmmmm"
-	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmm?";
+static const char two_bytes[16][17] = {
+	"?m?????????.?m??", "mmmmmmmmmmmmmmmm", "????????mmmmmmmm", "?.??????????????",
+	"mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "BBBBmmm.mmmmmmmm",
+	"zzzzzzzzzzzzzzzz", "mmmmmmmmmmmmmmmm", "??.mBm?????mBmmm", "mm?m??mmm?Bmmmmm",
+	"mmBmBBBm........", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmm?",
+};
 
 static size_t operand_length(const uint8_t *modrm)
 {
@@ -80,13 +82,14 @@ bool jvm_decode(struct span code, uint64_t pc, struct insn *insn)
 
 	if (!within(code, pc) || !within(code, pc + MAX_LENGTH))
 		return false;
-	for (; one_byte[*at] == 'p' && at < start + 4; at++) {
+	for (; one_byte[*at >> 4][*at & 15] == 'p' && at < start + 4; at++) {
 		size = *at == 0x66 ? 2 : size;
 		wide = (*at & 0xf8) == 0x48;
 	}
 	map = skip_escape(&at);
 	opcode = at++;
-	form = map == 3 ? 'B' : map > 1 ? 'm' : (map ? two_bytes : one_byte)[*opcode];
+	form = map == 3 ? 'B' : map > 1 ? 'm' :
+	       (map ? two_bytes : one_byte)[*opcode >> 4][*opcode & 15];
 	if (form == 't')
 		form = *at & 0x30 ? 'm' : *opcode & 1 ? 'Z' : 'B';
 	if (form == '?' || form == 'p')
