@@ -30,7 +30,6 @@
 #define PERIOD_NS	100003
 #define SAMPLES		400
 #define WARM_UP_ROUNDS	200
-#define WARM_UP_HASTE	4
 /* A JIT has settled when two passes differ by no more than this part of one. */
 #define STEADY		1000
 #define MAX_WARM_UPS	40
@@ -156,7 +155,7 @@ static struct tally drain(struct perf_event_mmap_page *ring)
 	return tally;
 }
 
-/* Two passes at a high rate fill the caches. Then one has the event off and one has it on. */
+/* Two passes fill the caches, and then one has the event off and one has it on. */
 static void measure(const struct service *service, bool replay)
 {
 	int fd = open_event(replay);
@@ -168,9 +167,6 @@ static void measure(const struct service *service, bool replay)
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
 	for (int pass = 0; pass < 4; pass++) {
-		uint64_t period = pass < 2 ? PERIOD_NS / WARM_UP_HASTE : PERIOD_NS;
-
-		ioctl(fd, PERF_EVENT_IOC_PERIOD, &period);
 		if (pass != 2)
 			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 		elapsed[pass] = time_pass(service);

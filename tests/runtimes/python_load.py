@@ -66,7 +66,8 @@ async def cleanup():
     try:
         await asyncio.Future()
     finally:
-        leaf()
+        # This is rare, so it lasts longer than the time between samples.
+        extension.burn(40000)
 
 
 async def cancelled():
