@@ -69,8 +69,8 @@ uint32_t ruby_line(struct unwind_upcall_context *ctx, const struct ruby_body *bo
 		count = count_entries(ctx, word_at(lines, LINES_INDEX), position - !!position);
 
 	/* What the compiler adds at the end of an ensure clause has no line of its own. */
-	for (int i = 0; !line && count && count <= total && i < MAX_LINELESS; i++)
+	for (int i = 0; !line && count && count <= total && i < MAX_LINELESS; i++, count--)
 		line = peek(ctx, word_at(lines, LINES_ENTRIES) +
-			    (uint64_t)--count * LINES_ENTRY_SIZE);
+			    (count - 1UL) * LINES_ENTRY_SIZE);
 	return line > 0 ? line : 0;
 }
