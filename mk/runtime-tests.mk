@@ -106,7 +106,11 @@ $(RUNTIME_TESTS)/names-host.so: tests/runtimes/names-host.c adapters/core/memo.h
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -o $@ $(filter-out %.h,$^)
 
 HOST_SUITES += tests/runtimes/ghc
-TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded)
+TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded ghc_layout.o)
+
+$(RUNTIME_TESTS)/ghc_layout.o: tests/runtimes/ghc_layout.c adapters/ghc/layout.h
+	@mkdir -p $(@D)
+	gcc -isystem /usr/lib/ghc/include -c -o $@ $<
 
 # The preload, and so the host's sampler, sees only what a program exports.
 $(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded): tests/runtimes/Shapes.hs tests/runtimes/shapes.c
