@@ -62,7 +62,8 @@ static u32 format_version(struct symsrc *ss)
 		u32		version;
 	} note;
 	GElf_Shdr shdr;
-	Elf_Data *data = data_of(elf_section_by_name(ss->elf, &ss->ehdr, &shdr, ".note.vunwind", NULL));
+	Elf_Data *data = data_of(elf_section_by_name(ss->elf, &ss->ehdr, &shdr,
+						     ".note.vunwind", NULL));
 
 	if (!data || data->d_size < sizeof(note))
 		return 0;
@@ -116,7 +117,8 @@ static bool read_function(struct managed_function *function, const GElf_Sym *sym
 		return false;
 
 	blank_controls((unsigned char *)text);
-	*function = (struct managed_function){ sym->st_value, sym->st_size, first, strdup(colon + 1) };
+	*function = (struct managed_function){ sym->st_value, sym->st_size, first,
+					       strdup(colon + 1) };
 	return function->file;
 }
 
