@@ -47,6 +47,23 @@ static bool is_root(struct vunwind_walk *walk, const struct vunwind_frame *frame
 	return code && vunwind_is_thread_start(code, pc);
 }
 
+/*
+ * A guess is sure of sp only if no code between the two frames has moved it, as a JIT's
+ * adapters do. A row may then find a stale return address, but not the next frame pointer.
+ */
+static bool breaks_chain(struct vunwind_walk *walk, const struct vunwind_frame *frame,
+			 const struct vunwind_row *row)
+{
+	u64 fp = frame->regs[VUNWIND_FP], cfa;
+	struct vunwind_frame caller;
+
+	if (!frame->guessed || !vunwind_frame_has(frame, VUNWIND_FP) || !vunwind_is_chain(walk, fp))
+		return false;
+	caller = *frame;
+	return vunwind_apply(walk, &caller, row, &cfa) || !vunwind_frame_has(&caller, VUNWIND_FP) ||
+	       (caller.regs[VUNWIND_FP] != fp && caller.regs[VUNWIND_FP] != vunwind_u64(fp));
+}
+
 /* Without a rule it leaves @frame as it was. @packed is as for vunwind_guess(). */
 static int by_derivation(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			 struct vunwind_packed_row *packed)
@@ -55,6 +72,11 @@ static int by_derivation(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	enum vunwind_derivation result = vunwind_derive(walk, frame, false, &row);
 	int reason;
 	u64 cfa;
+
+	if (result >= VUNWIND_DERIVE_UNCALLED && breaks_chain(walk, frame, &row)) {
+		packed->rule = vunwind_rule_of_kind(VUNWIND_KIND_NONE);
+		return UNWIND_UPCALL_NO_TABLE;
+	}
 
 	/*
 	 * To fail again in each sample would cost too much. But after a guess it may be the
