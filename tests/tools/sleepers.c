@@ -7,6 +7,7 @@
  * with "headless" the first thread then ends.
  */
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,8 @@
 #define FRAME __attribute__((noipa))
 
 static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
-static int started, never[2];
+static sem_t started;
+static int never[2];
 
 static inline __attribute__((always_inline)) void take(void)
 {
@@ -55,14 +57,13 @@ static FRAME void spinner(void)
 static FRAME void *begin(void *work)
 {
 	pthread_setname_np(pthread_self(), work == poller ? "a \"b\")\n\xff" : "worker");
-	__atomic_add_fetch(&started, 1, __ATOMIC_RELAXED);
+	sem_post(&started);
 	((void (*)(void))work)();
 	return NULL;
 }
 
 static void start(void (*work)(void))
 {
-	int before = __atomic_load_n(&started, __ATOMIC_RELAXED);
 	pthread_attr_t small;
 	pthread_t thread;
 
@@ -70,8 +71,7 @@ static void start(void (*work)(void))
 	pthread_attr_setstacksize(&small, 1 << 16);
 	if (pthread_create(&thread, &small, begin, work))
 		abort();
-	while (__atomic_load_n(&started, __ATOMIC_RELAXED) == before)
-		sched_yield();
+	sem_wait(&started);
 }
 
 int main(int argc, char **argv)
@@ -81,6 +81,7 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	if (argc < 2 || pipe(never) || (!strcmp(mode, "late") && getchar() == EOF))
 		return 2;
+	sem_init(&started, 0, 0);
 	pthread_mutex_lock(&held);
 	for (long i = strtol(argv[1], NULL, 10); i > 0; i--)
 		start(locker);
