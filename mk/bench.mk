@@ -31,4 +31,4 @@ bench: all ## Measure what a sample costs; BENCH='--kvm samples', say
 	@$(MAKE) -s kernel-off $(BENCH_PROGRAMS) build/bench/host build/tests/bin/sleepers
 	@bench/run $(BENCH)
 	@$(if $(BENCH),:,bench/export)
-	@$(if $(BENCH),:,tools/vm -- bench/threads </dev/null)
+	@$(if $(BENCH),:,tools/vm --icount -- bench/threads </dev/null)
