@@ -11,6 +11,11 @@ lint: lint-packages all ## Run the linters; `make test LINT=1` includes them
 lint-packages:
 	@scripts/packages test lint
 
+# make has a variable of this name built in.
+ifeq ($(origin LINT),default)
+undefine LINT
+endif
+
 ifdef LINT
 HOST_SUITES += scripts/lint
 test: lint-packages kernel-debug
