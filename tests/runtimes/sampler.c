@@ -32,7 +32,7 @@
 
 #include "../../libvunwind/names.h"
 
-/* From the end of one sample to the next. */
+/* From the end of one sample to the next, unless SAMPLE_PERIOD_NS says otherwise. */
 #define PERIOD_NS	30000
 /* No runtime has a use for this one. PHP takes SIGPROF. */
 #define SAMPLE_SIGNAL	SIGSTKFLT
@@ -342,9 +342,11 @@ static void walk_native(struct unwind_upcall_context *ctx, greg_t *context)
 	cut |= !rooted || ctx->anchor;
 }
 
+static long period = PERIOD_NS;
+
 static void arm(void)
 {
-	timer_settime(timer, 0, &(struct itimerspec) { .it_value.tv_nsec = PERIOD_NS }, NULL);
+	timer_settime(timer, 0, &(struct itimerspec) { .it_value.tv_nsec = period }, NULL);
 }
 
 static void report(uint64_t pc)
@@ -395,7 +397,9 @@ static void start(void)
 {
 	struct sigaction action = { .sa_sigaction = sample, .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL };
+	const char *wanted = getenv("SAMPLE_PERIOD_NS");
 
+	period = wanted ? strtol(wanted, NULL, 10) : period;
 	with_native = getenv("SAMPLE_NATIVE");
 	event._sigev_un._tid = gettid();
 	output = open("samples", O_WRONLY | O_CREAT | O_TRUNC, 0644);
