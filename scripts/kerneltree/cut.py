@@ -32,15 +32,24 @@ def _added_names(pristine: Path, text: str) -> set[str]:
         if line not in old and not line.startswith("#include")))
 
 
+@functools.lru_cache(maxsize=None)
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
 def _early(pristine: Path, text: str,
            rules: list[Rule]) -> tuple[str, set[Rule]]:
     """No rule applies to a name that the kernel's own file has."""
     effective = set()
+    names = _words(text)
     for rule in rules:
+        if rule.words[0] not in names:
+            continue
         new = early.version(text, rule)
         if new != text and not re.search(rf"\b{rule.words[0]}\b".encode(),
                                          read(pristine) or b""):
             text = new
+            names = names | _words(rule.text)
             effective.add(rule)
     return text, effective
 

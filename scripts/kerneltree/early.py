@@ -40,6 +40,10 @@ def _statement(code: list[str], at: int) -> range:
     if CASE.match(code[at]):
         return until(at, lambda last: CASE.match(code[last + 1]) or
                      depth(at, last + 1) < 0)
+    # A list with no statement in it, as an enum is, loses just that line.
+    if re.fullmatch(r"\t\w+( = .*)?,\s*", code[at]) and \
+            ";" not in "".join(code):
+        return range(at, at + 1)
     first = at
     while first and (code[first - 1].strip()[-1:] not in ";{}:" or
                      depth(first, at) < 0):
@@ -93,10 +97,14 @@ def _tidy(body: str, before: str) -> str:
     return body.strip("\n") + "\n"
 
 
+@functools.lru_cache(maxsize=None)
+def _blocks(text: str) -> list[re.Match[str]]:
+    return list(BLOCK.finditer(blank(DIRECTIVE, code_of(text))))
+
+
 def _change(text: str, head: str, new: Callable[[str], str]) -> str:
     """Of each block whose head matches."""
-    for found in reversed(list(BLOCK.finditer(
-            blank(DIRECTIVE, code_of(text))))):
+    for found in reversed(_blocks(text)):
         start, end = found.span(2)
         body = text[start:end]
         if re.search(head, found[1]) and new(body) != body:
@@ -135,7 +143,7 @@ def parts(rule: Rule) -> list[Rule]:
 @functools.lru_cache(maxsize=None)
 def version(text: str, rule: Rule) -> str:
     name, block, *_ = *rule.words, None
-    if not name or name not in text:
+    if not name or name not in text or (block or "") not in text:
         return text
     if rule.kind == "wait":
         return _wait(text, name, block)

@@ -29,26 +29,33 @@ class Step(products.Product):
         self.first_build = ""
         self.files: graft.Files = {}
         self.touched: list[str] = []
+        # What did not build, and is tried again with the next commit.
+        self.unbuilt: list[str] = []
         # What compile() has found out, for later commits.
         self.notes: dict[str, str] = {}
 
     def changes(self) -> graft.Files:
         return self.files
 
+    def make(self, *arguments: str) -> None:
+        super().make("--keep-going", *arguments)
+
     def check(self, files: graft.Files) -> None:
         files = {name: file for name, file in sorted(files.items())
                  if re.match(self.scope, name)}
-        self.touched = [name for name in files
-                        if files[name] != self.files.get(name)]
-        self.files = files
-        if not self.touched:
+        if files == self.files:
             return
+        self.touched = self.unbuilt = [
+            name for name in files
+            if files[name] != self.files.get(name) or name in self.unbuilt]
+        self.files = files
         passed = self.home / "passed" / self.digest(files).decode()
         if not passed.exists():
             with self.tree():
                 self.compile()
             update(passed, json.dumps(self.notes).encode())
         self.notes = json.loads(passed.read_text())
+        self.unbuilt = []
 
 
 class ObjectStep(Step):
@@ -81,6 +88,7 @@ class ObjectStep(Step):
             if self.is_ours(name) and built.name not in lists.split():
                 raise Error(f"no Makefile of this commit builds {name}")
             self.notes[name] = run("nm", "-gP", built).decode()
+        self.unbuilt = []
 
         symbols = [line.split()[:2] for listing in self.notes.values()
                    for line in listing.splitlines()]
@@ -117,7 +125,7 @@ class KernelStep(ObjectStep, products.Kernel):
         objects = [f"{name[:-1]}o" for name in sources]
         vdso = ["arch/x86/entry/vdso/"] * any(
             reach.program_of(name) == "vdso" for name in self.touched)
-        self.make("KCFLAGS=-Werror", *objects + vdso or ["prepare"])
+        self.make("KCFLAGS=-Werror -g0", *objects + vdso or ["prepare"])
         return [self.obj / name for name in objects]
 
 

@@ -69,13 +69,13 @@ class Reach:
         # With the names that led to each.
         self.reached: dict[Piece, str] = {}
         self.files: set[str] = set()
-        self.homes: dict[tuple[str, str], list[Home]] = \
-            collections.defaultdict(list)
+        # By name, and then by scope.
+        self.homes: dict[str, dict[str, list[Home]]] = {}
         for file, whole in self.pieces.items():
             for piece in whole + _pointers(texts[file]):
                 for name in piece.defines:
-                    self.homes[self._scope(file, piece), name].append(
-                        (file, piece))
+                    self.homes.setdefault(name, {}).setdefault(
+                        self._scope(file, piece), []).append((file, piece))
 
     @staticmethod
     def _scope(file: str, piece: Piece) -> str:
@@ -85,14 +85,15 @@ class Reach:
         return file if private else program_of(file)
 
     def anywhere(self, name: str) -> list[Home]:
-        return [home for (_, own), homes in self.homes.items() if own == name
+        return [home for homes in self.homes.get(name, {}).values()
                 for home in homes]
 
     def meanings(self, file: str, names: Iterable[str]) -> list[Home]:
         """What @names can stand for in @file, which need not be ours."""
         scopes = file, program_of(file), ""
-        return [home for name in names for scope in scopes
-                for home in self.homes.get((scope, name), ())]
+        return [home for name in names if name in self.homes
+                for scope in scopes
+                for home in self.homes[name].get(scope, ())]
 
     def follow(self, homes: Iterable[Home], origin: str) -> None:
         todo = collections.deque((home, origin) for home in homes)
