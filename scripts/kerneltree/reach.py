@@ -48,11 +48,14 @@ def pieces(name: str, text: str) -> list[Piece]:
 
 
 @functools.lru_cache(maxsize=None)
-def _pointers(text: str) -> list[Piece]:
-    """A structure needs what it points to only once that member is used."""
-    return [Piece("", "item", {f".{member}"}, {f"struct:{tag}"})
-            for body in ctext.STRUCT.findall(text)
-            for tag, member in POINTER.findall(body)]
+def _pointers(name: str, text: str) -> dict[Piece, Piece]:
+    """A structure needs what it points to only once that member is used.
+
+    Gives a piece for each such member, with the structure that has it.
+    """
+    return {Piece("", "item", {f".{member}"}, {f"struct:{tag}"}): piece
+            for piece in pieces(name, text) if ctext.STRUCT.match(piece.text)
+            for tag, member in POINTER.findall(piece.text)}
 
 
 def _runs_unasked(piece: Piece) -> bool:
@@ -71,8 +74,13 @@ class Reach:
         self.files: set[str] = set()
         # By name, and then by scope.
         self.homes: dict[str, dict[str, list[Home]]] = {}
+        self.owners: dict[Piece, Piece] = {}
+        # Members whose names were used before their structure was reached.
+        self.early: dict[Piece, list[Home]] = collections.defaultdict(list)
         for file, whole in self.pieces.items():
-            for piece in whole + _pointers(texts[file]):
+            pointers = _pointers(file, texts[file])
+            self.owners |= pointers
+            for piece in *whole, *pointers:
                 for name in piece.defines:
                     self.homes.setdefault(name, {}).setdefault(
                         self._scope(file, piece), []).append((file, piece))
@@ -101,8 +109,12 @@ class Reach:
             (file, piece), path = todo.popleft()
             if piece in self.reached:
                 continue
+            if (owner := self.owners.get(piece)) and owner not in self.reached:
+                self.early[owner].append((file, piece))
+                continue
             self.reached[piece] = path
-            leads = self.meanings(file, sorted(piece.uses))
+            leads = self.meanings(file, sorted(piece.uses)) + \
+                self.early.pop(piece, [])
             if piece.text and file not in self.files:
                 self.files.add(file)
                 leads += [(file, other) for other in self.pieces[file]
