@@ -78,7 +78,8 @@ class ObjectStep(Step):
         return new - old
 
     def compile(self) -> None:
-        sources = [name for name in self.touched if name.endswith(".c")
+        sources = [name for name in self.touched
+                   if name.endswith((".c", ".cpp"))
                    and reach.program_of(name) != "vdso"
                    and name not in NO_OBJECT]
         lists = b"".join(file.data for name, file in self.files.items()
@@ -137,8 +138,8 @@ class PerfStep(ObjectStep, products.Perf):
             super().check(files)
 
     def build_objects(self, sources: list[str]) -> list[Path]:
-        objects = [self.obj / f"{name.removeprefix('tools/perf/')[:-1]}o"
-                   for name in sources]
+        objects = [self.obj / Path(name).relative_to("tools/perf")
+                   .with_suffix(".o") for name in sources]
         # A single object does not wait for this library's headers.
         library = self.obj / "libsymbol/libsymbol.a"
         for targets in [library] * (not library.exists()), objects:
