@@ -13,7 +13,7 @@
 static __attribute__((__used__)) int FRAME(image)(struct unwind_upcall_context *ctx)
 {
 	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
-		++*(volatile int *)ctx->arg;
+		__atomic_fetch_add((int *)ctx->arg, 1, __ATOMIC_RELAXED);
 		ctx->anchor = ctx->regs[UNWIND_UPCALL_X86_SP];
 		return UNWIND_UPCALL_DECLINED;
 	}

@@ -38,7 +38,7 @@ FIXTURE_SETUP(bpf)
 	};
 	struct perf_event_attr attr;
 
-	if (map_fd == -ENOSYS)
+	if (map_fd < 0 && access("/proc/sys/kernel/unprivileged_bpf_disabled", F_OK))
 		SKIP(return, "needs CONFIG_BPF_SYSCALL");
 	self->frames = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, map_fd, 0);
 	ASSERT_NE(MAP_FAILED, self->frames);

@@ -82,11 +82,13 @@ struct unwind_upcall_info upcall_system_info(void);
 /* Registers a runtime that has only a callback. Returns its id. */
 int add_callback(int (*callback)(struct unwind_upcall_context *), void *arg);
 
+#define ASKED_FRAMES	128
+
 /* A thread's stack, by UNWIND_UPCALL_THREAD_STACK. */
 struct asked {
 	struct unwind_upcall_stack request;
 	struct stack stack;
-	__u64 frames[128];
+	__u64 frames[ASKED_FRAMES];
 };
 
 int ask_for_stack(struct asked *asked, pid_t tid);

@@ -239,7 +239,7 @@ int ask_for_stack(struct asked *asked, pid_t tid)
 	*request = (struct unwind_upcall_stack) {
 		.size = sizeof(*request),
 		.tid = tid,
-		.max_frames = sizeof(asked->frames) / sizeof(asked->frames[0]),
+		.max_frames = ASKED_FRAMES,
 		.frames = (__u64)asked->frames,
 	};
 	err = upcall_prctl(UNWIND_UPCALL_THREAD_STACK, request);

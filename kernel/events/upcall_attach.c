@@ -206,7 +206,8 @@ static struct upcall_guest *attachment_take_guest(struct upcall_attachment *atta
 
 	spin_lock(&upcall_guests_lock);
 	do {
-		guest = list_first_entry_or_null(&attachment->guests, typeof(*guest), of_attachment);
+		guest = list_first_entry_or_null(&attachment->guests, typeof(*guest),
+						 of_attachment);
 		if (guest)
 			list_del_init(&guest->of_attachment);
 	} while (guest && !mmget_not_zero(guest->mm));

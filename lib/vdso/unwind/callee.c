@@ -43,7 +43,8 @@ static bool begin(struct vunwind_callees *known, struct glance *g, u64 target, u
 	g->search.capacity = MAX_BLOCKS;
 	g->search.noreturn = &known->noreturn;
 	g->search.entry_sp = 0;
-	vunwind_search_start(&g->search, vunwind_callee(known->walk, target, &g->search.text), goal);
+	vunwind_search_start(&g->search, vunwind_callee(known->walk, target, &g->search.text),
+			     goal);
 	return g->search.text.end;
 }
 

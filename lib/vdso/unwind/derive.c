@@ -211,7 +211,8 @@ static bool exit_is_plausible(const struct derivation *d)
 
 static bool exit_is_plain(const struct derivation *d)
 {
-	return !d->calls && !d->run.adrift && d->length <= MAX_PLAIN && d->search.exit.flow != VUNWIND_FLOW_INDIRECT &&
+	return !d->calls && !d->run.adrift && d->length <= MAX_PLAIN &&
+	       d->search.exit.flow != VUNWIND_FLOW_INDIRECT &&
 	       d->row->cfa.reg == VUNWIND_SP && d->row->cfa.how == VUNWIND_RULE_REG;
 }
 
@@ -293,7 +294,8 @@ static bool by_callers(struct derivation *d)
 		tries++;
 		if (!row_from_entry(d, vunwind_callee(d->walk, callee, &text)))
 			continue;
-		if (fits_stack(d, &target) && (target == callee || d->result != VUNWIND_DERIVE_FOUND))
+		if (fits_stack(d, &target) &&
+		    (target == callee || d->result != VUNWIND_DERIVE_FOUND))
 			return true;
 		refute(d);
 	}
@@ -370,7 +372,8 @@ static bool by_doubtful_exit(struct derivation *d, const struct vunwind_row *dou
 		return false;
 	*d->row = *doubtful;
 	return (fits_stack(d, &target) &&
-		(!target || vunwind_may_lead_to(d->walk, target, vunwind_frame_address(d->frame)))) ||
+		(!target ||
+		 vunwind_may_lead_to(d->walk, target, vunwind_frame_address(d->frame)))) ||
 	       refute(d);
 }
 

@@ -57,7 +57,8 @@ static void add(struct vunwind_search *search, u16 parent, u64 pc, bool later)
 	}
 
 	index = search->count++;
-	blocks[index] = (struct vunwind_block){ at, search->sp, .parent = parent, .chain = *bucket };
+	blocks[index] = (struct vunwind_block){ at, search->sp, .parent = parent,
+						.chain = *bucket };
 	if (search->exit.flow == VUNWIND_FLOW_CALL && search->exit.target)
 		blocks[index].callee = search->exit.target - search->origin;
 	*bucket = index;
@@ -109,7 +110,8 @@ static s32 move_sp(s32 sp, const struct vunwind_insn *insn)
 {
 	s64 moved = (s64)sp + insn->sp_offset;
 
-	if (sp == VUNWIND_SP_LOST || insn->sp_base != VUNWIND_SP || moved < -MAX_SP || moved > MAX_SP)
+	if (sp == VUNWIND_SP_LOST || insn->sp_base != VUNWIND_SP ||
+	    moved < -MAX_SP || moved > MAX_SP)
 		return VUNWIND_SP_LOST;
 	return moved;
 }
@@ -151,7 +153,8 @@ static bool search_block(struct vunwind_search *search, u16 index)
 	    (search->sp - search->entry_sp) % VUNWIND_STACK_ALIGN)
 		insn->flow = VUNWIND_FLOW_SWITCH;
 	add_successors(search, index);
-	return !search->goal && insn->flow >= VUNWIND_FLOW_RETURN && insn->flow != VUNWIND_FLOW_STOP;
+	return !search->goal && insn->flow >= VUNWIND_FLOW_RETURN &&
+	       insn->flow != VUNWIND_FLOW_STOP;
 }
 
 bool vunwind_search_next(struct vunwind_search *search)

@@ -56,7 +56,9 @@ bool symsrc__is_go(struct symsrc *ss)
 /* Returns the table's address, or 0. In a PIE it may have no section of its own. */
 static u64 find_table(struct symsrc *ss, struct go_table *table)
 {
-	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro" };
+	static const char *const names[] = {
+		".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		GElf_Shdr shdr;
@@ -73,7 +75,8 @@ static u64 find_table(struct symsrc *ss, struct go_table *table)
 static void relocate(struct symsrc *ss, const GElf_Shdr *shdr, u64 *words, size_t count)
 {
 	GElf_Shdr unused;
-	Elf_Data *data = section_data(ss, ".rela.dyn", &unused) ?: section_data(ss, ".rela", &unused);
+	Elf_Data *data = section_data(ss, ".rela.dyn", &unused) ?:
+			 section_data(ss, ".rela", &unused);
 	GElf_Rela rela;
 
 	for (int i = 0; data && gelf_getrela(data, i, &rela); i++) {
@@ -130,7 +133,8 @@ int dso__load_go_symbols(struct dso *dso, struct symsrc *ss)
 	addr = find_table(ss, &table);
 	text = addr ? find_text(ss, &table, addr) : 0;
 	if (!text || !elf_section_by_name(ss->elf, &ss->ehdr, &code, ".text", NULL)) {
-		pr_debug("%s: Go's table of functions is corrupt, or older than Go 1.18\n", ss->name);
+		pr_debug("%s: Go's table of functions is corrupt, or older than Go 1.18\n",
+			 ss->name);
 		return 0;
 	}
 
@@ -143,7 +147,8 @@ int dso__load_go_symbols(struct dso *dso, struct symsrc *ss)
 		u32 start, end;
 		const char *name = go_table__function(&table, i, &start, &end);
 		struct symbol *sym = name ? symbol__new(text + start - dso__text_offset(dso),
-							end - start, STB_GLOBAL, STT_FUNC, name) : NULL;
+							end - start,
+							STB_GLOBAL, STT_FUNC, name) : NULL;
 
 		if (sym) {
 			dso__insert_symbol(dso, sym);

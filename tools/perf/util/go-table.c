@@ -85,7 +85,8 @@ static u64 field_of(const struct go_table *table, u64 index, unsigned int field)
 {
 	u64 functions = table->parts[GO_FUNCTIONS];
 
-	return read_u32(table, functions + read_u32(table, functions + index * PAIR_SIZE + 4) + field);
+	return read_u32(table,
+			functions + read_u32(table, functions + index * PAIR_SIZE + 4) + field);
 }
 
 const char *go_table__function(const struct go_table *table, u64 index, u32 *start, u32 *end)

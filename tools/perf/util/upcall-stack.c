@@ -278,7 +278,8 @@ int upcall__max_stack(const struct perf_sample *sample, int max_stack)
 {
 	bool is_record = sample->deferred_cookie && !sample->deferred_callchain;
 
-	return (is_record || upcall__has_user_stack(sample)) && !max_stack_given ? INT_MAX : max_stack;
+	return (is_record || upcall__has_user_stack(sample)) && !max_stack_given ?
+	       INT_MAX : max_stack;
 }
 
 /*

@@ -314,7 +314,8 @@ void upcall_tally__read(struct mmap *map)
 
 static int ask(struct waiter *waiter, const struct upcall_output *out)
 {
-	struct sleeper sleeper = { waiter->thread.pid, waiter->thread.tid, waiter->entry.key.cookie };
+	struct sleeper sleeper = { waiter->thread.pid, waiter->thread.tid,
+				   waiter->entry.key.cookie };
 	union perf_event *record = evlist__ask_sleeper(tally->evlist, sleeper, tally->time);
 
 	waiter->asked = true;
@@ -447,7 +448,8 @@ int upcall_tally__start(struct evlist *evlist)
 	tally->replay = replay;
 	tally->thread_offset = common_offset(evlist, PERF_SAMPLE_TID, BEFORE_TID);
 	if (tally->thread_offset)
-		tally->chain_offset = common_offset(evlist, PERF_SAMPLE_CALLCHAIN, BEFORE_CALLCHAIN);
+		tally->chain_offset = common_offset(evlist, PERF_SAMPLE_CALLCHAIN,
+						    BEFORE_CALLCHAIN);
 	upcall__query_system(&tally->before);
 	mutex_init(&tally->lock);
 	cookie_table__init(&tally->waiting);

@@ -116,7 +116,8 @@ static noinline bool is_ordinary_return(const struct vunwind_code *code, u64 ret
 static __always_inline bool is_usual_call(u64 ret)
 {
 	return vunwind_u8(ret - 5) == OP_CALL || (vunwind_u16(ret - 2) & 0xf8ff) == 0xd0ff ||
-	       (vunwind_u16(ret - 3) & 0xf8ff) == 0x50ff || (vunwind_u16(ret - 6) & 0xf8ff) == 0x90ff;
+	       (vunwind_u16(ret - 3) & 0xf8ff) == 0x50ff ||
+	       (vunwind_u16(ret - 6) & 0xf8ff) == 0x90ff;
 }
 
 bool vunwind_is_ordinary_return(const struct vunwind_code *code, u64 ret)

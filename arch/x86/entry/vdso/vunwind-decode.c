@@ -209,7 +209,8 @@ static void ret(const struct vunwind_range *text, struct vunwind_insn *insn,
 	insn->flow = VUNWIND_FLOW_RETURN;
 	insn->offset = (u16)x->imm;
 	/* A retpoline has just put its target on top, from any register. */
-	if ((before(text, insn->next - x->length, 4) & ~BYTES3(X86_REX_R, 0, 0x38)) == MOV_RAX_TOP) {
+	if ((before(text, insn->next - x->length, 4) & ~BYTES3(X86_REX_R, 0, 0x38)) ==
+	    MOV_RAX_TOP) {
 		insn->flow = VUNWIND_FLOW_TAIL;
 		insn->sp_offset = 8;
 	}
