@@ -142,9 +142,13 @@ class PerfStep(ObjectStep, products.Perf):
                    .with_suffix(".o") for name in sources]
         # A single object does not wait for this library's headers.
         library = self.obj / "libsymbol/libsymbol.a"
+        # perf's Makefile has this rule for C only.
+        cxx = [f"--eval={self.obj}/%.o: %.cpp prepare FORCE; $(MAKE) -f "
+               "$(srctree)/tools/build/Makefile.build dir=$(build-dir) $@"] * \
+            any(name.endswith(".cpp") for name in sources)
         for targets in [library] * (not library.exists()), objects:
             if targets:
-                self.make("DEBUG=1", "EXTRA_CFLAGS=-g0 -O0",
+                self.make("DEBUG=1", "EXTRA_CFLAGS=-g0 -O0", *cxx,
                           *map(str, targets))
         return objects
 
