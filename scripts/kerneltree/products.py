@@ -11,7 +11,7 @@ import hashlib
 from pathlib import Path
 from typing import Iterator
 
-from . import graft, progress
+from . import arch, graft, progress
 from .source import Source
 from .util import BUILD, TOP, Error, locked, read, run, say, update
 
@@ -34,8 +34,9 @@ class Product:
     def __init__(self, source: Source, name: str) -> None:
         self.source = source
         self.name = name
-        self.label = f"{name} {source.version}"
-        self.home = source.home / name
+        self.arch = arch.find()
+        self.label = f"{name}{self.arch.suffix} {source.version}"
+        self.home = source.home / (name + self.arch.suffix)
         self.src = self.home / "src"
         self.obj = self.home / "obj"
         self.lock = -1
@@ -45,7 +46,8 @@ class Product:
         return ""
 
     def make_arguments(self) -> list[str]:
-        return ["-C", str(self.src), f"O={self.obj}"]
+        return ["-C", str(self.src), f"O={self.obj}",
+                *self.arch.make_arguments()]
 
     def configure(self) -> None:
         """Prepare the grafted tree for make."""
@@ -70,7 +72,8 @@ class Product:
         return []
 
     def changes(self) -> graft.Files:
-        return graft.changes(self.source, self.scope, self.workarounds())
+        scope = f"(?!{self.arch.foreign})(?:{self.scope})"
+        return graft.changes(self.source, scope, self.workarounds())
 
     def digest(self, files: graft.Files) -> bytes:
         inputs = (self.source.home.name, self.recipe(), files)
@@ -93,7 +96,7 @@ class Product:
             yield digest
 
     def build(self) -> None:
-        stamp = BUILD / "stamps" / self.name
+        stamp = self.arch.build / "stamps" / self.name
         wanted = self.digest(self.changes())
         if read(stamp) == wanted and self.result().exists():
             return
@@ -125,8 +128,9 @@ class Kernel(Product):
 
     def recipe(self) -> str:
         paths = [TOP / "configs" / name for name in self.fragments]
-        for suffix in sorted({"", self.suffix}):
-            paths += TOP.glob(f"configs/{self.source.version}{suffix}.config")
+        for stem in self.source.version, self.arch.name:
+            for suffix in sorted({"", self.suffix}):
+                paths += TOP.glob(f"configs/{stem}{suffix}.config")
         wanted = settings("".join(path.read_text() for path in paths))
         return "".join(f"{name}={value}\n" for name, value in wanted.items())
 
@@ -146,18 +150,19 @@ class Kernel(Product):
             raise Error(f"{self.label}: Kconfig refused {', '.join(lost)}")
 
     def compile(self) -> None:
-        self.make("--keep-going", "bzImage")
+        self.make("--keep-going", self.arch.image)
 
     def publish(self) -> None:
-        vdso = next(self.obj.glob("arch/x86/entry/vdso/**/vdso64.so.dbg"))
+        folder = self.obj / "arch" / self.arch.name
+        vdso = next(folder.glob(self.arch.vdso))
         for name in ("vmlinux", ".config", "System.map", str(vdso),
-                     "arch/x86/boot/bzImage"):
+                     str(folder / "boot" / self.arch.image)):
             update(self.result().with_name(Path(name).name.lstrip(".")),
                    (self.obj / name).read_bytes())
 
     def result(self) -> Path:
-        return BUILD / "kernel" / (self.source.version + self.suffix) \
-            / "bzImage"
+        return self.arch.build / "kernel" \
+            / (self.source.version + self.suffix) / self.arch.image
 
 
 class DebugKernel(Kernel):
@@ -218,7 +223,7 @@ class PerfManual(Product):
 
 
 class Headers(Product):
-    scope = r"(arch/x86/)?include/uapi/"
+    scope = r"(arch/\w+/)?include/uapi/"
 
     def compile(self) -> None:
         self.make("headers")
@@ -226,10 +231,11 @@ class Headers(Product):
     def publish(self) -> None:
         exported = graft.load_folder(self.obj / "usr/include")
         ours = {Path(name).parts[0] for name in exported}
-        for name in set(graft.load_folder(BUILD / "include")) - set(exported):
+        include = self.arch.build / "include"
+        for name in set(graft.load_folder(include)) - set(exported):
             if Path(name).parts[0] in ours:
-                (BUILD / "include" / name).unlink()
-        graft.store(BUILD / "include", exported)
+                (include / name).unlink()
+        graft.store(include, exported)
 
         # -I on this empty folder resolves "../kselftest_harness.h".
         folder = self.result().parent
@@ -239,7 +245,7 @@ class Headers(Product):
             update(folder / name, path.read_bytes())
 
     def result(self) -> Path:
-        return BUILD / "kselftest/kselftest_harness.h"
+        return self.arch.build / "kselftest/kselftest_harness.h"
 
 
 PRODUCTS: dict[str, type[Product]] = {

@@ -15,9 +15,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import arch
 from .util import TOP, Error, cache, locked, read, run, say, update
-
-DEFAULT_VERSION = "6.12"
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,10 @@ def _unpack(origin: Path, pristine: Path) -> None:
 
 def find() -> Source:
     """The source that KERNEL and KERNEL_SRC in the environment select."""
-    version = os.environ.get("KERNEL") or DEFAULT_VERSION
+    target = arch.find()
+    version = os.environ.get("KERNEL") or target.base
+    if target.cross and version != target.base:
+        raise Error(f"only Linux {target.base} is ported to {target.name}")
     known = sorted(path.name for path in TOP.glob("patches/[0-9]*"))
     if version not in known:
         raise Error(f"there is no patch series for Linux {version}; "
