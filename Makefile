@@ -12,10 +12,19 @@
 # `make test` is one pass over every feature. A part adds the suites that need
 # more under LINT, DEBUG_KERNEL, MAINLINE or ALL, which `make test-all` sets.
 #
+# With ARCH=arm64 the parts that are ported build into build/arm64/ instead. They
+# take $(OUT) and their tools from mk/arch/.
+#
 # Paths are relative, since the checkout's own path may hold spaces. A rule
 # shows in `make help` if "## text" follows its target.
 
-KERNEL ?= 6.12
+# Only the command line sets this: the environment may have one for a kernel.
+ARCH := x86
+ifeq ($(wildcard mk/arch/$(ARCH).mk),)
+$(error ARCH can be: $(basename $(notdir $(wildcard mk/arch/*.mk))))
+endif
+include mk/arch/$(ARCH).mk
+
 export KERNEL KERNEL_SRC VUNWIND_CACHE JOBS ALL
 export VUNWIND_KERNEL := $(KERNEL)
 
@@ -31,11 +40,11 @@ DEBUG_SUITES :=
 
 # For programs that use the patched kernel's headers, or its test harness.
 # Their rules depend on $(HEADERS).
-HEADERS := build/stamps/headers
-UAPI_CFLAGS := -isystem build/include
-KSELFTEST_CFLAGS := $(UAPI_CFLAGS) -Ibuild/kselftest/unwind_upcall
+HEADERS := $(OUT)/stamps/headers
+UAPI_CFLAGS := -isystem $(OUT)/include
+KSELFTEST_CFLAGS := $(UAPI_CFLAGS) -I$(OUT)/kselftest/unwind_upcall
 
-include $(sort $(wildcard mk/*.mk))
+include $(PARTS)
 
 .PHONY: all programs test-programs test test-all help clean FORCE
 
@@ -67,4 +76,4 @@ help: ## List these targets
 	@sed -n 's/^\([a-z][a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | \
 		expand -t 18
 	@echo
-	@echo 'Settings: KERNEL=$(KERNEL) KERNEL_SRC=TREE|TARBALL VUNWIND_CACHE=DIR JOBS=N'
+	@echo 'Settings: ARCH=x86|arm64 KERNEL=$(KERNEL) KERNEL_SRC=TREE|TARBALL VUNWIND_CACHE=DIR JOBS=N'

@@ -6,39 +6,39 @@
 JAVA_HOME_17 ?= /usr/lib/jvm/java-17-openjdk-amd64
 JNI_CFLAGS := -isystem $(JAVA_HOME_17)/include -isystem $(JAVA_HOME_17)/include/linux
 
-RUNTIME_HEADERS := build/include/vunwind/vunwind.h \
-	build/include/vunwind/linux/unwind_upcall.h
+RUNTIME_HEADERS := $(OUT)/include/vunwind/vunwind.h \
+	$(OUT)/include/vunwind/linux/unwind_upcall.h
 RUNTIME_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror \
-	-fPIC -fno-plt -ffunction-sections -fdata-sections -Ibuild/include/vunwind
+	-fPIC -fno-plt -ffunction-sections -fdata-sections -I$(OUT)/include/vunwind
 # A callback must not meet a symbol that is still to be bound.
 RUNTIME_LDFLAGS := -Wl,-z,now -Wl,-z,relro -Wl,-z,defs -Wl,--build-id
 # Debian's musl has no kernel headers of its own.
 MUSL_CFLAGS := -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu
 
-runtime_objects = $(patsubst %.c,build/obj/$(1)/%.o,$(wildcard $(2)))
+runtime_objects = $(patsubst %.c,$(OUT)/obj/$(1)/%.o,$(wildcard $(2)))
 
-build/include/vunwind/vunwind.h: libvunwind/vunwind.h
+$(OUT)/include/vunwind/vunwind.h: libvunwind/vunwind.h
 	install -Dm644 $< $@
-build/include/vunwind/linux/unwind_upcall.h: include/uapi/linux/unwind_upcall.h
+$(OUT)/include/vunwind/linux/unwind_upcall.h: include/uapi/linux/unwind_upcall.h
 	@mkdir -p $(@D)
 	sed 's/_UAPI_LINUX/_LINUX/' $< >$@
-build/lib/pkgconfig/vunwind.pc: libvunwind/vunwind.pc
+$(OUT)/lib/pkgconfig/vunwind.pc: libvunwind/vunwind.pc
 	install -Dm644 $< $@
-build/share/man/man3/libvunwind.3: libvunwind/libvunwind.3
+$(OUT)/share/man/man3/libvunwind.3: libvunwind/libvunwind.3
 	install -Dm644 $< $@
-build/share/man/man1/vunwind.1: tools/vunwind/vunwind.1
+$(OUT)/share/man/man1/vunwind.1: tools/vunwind/vunwind.1
 	install -Dm644 $< $@
 
 # $(1): the C library; $(2): its compiler; $(3): where the library goes
 define libvunwind_rules
-build/obj/$(1)/%.o: %.c | $(RUNTIME_HEADERS)
+$(OUT)/obj/$(1)/%.o: %.c | $(RUNTIME_HEADERS)
 	@mkdir -p $$(@D)
 	$(2) $$(RUNTIME_CFLAGS) -MD -MP -c -o $$@ $$<
 
 $(3)/libvunwind.a: $(call runtime_objects,$(1),libvunwind/*.c)
 	@mkdir -p $$(@D)
 	rm -f $$@
-	ar rcsD $$@ $$^
+	$(TARGET_AR) rcsD $$@ $$^
 
 $(3)/libvunwind.so.1: $(call runtime_objects,$(1),libvunwind/*.c) libvunwind/libvunwind.map
 	@mkdir -p $$(@D)
@@ -49,38 +49,38 @@ $(3)/libvunwind.so: $(3)/libvunwind.so.1
 	ln -sf $$(<F) $$@
 endef
 
-$(eval $(call libvunwind_rules,glibc,gcc,build/lib))
-$(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),build/musl/lib))
--include $(wildcard build/obj/glibc/*/*.d build/obj/glibc/*/*/*.d \
-	build/obj/glibc/*/*/*/*.d build/obj/musl/*/*.d)
+$(eval $(call libvunwind_rules,glibc,$(TARGET_CC),$(OUT)/lib))
+$(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),$(OUT)/musl/lib))
+-include $(wildcard $(OUT)/obj/glibc/*/*.d $(OUT)/obj/glibc/*/*/*.d \
+	$(OUT)/obj/glibc/*/*/*/*.d $(OUT)/obj/musl/*/*.d)
 
 # An image can have neither a canary nor a pair of pointers that is loaded as one constant.
 IMAGE_CFLAGS := -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
 # So that a callback can give UNWIND_UPCALL_PROMISE_GENERAL_ONLY.
 IMAGE_CFLAGS += -mgeneral-regs-only
-build/obj/glibc/libvunwind/%.o: RUNTIME_CFLAGS += $(IMAGE_CFLAGS)
+$(OUT)/obj/glibc/libvunwind/%.o: RUNTIME_CFLAGS += $(IMAGE_CFLAGS)
 
 # An adapter holds its own copy of the library, and exports none of it. It is
 # never unloaded, since its callback stays registered.
-build/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden $(IMAGE_CFLAGS)
-build/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
+$(OUT)/obj/glibc/adapters/%.o: RUNTIME_CFLAGS += -fvisibility=hidden $(IMAGE_CFLAGS)
+$(OUT)/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 
 # The preload must not export the agent's entry points: another agent's calls to
 # its own would bind to them.
-ADAPTERS := build/lib/vunwind/libvunwind-preload.so build/lib/vunwind/libvunwind-hotspot.so
-build/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
+ADAPTERS := $(OUT)/lib/vunwind/libvunwind-preload.so $(OUT)/lib/vunwind/libvunwind-hotspot.so
+$(OUT)/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
 	$(call runtime_objects,glibc,adapters/*/*.c))
-build/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/core/preload.o, \
+$(OUT)/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/core/preload.o, \
 	$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c))
 # The C library's own memcpy() uses vector registers.
-$(ADAPTERS): build/obj/glibc/adapters/core/image/string.o
-$(ADAPTERS): build/lib/libvunwind.a adapters/core/exports.map
+$(ADAPTERS): $(OUT)/obj/glibc/adapters/core/image/string.o
+$(ADAPTERS): $(OUT)/lib/libvunwind.a adapters/core/exports.map
 	@mkdir -p $(@D)
-	gcc -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--version-script,$(filter %.map,$^) \
-		-o $@ $(filter %.o,$^) build/lib/libvunwind.a
+	$(TARGET_CC) -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--version-script,$(filter %.map,$^) \
+		-o $@ $(filter %.o,$^) $(OUT)/lib/libvunwind.a
 
 # One file under both names, so that a process never has two copies.
-build/lib/vunwind/libvunwind-python.so: build/lib/vunwind/libvunwind-preload.so
+$(OUT)/lib/vunwind/libvunwind-python.so: $(OUT)/lib/vunwind/libvunwind-preload.so
 	ln -sf $(<F) $@
 
 # The adapters that can describe a process from outside, and what the tool has of them.
@@ -91,31 +91,31 @@ adapter_objects = $(filter-out $(addprefix %/,preload.o agent.o) \
 	$(call runtime_objects,glibc,$(patsubst %,adapters/%/*.c,core $(1))))
 
 # The linker keeps what NAME_callback reaches, and the script refuses what cannot be mapped.
-IMAGES := $(ATTACHABLE:%=build/lib/vunwind/%.image)
-$(foreach name,$(ATTACHABLE),$(eval build/lib/vunwind/$(name).image: $(call adapter_objects,$(name))))
-build/obj/glibc/adapters/core/image/%.o: RUNTIME_CFLAGS += -ffreestanding \
+IMAGES := $(ATTACHABLE:%=$(OUT)/lib/vunwind/%.image)
+$(foreach name,$(ATTACHABLE),$(eval $(OUT)/lib/vunwind/$(name).image: $(call adapter_objects,$(name))))
+$(OUT)/obj/glibc/adapters/core/image/%.o: RUNTIME_CFLAGS += -ffreestanding \
 	-fno-tree-loop-distribute-patterns
-$(IMAGES): build/lib/vunwind/%.image: adapters/core/image/image.lds \
-		build/obj/glibc/adapters/core/image/string.o build/lib/libvunwind.a
+$(IMAGES): $(OUT)/lib/vunwind/%.image: adapters/core/image/image.lds \
+		$(OUT)/obj/glibc/adapters/core/image/string.o $(OUT)/lib/libvunwind.a
 	@mkdir -p $(@D)
-	ld -pie --no-dynamic-linker -z text -z noexecstack --gc-sections --build-id --strip-debug \
+	$(TARGET_LD) -pie --no-dynamic-linker -z text -z noexecstack --gc-sections --build-id --strip-debug \
 		-T $(filter %.lds,$^) --require-defined=$*_callback -e $*_callback \
-		-o $@ $(filter %.o,$^) build/lib/libvunwind.a
+		-o $@ $(filter %.o,$^) $(OUT)/lib/libvunwind.a
 	chmod a-x $@
 
-build/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/*.c) \
-		build/lib/libvunwind.a
+$(OUT)/bin/vunwind: $(call runtime_objects,glibc,tools/vunwind/*.c) \
+		$(OUT)/lib/libvunwind.a
 	@mkdir -p $(@D)
-	gcc $(RUNTIME_LDFLAGS) -o $@ $^
+	$(TARGET_CC) $(RUNTIME_LDFLAGS) -o $@ $^
 
-build/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) build/lib/libvunwind.a
+$(OUT)/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) $(OUT)/lib/libvunwind.a
 	@mkdir -p $(@D)
-	gcc $(RUNTIME_LDFLAGS) -o $@ $^
+	$(TARGET_CC) $(RUNTIME_LDFLAGS) -o $@ $^
 
-RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) build/lib/libvunwind.a build/lib/libvunwind.so \
-	build/lib/pkgconfig/vunwind.pc $(ADAPTERS) build/lib/vunwind/libvunwind-python.so \
-	$(IMAGES) build/bin/vunwind build/examples/tinyvm \
-	build/share/man/man1/vunwind.1 build/share/man/man3/libvunwind.3
+RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) $(OUT)/lib/libvunwind.a $(OUT)/lib/libvunwind.so \
+	$(OUT)/lib/pkgconfig/vunwind.pc $(ADAPTERS) $(OUT)/lib/vunwind/libvunwind-python.so \
+	$(IMAGES) $(OUT)/bin/vunwind $(OUT)/examples/tinyvm \
+	$(OUT)/share/man/man1/vunwind.1 $(OUT)/share/man/man3/libvunwind.3
 PROGRAMS += $(RUNTIME_PROGRAMS)
 
 .PHONY: runtimes

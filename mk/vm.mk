@@ -4,21 +4,21 @@
 
 GUEST_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE
 GUEST_INIT := $(addprefix tools/guest/,init.c command.c port.c relay.c system.c)
-GUEST_FILES := build/guest/initrd build/guest/tsc-khz
+GUEST_FILES := $(OUT)/guest/initrd $(GUEST_TOOLS:%=$(OUT)/guest/%)
 
 PROGRAMS += $(GUEST_FILES)
 HOST_SUITES += tests/vm/runner
 
 kernel kernel-debug kernel-off: $(GUEST_FILES)
 
-build/guest/init: $(GUEST_INIT) tools/guest/init.h
+$(OUT)/guest/init: $(GUEST_INIT) tools/guest/init.h
 	@mkdir -p $(@D)
-	$(CC) $(GUEST_CFLAGS) -static -s -o $@ $(GUEST_INIT)
+	$(TARGET_CC) $(GUEST_CFLAGS) -static -s -o $@ $(GUEST_INIT)
 
-build/guest/initrd: build/guest/init
+$(OUT)/guest/initrd: $(OUT)/guest/init
 	cd $(@D) && echo init | cpio --quiet -o -H newc -R 0:0 >initrd.new
 	mv $@.new $@
 
-build/guest/tsc-khz: tools/guest/tsc-khz.c
+$(OUT)/guest/tsc-khz: tools/guest/tsc-khz.c
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -o $@ $<

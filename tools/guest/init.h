@@ -19,6 +19,7 @@ enum msg_type {
 	MSG_ARGUMENTS	= 'a',	/* argv, each with its NUL */
 	MSG_ENVIRONMENT	= 'v',	/* envp, likewise */
 	MSG_SHARES	= 'm',	/* pairs of 9p tag and mount point, likewise */
+	MSG_SYSTEM	= 'u',	/* a folder whose etc and usr replace the host's */
 	MSG_FOLDER	= 'd',	/* where the command starts */
 	MSG_START	= 'g',	/* u32 of START_* */
 
@@ -52,6 +53,7 @@ struct command {
 	char **argv;
 	char **envp;
 	char **shares;
+	char *system;
 	char *folder;
 	uint32_t flags;
 };

@@ -115,7 +115,7 @@ static char **split(const struct strings *strings)
 
 void port_receive_command(struct command *command)
 {
-	static struct strings argv, envp, shares, folder;
+	static struct strings argv, envp, shares, system, folder;
 	static struct msg msg;
 
 	for (port_receive(&msg); msg.type != MSG_START; port_receive(&msg)) {
@@ -125,12 +125,15 @@ void port_receive_command(struct command *command)
 			append(&envp, &msg);
 		else if (msg.type == MSG_SHARES)
 			append(&shares, &msg);
+		else if (msg.type == MSG_SYSTEM)
+			append(&system, &msg);
 		else if (msg.type == MSG_FOLDER)
 			append(&folder, &msg);
 	}
 	command->argv = split(&argv);
 	command->envp = split(&envp);
 	command->shares = split(&shares);
+	command->system = system.data;
 	command->folder = folder.data;
 	command->flags = msg_number(&msg);
 }

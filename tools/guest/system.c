@@ -144,9 +144,20 @@ static void raise_loopback(void)
 	close(fd);
 }
 
+/* Another architecture's programs. /bin, /lib and /sbin are links into /usr. */
+static void replace_system(const char *folder)
+{
+	if (chdir(folder) || mount("etc", "/etc", NULL, MS_BIND, NULL) ||
+	    mount("usr", "/usr", NULL, MS_BIND, NULL) || chdir("/"))
+		die(folder);
+}
+
 void system_prepare(const struct command *command)
 {
 	char **share;
+
+	if (command->system)
+		replace_system(command->system);
 
 	/* All of them first: a chmod must not reach the host through a share. */
 	for (share = command->shares; *share; share += 2)

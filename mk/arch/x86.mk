@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The host's own architecture, which has every part.
+
+KERNEL ?= 6.12
+OUT := build
+PARTS := $(sort $(wildcard mk/*.mk))
+
+TARGET_CC := gcc
+TARGET_LD := ld
+TARGET_AR := ar
+TARGET_PKG_CONFIG := pkg-config
+
+GUEST_TOOLS := tsc-khz
