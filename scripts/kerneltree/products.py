@@ -185,7 +185,14 @@ class Perf(Product):
 
     def make_arguments(self) -> list[str]:
         return ["-C", str(self.src / "tools/perf"), "-f", "Makefile.perf",
-                f"O={self.obj}", *PERF_OPTIONS]
+                f"O={self.obj}", *PERF_OPTIONS, *self.cross_options()]
+
+    def cross_options(self) -> list[str]:
+        if not self.arch.cross:
+            return []
+        root = run(TOP / f"scripts/{self.arch.name}-root").decode().strip()
+        return [*self.arch.make_arguments(), f"PKG_CONFIG={root}/pkg-config",
+                f"EXTRA_CFLAGS=--sysroot={root}"]
 
     def compile(self) -> None:
         self.make(str(self.obj / "perf"))
@@ -196,7 +203,7 @@ class Perf(Product):
         update(self.result(), (self.obj / "perf").read_bytes(), True)
 
     def result(self) -> Path:
-        return BUILD / "bin/perf"
+        return self.arch.build / "bin/perf"
 
 
 class PerfManual(Product):
