@@ -2,6 +2,7 @@
 /* UNWIND_UPCALL_ATTACH: a callback for a process that has not asked for one. */
 #include <linux/futex.h>
 
+#include "fuse.h"
 #include "harness.h"
 
 #define DEPTH		4
@@ -190,6 +191,25 @@ TEST_F(attach, serves_samples)
 	tell(self->pid, SAMPLE);
 }
 
+TEST_F(attach, a_recording_that_began_earlier_is_told_once)
+{
+	struct perf_event_attr attr;
+	struct sampler s;
+
+	self->request.tid = getpid();
+	attr_trigger(&attr);
+	attr.mmap = 1;
+	ASSERT_EQ(0, sampler_start(&s, &attr));
+	EXPECT_WHOLE(sample_call(&s, 1, trigger, NULL), 1);
+	ASSERT_LE(0, attach());
+	EXPECT_EQ(0, s.nr_mappings);
+
+	for (int i = 0; i < 2; i++) {
+		sample_call(&s, 1, trigger, NULL);
+		EXPECT_EQ(1, s.nr_mappings);
+	}
+}
+
 TEST_F(attach, kept_until_detached)
 {
 	self->request.flags = UNWIND_UPCALL_ATTACH_KEEP;
@@ -199,6 +219,45 @@ TEST_F(attach, kept_until_detached)
 	EXPECT_FALSE(has_image(self->pid));
 	EXPECT_EQ(0, detach(self->pid));
 	EXPECT_AS_BEFORE();
+}
+
+/* This read keeps the mmap lock of the parent while it waits for its page. */
+static void lock_parent(void *page)
+{
+	char path[32], byte;
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", getppid());
+	raw_syscall(SYS_pread64, open(path, O_RDONLY), &byte, 1, page);
+}
+
+static void detach_parent(void *unused)
+{
+	CHECK(detach(getppid()) == -ETIMEDOUT);
+	/* By now a writer waits for the lock, and so would any reader. */
+	CHECK(detach(getppid()) == 0);
+}
+
+TEST_F(attach, detach_does_not_wait_out_a_held_lock)
+{
+	struct fuse_file *file = fuse_start(false);
+	void *page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, open(FUSE_FILE, O_RDONLY), 0);
+	pid_t detacher = spawn_stopped(detach_parent, NULL);
+	pid_t locker = spawn_stopped(lock_parent, page);
+
+	self->request.tid = getpid();
+	self->request.flags = UNWIND_UPCALL_ATTACH_KEEP;
+	ASSERT_EQ(0, close(attach()));
+	ASSERT_EQ(0, raw_syscall(SYS_mlockall, MCL_CURRENT | MCL_ONFAULT));
+	store(file->stalled, true);
+	kill(locker, SIGCONT);
+	ASSERT_TRUE(await(load(file->reads)));
+
+	kill(detacher, SIGCONT);
+	EXPECT_EQ(0, reap(detacher));
+	store(file->stalled, false);
+	EXPECT_EQ(0, reap(locker));
+	EXPECT_TRUE(await(!has_image(getpid())));
+	fuse_stop(file);
 }
 
 TEST_F(attach, one_key_is_one_attachment)

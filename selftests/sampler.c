@@ -277,6 +277,8 @@ static size_t take_record(struct sampler *s, const __u64 *data, __u64 at)
 		s->nr_malformed += !parse_sample(s, header.misc, w, n);
 	else if (header.type == RECORD_DEFERRED)
 		s->nr_malformed += !parse_stack(s, header.misc, w, n);
+	else if (header.type == PERF_RECORD_MMAP)
+		s->nr_mappings++;
 	else if (header.type == PERF_RECORD_LOST)
 		s->nr_lost += w[1];
 	return n + 1;

@@ -63,6 +63,7 @@ struct sampler {
 	size_t nr_samples;
 	size_t nr_stacks;
 	size_t nr_replayed;	/* of nr_stacks */
+	size_t nr_mappings;	/* PERF_RECORD_MMAP */
 	size_t nr_lost;		/* dropped by the kernel, or for want of room here */
 	size_t nr_malformed;	/* records that break the ABI */
 };

@@ -26,6 +26,7 @@ static bool cut_in_time(struct sampler *s, void (*fn)(void *), void *arg, unsign
 		const struct stack *stack = sample_call(s, 2, fn, arg);
 
 		stall += clock_ns(CLOCK_MONOTONIC);
+		ksft_print_msg("stalled for %lld us\n", stall / 1000);
 		if (stack->reason == reason && stack_is_marked(stack) &&
 		    stall <= NSEC_PER_MSEC * 2 * LIMIT_MS)
 			return true;

@@ -324,12 +324,14 @@ static inline u16 upcall_status(unsigned int reason)
 
 /* upcall.c */
 void upcall_enable(void);
-u64 upcall_request(struct perf_event *event, struct pt_regs *regs);
-void upcall_request_lesson(struct pt_regs *regs, u16 depth);
 struct upcall_flight *upcall_flight_alloc(struct upcall_mm *um, gfp_t gfp);
 void upcall_end(unsigned int verdict);
 void upcall_recover(struct pt_regs *regs, unsigned int cause);
 bool upcall_hold_work(struct upcall_flight *flight);
+
+/* upcall_request.c */
+u64 upcall_request(struct perf_event *event, struct pt_regs *regs);
+void upcall_request_lesson(struct pt_regs *regs, u16 depth);
 
 /* upcall_ask.c */
 struct mm_struct *upcall_access(struct task_struct *task);

@@ -64,7 +64,7 @@ struct upcall_attachment {
  * @attachment: which
  * @mm: where
  * @of_attachment: in &upcall_attachment.guests, until that has begun to remove it
- * @of_mm: in &upcall_mm.guests
+ * @of_mm: in &upcall_mm.guests, which upcall_guests_lock is also enough to read
  * @id: its registration, or 0
  * @active: that is in use
  * @news: recordings have not been told of its mappings
@@ -148,15 +148,17 @@ static struct upcall_guest *guest_add(struct upcall_attachment *attachment, stru
 	refcount_inc(&attachment->users);
 	guest->attachment = attachment;
 	guest->mm = mm;
+	spin_lock(&upcall_guests_lock);
 	list_add_tail(&guest->of_mm, &mm->upcall->guests);
-	scoped_guard(spinlock, &upcall_guests_lock)
-		list_add_tail(&guest->of_attachment, &attachment->guests);
+	list_add_tail(&guest->of_attachment, &attachment->guests);
+	spin_unlock(&upcall_guests_lock);
 	return guest;
 }
 
 static void guest_free(struct upcall_guest *guest)
 {
-	list_del(&guest->of_mm);
+	scoped_guard(spinlock, &upcall_guests_lock)
+		list_del(&guest->of_mm);
 	attachment_put(guest->attachment);
 	kfree(guest);
 }
@@ -478,34 +480,36 @@ int upcall_attach(const struct unwind_upcall_attach *request,
 	return ret;
 }
 
-/* One that was kept, and whose holder the caller now is. Or NULL, or an error. */
-static struct upcall_attachment *attachment_find_kept(struct mm_struct *mm)
+/* One that was kept, and whose holder the caller now is; or NULL. */
+static struct upcall_attachment *attachment_find_kept(struct upcall_mm *um)
 {
-	struct upcall_attachment *found = NULL;
 	struct upcall_guest *guest;
 
-	if (mmap_read_lock_killable(mm))
-		return ERR_PTR(-EINTR);
-	spin_lock(&upcall_guests_lock);
-	list_for_each_entry(guest, &mm->upcall->guests, of_mm)
-		if (!found && attachment_unkeep(guest->attachment))
-			found = guest->attachment;
-	spin_unlock(&upcall_guests_lock);
-	mmap_read_unlock(mm);
-	return found;
+	guard(spinlock)(&upcall_guests_lock);
+
+	list_for_each_entry(guest, &um->guests, of_mm)
+		if (attachment_unkeep(guest->attachment))
+			return guest->attachment;
+	return NULL;
 }
 
 int upcall_detach(pid_t tid)
 {
 	struct mm_struct *mm = attachment_target(tid);
 	struct upcall_attachment *attachment;
+	struct upcall_mm *um;
 	int nr = 0, err = 0;
 
 	if (IS_ERR(mm))
 		return PTR_ERR(mm);
 
-	while (!err && READ_ONCE(mm->upcall) && (attachment = attachment_find_kept(mm))) {
-		err = IS_ERR(attachment) ? PTR_ERR(attachment) : attachment_release(attachment);
+	/* After a wait in vain the others are let go too, and leave when they can. */
+	um = READ_ONCE(mm->upcall);
+	while (um && (attachment = attachment_find_kept(um))) {
+		if (err)
+			attachment_let_go(attachment);
+		else
+			err = attachment_release(attachment);
 		nr++;
 	}
 	mmput_async(mm);
