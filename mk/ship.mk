@@ -26,7 +26,8 @@ deb: installable ## Build a Debian package of the same
 	@scripts/make-deb
 
 kernel-deb: export CONFIG := $(CONFIG)
-kernel-deb: packages ## Build a kernel package from your own CONFIG=FILE
+kernel-deb: export LSMOD := $(LSMOD)
+kernel-deb: packages ## Build a kernel package from your own CONFIG=FILE [LSMOD=FILE]
 	@scripts/packages kernel-deb
 	@scripts/kbuild package
 

@@ -75,11 +75,34 @@ class Package(Foreign):
                         f"CONFIG=/boot/config-{os.uname().release}")
         return Path(os.environ["CONFIG"]).expanduser()
 
+    def modules(self) -> list[str]:
+        """The first word of each line of LSMOD, or nothing to keep all."""
+        if not os.environ.get("LSMOD"):
+            return []
+        path = Path(os.environ["LSMOD"]).expanduser()
+        try:
+            lines = path.read_text(encoding="utf-8-sig").splitlines()
+        except (OSError, UnicodeError) as error:
+            raise Error(f"cannot read '{path}': {error}") from None
+        names = {line.split()[0].replace("-", "_")
+                 for line in lines if line.split()} - {"Module"}
+        if not names or not all(re.fullmatch(r"\w+", name) for name in names):
+            raise Error(f"'{path}' is not a list of modules, as lsmod's is")
+        return sorted(names)
+
+    def recipe(self) -> str:
+        return super().recipe() + "".join(
+            f"# module {name}\n" for name in self.modules())
+
+    def workarounds(self) -> list[Path]:
+        patch = graft.PATCHES / "common/package/only-modules.patch"
+        return [patch] if self.modules() else []
+
     def compile(self) -> None:
         for old in self.home.glob("linux-*"):
             old.unlink()
         self.make("LOCALVERSION=-vunwind", "KDEB_CHANGELOG_DIST=unstable",
-                  "bindeb-pkg")
+                  f"ONLY_MODULES={' '.join(self.modules())}", "bindeb-pkg")
 
     def publish(self) -> None:
         # Not linux-libc-dev, which would displace the system's.
