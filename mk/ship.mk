@@ -6,6 +6,18 @@ PREFIX ?= /usr/local
 
 HOST_SUITES += $(addprefix tests/scripts/,build install series)
 
+ifdef ALL
+HOST_SUITES += tests/scripts/kernel-package
+test: debian-kernel
+endif
+
+.PHONY: debian-kernel
+debian-kernel:
+	@scripts/packages stock
+	@DEB_BUILD_PROFILES=pkg.linux-upstream.nokerneldbg $(MAKE) kernel-deb KERNEL=6.12 \
+		CONFIG=/usr/src/linux-config-6.12/config.amd64_none_amd64.xz \
+		LSMOD=configs/guest.modules
+
 .PHONY: manual installable install deb kernel-deb patches check-patches \
 	check-stock check-stock-off
 

@@ -3,7 +3,7 @@
 # The parts of tools/vm that are compiled.
 
 GUEST_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE
-GUEST_INIT := $(addprefix tools/guest/,init.c command.c port.c relay.c system.c)
+GUEST_INIT := $(addprefix tools/guest/,init.c command.c modules.c port.c relay.c system.c)
 GUEST_FILES := build/guest/initrd build/guest/tsc-khz
 
 PROGRAMS += $(GUEST_FILES)

@@ -29,6 +29,7 @@ int main(void)
 		return EXIT_FAILURE;
 	}
 
+	modules_load();
 	system_enter_root();
 	port = port_open();
 	port_receive_command(&command);

@@ -73,6 +73,9 @@ void port_receive(struct msg *msg);
 uint32_t msg_number(const struct msg *msg);
 void port_receive_command(struct command *command);
 
+/* modules.c */
+void modules_load(void);
+
 /* system.c */
 void system_enter_root(void);
 void system_prepare(const struct command *command);
