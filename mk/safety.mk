@@ -16,7 +16,8 @@ SELFTEST_TOOLS_$(1) := $(addprefix build/selftests/$(1)/,$(SELFTEST_TOOLS))
 build/selftests/$(1)/%.o: selftests/%.c | $(HEADERS)
 	@mkdir -p $$(@D)
 	$(SELFTEST_CC_$(1)) $(SELFTEST_CFLAGS) -Werror -D_GNU_SOURCE= \
-		$(KSELFTEST_CFLAGS) -idirafter include -MD -MP -c -o $$@ $$<
+		$(KSELFTEST_CFLAGS) -idirafter include -idirafter arch/$(ARCH)/include \
+		-MD -MP -c -o $$@ $$<
 
 $$(SELFTESTS_$(1)) $$(SELFTEST_TOOLS_$(1)): %: %.o \
 		$(SELFTEST_HELPERS:%=build/selftests/$(1)/%.o)

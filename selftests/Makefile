@@ -5,7 +5,10 @@
 
 include sources.mk
 
+vdso_arch := $(if $(filter arm64 aarch64,$(or $(ARCH),$(shell uname -m))),arm64,x86)
+
 CFLAGS += $(SELFTEST_CFLAGS) $(KHDR_INCLUDES) -idirafter $(top_srcdir)/include
+CFLAGS += -idirafter $(top_srcdir)/arch/$(vdso_arch)/include
 LDFLAGS += $(SELFTEST_LDFLAGS)
 LOCAL_HDRS += $(wildcard *.h)
 
