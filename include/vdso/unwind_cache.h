@@ -52,32 +52,29 @@ struct vunwind_cache {
 
 enum vunwind_kind {
 	VUNWIND_KIND_NONE,	/* not cached: it takes a whole row */
-	VUNWIND_KIND_SP,	/* CFA = sp + locals + 8 */
-	VUNWIND_KIND_FP,	/* CFA = fp + 16, with the caller's fp at CFA - 16 */
+	VUNWIND_KIND_SP,	/* the return address is at sp + locals */
+	VUNWIND_KIND_FP,	/* it is at fp + 8, and the caller's fp at fp */
 	VUNWIND_KIND_ROOT,
 	VUNWIND_KIND_OUTLINE,	/* only in the sets */
 	VUNWIND_KIND_NO_TABLE,
 	VUNWIND_KIND_BAD_TABLE,
-	VUNWIND_KIND_DERIVED,	/* from the code: CFA = a register + an offset */
+	VUNWIND_KIND_DERIVED,	/* from the code: it is at an offset from some register */
+	VUNWIND_KIND_LEAF,	/* it is in the link register */
 };
 
-/* The locals of the kinds that have no caller, and of FP: too many for the fast loop's bound. */
+/* The locals of the kinds that have no caller: too many for the fast loop's bound. */
 #define VUNWIND_NOT_SP		0xffffffffU
-
-/* Those of a derived rule are too many as well, and hold its register and its offset. */
-#define VUNWIND_DERIVED_LOCALS(reg, offset)	(0xe0000000U | (reg) << 24 | (offset))
-#define VUNWIND_DERIVED_REG(locals)		((locals) >> 24 & 15)
-#define VUNWIND_DERIVED_OFFSET(locals)		((locals) & 0xffffff)
 
 #define VUNWIND_SAVES_IN_ROW	0x8000	/* they do not fit */
 #define VUNWIND_SAVES_LOST	0xffff	/* the table does not say */
 
 /**
- * union vunwind_packed_rule - a common row in one word; the return address is at CFA - 8
- * @locals: bytes between sp and the return address
- * @fp: where the caller's fp is, in words from the CFA; 0 if it is unchanged
+ * union vunwind_packed_rule - a common row in one word
+ * @locals: where the return address and the CFA are, in the architecture's own code
+ * @fp: where the caller's fp is, in words from the end of the return address, or from a
+ *	leaf's CFA; 0 if it is unchanged
  * @kind: an enum vunwind_kind
- * @saves: where the other callee-saved registers are, in the architecture's own code
+ * @saves: where the other callee-saved registers are, in that code too
  * @outline: the same bits, for that kind
  * @outline.not_sp: VUNWIND_NOT_SP
  * @outline.nr: how many rows it has
@@ -118,35 +115,23 @@ struct vunwind_set {
 	struct vunwind_entry ways[VUNWIND_WAYS];
 };
 
-/*
- * A row of an outline is 32 bits. From the top: the offset in the wide block at which it
- * ends; the CFA's distance from sp, or 0 for a rule by fp; and N if fp is saved at
- * CFA - 8 - 8 * N, or else 0.
- */
+/* A row of an outline is 32 bits. At the top is the offset in the wide block at which it ends. */
 #define VUNWIND_ROW_END_SHIFT	19
-#define VUNWIND_ROW_SIZE_SHIFT	3
-#define VUNWIND_ROW_MAX_SIZE	0xffff
-#define VUNWIND_ROW_MAX_PLACE	7
-
 #define VUNWIND_MAX_ROWS	255
 
-static __always_inline u32 vunwind_row_make(u32 size, u32 fp_place)
-{
-	return size << VUNWIND_ROW_SIZE_SHIFT | fp_place;
-}
-
-static __always_inline union vunwind_packed_rule vunwind_row_rule(u32 row)
-{
-	u32 size = (row >> VUNWIND_ROW_SIZE_SHIFT) & VUNWIND_ROW_MAX_SIZE;
-	u32 place = row & VUNWIND_ROW_MAX_PLACE;
-
-	return (union vunwind_packed_rule){
-		.locals	= size < 8 ? VUNWIND_NOT_SP : size - 8,
-		.fp	= (s8)(place ? ~place : 0),
-		.kind	= size < 8 ? VUNWIND_KIND_FP : VUNWIND_KIND_SP,
-		.saves	= VUNWIND_SAVES_IN_ROW,
-	};
-}
+/*
+ * An architecture says what the rest of a row means, and the locals of a rule:
+ *
+ * vunwind_row_rule(row)	 The row as a rule, with VUNWIND_SAVES_IN_ROW.
+ * vunwind_rule_locals(rule)	 The bytes between sp and the return address. Unless the
+ *				 kind is VUNWIND_KIND_SP, too many for the fast loop's bound.
+ * vunwind_rule_above(rule)	 The bytes between the return address and the CFA. For a
+ *				 leaf, that is all of its frame.
+ * vunwind_rule_is_leaf(rule)	 It is of VUNWIND_KIND_LEAF, or derived and like one.
+ * VUNWIND_DERIVED_REG(locals)	 The base of a derived rule, and how far from that its
+ * VUNWIND_DERIVED_OFFSET(locals) return address ends.
+ */
+#include <asm/vdso/unwind_cache.h>
 
 static __always_inline u64 vunwind_outline_base(u64 pc)
 {

@@ -32,8 +32,7 @@
 #define __VDSO_UNWIND_UPCALL_H
 
 #include <uapi/linux/unwind_upcall.h>
-
-#define VUNWIND_MARKER_SIZE		2
+#include <asm/vdso/unwind_upcall.h>
 
 /* Ends the upcall, with the result in nr and status. Does not return. */
 #define VUNWIND_SERVICE_DONE		0
@@ -82,10 +81,6 @@
 
 #define VUNWIND_RUNTIME_RETIRED		(1 << 0)
 
-/* By DWARF number. On x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip. */
-#define VUNWIND_NR_REGS			17
-#define VUNWIND_PC_REG			16
-
 #ifndef __ASSEMBLY__
 
 /**
@@ -119,7 +114,7 @@ struct vunwind_runtime {
 
 /**
  * struct vunwind_slot - what the kernel and the walker tell each other
- * @regs: the interrupted registers
+ * @regs: the interrupted registers, and then any that are the same in all frames
  * @generation: changes when an object's code or a device is mapped, unmapped,
  *	moved or reprotected; never 0. Anonymous and shared mappings, a JIT's
  *	among them, leave it alone unless watched.
@@ -145,7 +140,7 @@ struct vunwind_runtime {
  * The kernel writes every field above @map before each upcall.
  */
 struct vunwind_slot {
-	__u64 regs[VUNWIND_NR_REGS];
+	__u64 regs[VUNWIND_SLOT_REGS];
 	__u64 generation;
 	__u64 missed;
 	__u64 start_stack;

@@ -7,7 +7,7 @@
  *
  * - the cache is read at masked offsets only;
  * - the stack is read from RULES_REACH below the first sp, up to its end;
- * - each step moves sp up and takes an entry of the result, until that is full;
+ * - each step takes an entry of the result, until that is full, and all but a leaf's move sp up;
  * - a result with any frame that is no user address is void.
  *
  * The includer defines rules_load(variable, address, label), which goes to the
@@ -28,6 +28,7 @@
  * @pc: the interrupted address, or a return address
  * @sp: its stack pointer
  * @fp: the frame pointer of the frame at @known
+ * @lr: the link register of the interrupted frame, if the architecture has one
  * @out: its entry in the result
  * @known: an entry of the result
  * @derived: a rule on the way here was derived from the code
@@ -36,6 +37,7 @@ struct rules_frame {
 	u64 pc;
 	u64 sp;
 	u64 fp;
+	u64 lr;
 	u64 *out;
 	u64 *known;
 	bool derived;
@@ -54,7 +56,7 @@ enum rules_end {
 #define RULES_NONE			((union vunwind_packed_rule){ })
 
 /* Beyond the end of any stack. */
-#define RULES_NO_CFA			(~0ULL)
+#define RULES_NO_TOP			(~0ULL)
 
 /* The entry whose range has @len bytes from @pc, in the block of @order. Or 0. */
 static __always_inline u64 rules_find_range(const struct vunwind_parts *parts, u64 pc, u64 len,
@@ -145,15 +147,17 @@ static __always_inline bool rules_find_fp(const struct vunwind_scope *scope,
 		union vunwind_packed_rule rule;
 
 		rule = rules_find_call(&scope->parts, out[-1] + 1, &unfiled);
-		if (rule.kind == VUNWIND_KIND_NONE)
+		if (rule.kind == VUNWIND_KIND_NONE ||
+		    vunwind_rule_above(rule) > sp - scope->stack_start)
 			return false;
+		sp -= vunwind_rule_above(rule);
 		if (rule.fp < 0) {
 			rules_load(frame->fp, sp + rule.fp * 8LL, fault);
 			break;
 		}
-		if (rule.locals + 8ULL > sp - scope->stack_start)
+		if (vunwind_rule_locals(rule) + 8 > sp - scope->stack_start)
 			return false;
-		sp = (sp - rule.locals - 8) & scope->user_mask;
+		sp = (sp - vunwind_rule_locals(rule) - 8) & scope->user_mask;
 	}
 	frame->known = frame->out;
 	return true;
@@ -161,8 +165,8 @@ fault:
 	return false;
 }
 
-/* The CFA by a @rule of any kind but VUNWIND_KIND_SP, or RULES_NO_CFA. */
-static __always_inline u64 rules_other_cfa(const struct vunwind_scope *scope,
+/* Where the return address ends by a @rule of any kind but VUNWIND_KIND_SP, or RULES_NO_TOP. */
+static __always_inline u64 rules_other_top(const struct vunwind_scope *scope,
 					   struct rules_frame *frame,
 					   union vunwind_packed_rule rule)
 {
@@ -172,18 +176,18 @@ static __always_inline u64 rules_other_cfa(const struct vunwind_scope *scope,
 		reg = VUNWIND_DERIVED_REG(rule.locals);
 		offset = VUNWIND_DERIVED_OFFSET(rule.locals);
 		if (rule.kind != VUNWIND_KIND_DERIVED || offset < 8)
-			return RULES_NO_CFA;
+			return RULES_NO_TOP;
 		frame->derived = true;
 	}
 	/* A later search for fp could not pass this frame. */
 	if (!rules_find_fp(scope, frame))
-		return RULES_NO_CFA;
+		return RULES_NO_TOP;
 	frame->known = frame->out + 1;
 
 	if (reg == RULES_REG_SP)
 		return frame->sp + offset;
 	if (reg != RULES_REG_FP || frame->fp < frame->sp || frame->fp >= scope->stack_end)
-		return RULES_NO_CFA;
+		return RULES_NO_TOP;
 	/* The mask also bounds the loads that a CPU makes ahead of the tests. */
 	return (frame->fp & scope->user_mask) + offset;
 }
@@ -192,22 +196,44 @@ static __always_inline u64 rules_other_cfa(const struct vunwind_scope *scope,
 static __always_inline bool rules_step(const struct vunwind_scope *scope,
 				       struct rules_frame *frame, union vunwind_packed_rule rule)
 {
-	u64 cfa = frame->sp + rule.locals + 8, pc, fp;
+	u64 top = frame->sp + vunwind_rule_locals(rule) + 8, above = vunwind_rule_above(rule);
+	u64 pc, fp;
 
 	if (rule.kind != VUNWIND_KIND_SP)
-		cfa = rules_other_cfa(scope, frame, rule);
-	if (cfa > scope->stack_end)
+		top = rules_other_top(scope, frame, rule);
+	if (top > scope->stack_end || above > scope->stack_end - top)
 		return false;
 
-	rules_load(pc, cfa - 8, fault);
+	rules_load(pc, top - 8, fault);
+	pc &= RULES_CODE_MASK(scope);
 	if (rule.fp < 0) {
-		rules_load(fp, cfa + rule.fp * 8LL, fault);
+		rules_load(fp, top + rule.fp * 8LL, fault);
 		frame->fp = fp;
 		frame->known = frame->out + 1;
 	}
 	frame->pc = pc;
-	frame->sp = cfa;
+	frame->sp = top + above;
 	*++frame->out = pc - 1;
+	return true;
+fault:
+	return false;
+}
+
+/* The same from the interrupted @frame, by the @rule of a leaf. */
+static __always_inline bool rules_leave_leaf(const struct vunwind_scope *scope,
+					     struct rules_frame *frame,
+					     union vunwind_packed_rule rule)
+{
+	u64 cfa = frame->sp + vunwind_rule_above(rule);
+
+	if (cfa > scope->stack_end)
+		return false;
+	if (rule.fp < 0)
+		rules_load(frame->fp, cfa + rule.fp * 8LL, fault);
+	frame->derived = rule.kind == VUNWIND_KIND_DERIVED;
+	frame->pc = frame->lr & RULES_CODE_MASK(scope);
+	frame->sp = cfa;
+	*++frame->out = frame->pc - 1;
 	return true;
 fault:
 	return false;
@@ -229,6 +255,11 @@ static __always_inline enum rules_end rules_walk(const struct vunwind_scope *sco
 	*frame->out = frame->pc;
 	/* The first step is taken here, and leaves fp up to date. */
 	frame->known = frame->out + 1;
+	if (vunwind_rule_is_leaf(rule) && frame->out != last &&
+	    rules_leave_leaf(scope, frame, rule)) {
+		seen |= frame->pc - 1;
+		rule = rules_find_call(&scope->parts, frame->pc, &unfiled);
+	}
 
 	while (rule.kind != VUNWIND_KIND_NONE) {
 		if (rule.kind == VUNWIND_KIND_ROOT || frame->out == last) {
@@ -243,7 +274,8 @@ static __always_inline enum rules_end rules_walk(const struct vunwind_scope *sco
 		limit = frame->sp + (last - frame->out) * sizeof(u64);
 		arch_rules_follow_sp(&frame->pc, &frame->sp, &frame->out, &seen,
 				     scope->parts.calls, scope->parts.call_mask,
-				     limit < scope->stack_end ? limit : scope->stack_end);
+				     limit < scope->stack_end ? limit : scope->stack_end,
+				     RULES_CODE_MASK(scope));
 		if (unlikely(seen & ~scope->user_mask))
 			break;
 		rule = rules_find_call(&scope->parts, frame->pc, &unfiled);

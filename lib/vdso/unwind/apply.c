@@ -65,6 +65,8 @@ int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 
 	if (vunwind_row_is_root(row))
 		return UNWIND_UPCALL_ROOT;
+	if (vunwind_row_is_leaf(row) && !vunwind_frame_has_link(frame))
+		return UNWIND_UPCALL_NO_REGISTER;
 	reason = evaluate(walk, frame, row, row->cfa, NULL, &base);
 	if (reason)
 		return reason;
@@ -85,10 +87,12 @@ int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	frame->regs[VUNWIND_SP] = base;
 	for (regs = found; regs; regs &= regs - 1)
 		frame->regs[__builtin_ctzll(regs)] = values[__builtin_ctzll(regs)];
-	frame->regs[VUNWIND_PC] = frame->regs[VUNWIND_RA];
+	frame->regs[VUNWIND_PC] = vunwind_strip(walk->slot, frame->regs[VUNWIND_RA]);
 	if (row->partial)
 		frame->valid &= VUNWIND_SP_PC | VUNWIND_REG(VUNWIND_FP);
 	frame->valid = (frame->valid & ~ruled) | found;
+	if (VUNWIND_HAS_LINK)
+		frame->valid = (frame->valid & ~VUNWIND_REG(VUNWIND_RA)) | VUNWIND_SP_PC;
 	frame->exact = row->signal;
 	frame->guessed = 0;
 	return 0;

@@ -46,6 +46,12 @@ static __always_inline u64 vunwind_max(u64 a, u64 b)
 	return a > b ? a : b;
 }
 
+/* A return address as a stack or a register has it, without its signature. */
+static __always_inline u64 vunwind_strip(const struct vunwind_slot *slot, u64 ret)
+{
+	return ret & vunwind_code_mask(slot);
+}
+
 /* The rest is from the architecture's assembly, or from the program that hosts the walker. */
 
 /* Asks for a VUNWIND_SERVICE_*. */

@@ -164,7 +164,8 @@ static noinline void run_rare(struct cfi *cfi, u8 op)
 		cursor_fail(&cfi->insns);
 		break;
 	default:
-		run_on_register(cfi, op);
+		if (!VUNWIND_CFA_IGNORED(op))
+			run_on_register(cfi, op);
 	}
 }
 
@@ -285,6 +286,15 @@ static noinline bool run_cie(struct cfi *cfi, struct vunwind_row *initial)
 	return true;
 }
 
+/* Assembly code may return through @column, in place of the link register. */
+static void return_through(struct vunwind_row *row, u8 column)
+{
+	if (row->ruled & VUNWIND_REG(column))
+		vunwind_row_set(row, VUNWIND_RA, row->regs[column]);
+	else
+		vunwind_row_set(row, VUNWIND_RA, vunwind_rule(VUNWIND_RULE_REG, column, 0));
+}
+
 int vunwind_cfi_run(const struct vunwind_cie *cie, struct vunwind_cursor insns,
 		    u64 pc, struct vunwind_row *row)
 {
@@ -309,10 +319,13 @@ int vunwind_cfi_run(const struct vunwind_cie *cie, struct vunwind_cursor insns,
 
 	if (row->cfa.how == VUNWIND_RULE_REG)
 		row->cfa.offset = cfi.cfa_offset;
+	if (VUNWIND_HAS_LINK && cie->column != VUNWIND_RA)
+		return_through(row, cie->column);
 	if (vunwind_row_is_root(row))
 		return 0;
 	/* After ".cfi_startproc simple" a table can cover code and say nothing. */
-	if (row->cfa.how == VUNWIND_RULE_UNDEFINED || !(row->ruled & VUNWIND_REG(VUNWIND_RA)))
+	if (row->cfa.how == VUNWIND_RULE_UNDEFINED ||
+	    !(VUNWIND_HAS_LINK || (row->ruled & VUNWIND_REG(VUNWIND_RA))))
 		return UNWIND_UPCALL_NO_TABLE;
 	return 0;
 }

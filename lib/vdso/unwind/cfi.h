@@ -45,6 +45,7 @@
  * @code_align: the factor for addresses
  * @data_align: the factor for offsets
  * @insns: the initial instructions
+ * @column: the register that has the return address, if there is a link register
  * @encoding: how an FDE encodes addresses
  * @augmented: an FDE has a block of extra data
  * @signal: the FDEs describe signal frames
@@ -54,6 +55,7 @@ struct vunwind_cie {
 	u64 code_align;
 	u64 data_align;
 	struct vunwind_cursor insns;
+	u8 column;
 	u8 encoding;
 	bool augmented;
 	bool signal;

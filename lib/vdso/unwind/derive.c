@@ -267,7 +267,7 @@ static bool row_from_entry(struct derivation *d, u64 entry)
 static u64 callee_of_word(struct derivation *d, u64 addr)
 {
 	const struct vunwind_range *text = &d->search.text;
-	u64 ret = vunwind_u64(addr), target;
+	u64 ret = vunwind_strip(d->walk->slot, vunwind_u64(addr)), target;
 
 	if (!vunwind_within(ret, 1, text->start, text->end) ||
 	    !vunwind_can_be_return(d->walk, ret, &target))
@@ -302,9 +302,23 @@ static bool by_callers(struct derivation *d)
 	return false;
 }
 
+/* A function that has made no call has its return address on no stack. */
+static bool by_link(struct derivation *d)
+{
+	u64 ret = vunwind_strip(d->walk->slot, d->frame->regs[VUNWIND_RA]), callee, target;
+	struct vunwind_range text;
+
+	if (!vunwind_frame_has_link(d->frame) || !vunwind_can_be_return(d->walk, ret, &callee) ||
+	    !callee || !row_from_entry(d, vunwind_callee(d->walk, callee, &text)))
+		return false;
+	return (fits_stack(d, &target) && (target == callee || d->result != VUNWIND_DERIVE_FOUND)) ||
+	       refute(d);
+}
+
 /*
  * Whether the latest path began outside any frame. It has set up a frame pointer, or sp
  * is aligned at its calls, the next one included. From inside a frame it would be a word off.
+ * Where calls push nothing, it must have saved the link register.
  */
 static bool began_at_entry(struct derivation *d)
 {
@@ -313,6 +327,8 @@ static bool began_at_entry(struct derivation *d)
 
 	if (d->row->cfa.reg == VUNWIND_FP)
 		return true;
+	if (VUNWIND_HAS_LINK)
+		return !vunwind_row_is_leaf(d->row);
 	vunwind_dry_step(&d->run, &insn);
 	for (i = 0; i < MAX_STRAIGHT && insn.flow <= VUNWIND_FLOW_BRANCH; i++) {
 		vunwind_decode(&d->search.text, insn.next, &insn);
@@ -368,7 +384,8 @@ static bool by_doubtful_exit(struct derivation *d, const struct vunwind_row *dou
 {
 	u64 target;
 
-	if (!doubtful->ruled)
+	/* Any stale link register would fit a leaf's row. */
+	if (!doubtful->ruled || vunwind_row_is_leaf(doubtful))
 		return false;
 	*d->row = *doubtful;
 	return (fits_stack(d, &target) &&
@@ -389,7 +406,9 @@ static bool changes_row(const struct vunwind_insn *insn, const struct vunwind_ro
 		return true;
 	if (insn->move == VUNWIND_MOVE_SET || insn->move == VUNWIND_MOVE_LOAD)
 		written |= VUNWIND_REG(insn->reg);
-	return written & (VUNWIND_REG(row->cfa.reg) | (VUNWIND_CALLEE_SAVED & ~row->ruled));
+	if (VUNWIND_MOVES_PAIRS && insn->pair && insn->move == VUNWIND_MOVE_LOAD)
+		written |= VUNWIND_REG(insn->pair - 1);
+	return written & (VUNWIND_REG(row->cfa.reg) | (VUNWIND_PRESERVED & ~row->ruled));
 }
 
 static void set_range(struct derivation *d, bool called)
@@ -435,7 +454,7 @@ static bool find_row(struct derivation *d)
 	if (!d->object || d->overrule)
 		return false;
 	d->budget = MAX_FROM_CALLERS;
-	if (by_callers(d))
+	if ((VUNWIND_HAS_LINK && by_link(d)) || by_callers(d))
 		return true;
 	d->budget = MAX_FROM_PROLOGUE;
 	return by_prologue(d) || (d->walk->budget > 0 && by_doubtful_exit(d, &doubtful));

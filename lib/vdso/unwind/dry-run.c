@@ -95,7 +95,7 @@ static bool is_precious(struct vunwind_value v)
 {
 	return is_near(v, VUNWIND_SP) ||
 	       (is_first(v, v.base) && v.base < VUNWIND_NO_REG &&
-		(VUNWIND_REG(v.base) & VUNWIND_CALLEE_SAVED));
+		(VUNWIND_REG(v.base) & VUNWIND_PRESERVED));
 }
 
 /* Makes room by forgetting the oldest store of a mere variable, or else the newest of all. */
@@ -172,6 +172,16 @@ static void note_gap(struct vunwind_dry_run *run, bool call)
 		run->misaligned = true;
 }
 
+/* Moves the second register of @insn, whose first is at @at. */
+static void move_pair(struct vunwind_dry_run *run, const struct vunwind_insn *insn,
+		      struct vunwind_value at)
+{
+	if (insn->move == VUNWIND_MOVE_STORE)
+		store(run, plus(at, 8), run->regs[insn->pair - 1]);
+	else
+		run->regs[insn->pair - 1] = load(run, plus(at, 8));
+}
+
 void vunwind_dry_step(struct vunwind_dry_run *run, const struct vunwind_insn *insn)
 {
 	struct vunwind_value *regs = run->regs, sp = plus(regs[insn->sp_base], insn->sp_offset);
@@ -187,6 +197,8 @@ void vunwind_dry_step(struct vunwind_dry_run *run, const struct vunwind_insn *in
 			sp = load(run, at);
 		else
 			regs[insn->reg] = insn->move == VUNWIND_MOVE_SET ? at : load(run, at);
+		if (VUNWIND_MOVES_PAIRS && insn->pair)
+			move_pair(run, insn, at);
 	}
 	if (vunwind_insn_moves_sp(insn)) {
 		regs[VUNWIND_SP] = is_known(sp) ? sp :
@@ -238,10 +250,11 @@ bool vunwind_dry_row_before(const struct vunwind_dry_run *run, s32 extra, struct
 	}
 	if (extra)
 		vunwind_row_set(row, VUNWIND_SP, vunwind_rule(VUNWIND_RULE_CFA, 0, extra));
-	for_each_reg(reg, VUNWIND_CALLEE_SAVED, rest)
+	for_each_reg(reg, VUNWIND_PRESERVED, rest)
 		if (!is_first(run->regs[reg], reg))
 			vunwind_row_set(row, reg, rule_for(run->regs[reg], cfa));
-	vunwind_row_set(row, VUNWIND_RA, rule_for(load(run, top), cfa));
+	if (!VUNWIND_HAS_LINK)
+		vunwind_row_set(row, VUNWIND_RA, rule_for(load(run, top), cfa));
 	return !vunwind_row_is_root(row);
 }
 
@@ -281,8 +294,8 @@ bool vunwind_dry_row_after(const struct vunwind_dry_run *run, struct vunwind_row
 		return false;
 
 	vunwind_row_init(row, base, VUNWIND_RA_SIZE - run->regs[base].offsets[0]);
-	for_each_reg(reg, VUNWIND_CALLEE_SAVED, rest)
+	for_each_reg(reg, VUNWIND_PRESERVED, rest)
 		if (find_saved(run, reg, &rule))
 			vunwind_row_set(row, reg, rule);
-	return true;
+	return !VUNWIND_HAS_LINK || !vunwind_row_is_root(row);
 }

@@ -10,7 +10,10 @@
 #define USUAL_ENCODING		(DW_EH_PE_pcrel | DW_EH_PE_sdata4)
 
 /* See VUNWIND_USUAL_CIE_0. */
-#define USUAL_CIE_SIZE		24
+#define USUAL_CIE_SIZE		(VUNWIND_USUAL_CIE_0 + 4)
+/* The bytes of its instructions, and the bits of its last word that precede them. */
+#define USUAL_INSNS		(USUAL_CIE_SIZE - 17)
+#define USUAL_INSNS_SHIFT	(64 - 8 * USUAL_INSNS)
 /* Length, distance back to the CIE, start, size, and 0 bytes of data. */
 #define USUAL_FDE_HEAD		17
 
@@ -129,12 +132,17 @@ static noinline bool read_cie(const struct vunwind_eh *eh, u64 addr, struct vunw
 		read_augmentation(&c, letters >> 8, cie);
 	else if (letters)
 		return false;
-	if (!cursor_ok(&c) || column != VUNWIND_RA || cie->code_align - 1 > 0xff)
+	if (!cursor_ok(&c) || (VUNWIND_HAS_LINK ? column > VUNWIND_PC : column != VUNWIND_RA) ||
+	    cie->code_align - 1 > 0xff)
 		return false;
+	if (VUNWIND_HAS_LINK)
+		cie->column = column;
 
 	/* C++ has the usual instructions behind a personality routine. */
-	cie->usual = c.end - c.pos == 7 && cie->data_align == (u64)VUNWIND_DATA_FACTOR &&
-		     vunwind_u64(c.pos - 1) >> 8 == VUNWIND_USUAL_CIE_2 >> 8;
+	cie->usual = c.end - c.pos == USUAL_INSNS && column == VUNWIND_RA &&
+		     cie->data_align == (u64)VUNWIND_DATA_FACTOR &&
+		     vunwind_u64(c.pos + USUAL_INSNS - 8) >> USUAL_INSNS_SHIFT ==
+		     VUNWIND_USUAL_CIE_2 >> USUAL_INSNS_SHIFT;
 	cie->insns = c;
 	return true;
 }
@@ -143,7 +151,7 @@ static __always_inline bool is_usual_cie(u64 addr)
 {
 	return vunwind_u64(addr) == VUNWIND_USUAL_CIE_0 &&
 	       vunwind_u64(addr + 8) == VUNWIND_USUAL_CIE_1 &&
-	       vunwind_u64(addr + 16) == VUNWIND_USUAL_CIE_2;
+	       vunwind_u64(addr + USUAL_CIE_SIZE - 8) == VUNWIND_USUAL_CIE_2;
 }
 
 /* Reads what an FDE covers, which follows its pointer to the CIE. */
@@ -203,7 +211,7 @@ static __always_inline bool read_usual_fde(const struct vunwind_eh *eh, u64 addr
 {
 	static const struct vunwind_cie usual = {
 		.code_align = VUNWIND_CODE_FACTOR, .data_align = VUNWIND_DATA_FACTOR,
-		.encoding = USUAL_ENCODING, .usual = true,
+		.column = VUNWIND_RA, .encoding = USUAL_ENCODING, .usual = true,
 	};
 	u64 start = eh->start, end = eh->end, len, back;
 

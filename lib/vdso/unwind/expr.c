@@ -102,7 +102,8 @@ static u64 reg_value(struct machine *m, u64 reg)
 	const struct vunwind_frame *frame = m->env->frame;
 
 	if (reg >= VUNWIND_NR_REGS || !vunwind_frame_has(frame, reg))
-		return fail(m, UNWIND_UPCALL_NO_REGISTER);
+		return vunwind_constant_reg(m->env->walk->slot, reg) ?:
+		       fail(m, UNWIND_UPCALL_NO_REGISTER);
 	return frame->regs[reg];
 }
 

@@ -41,7 +41,7 @@ static noinline bool run_and_learn(struct vunwind_walk *walk, struct vunwind_fas
 
 	for (;;) {
 		how = vunwind_fast_run(&s, walk->cache, walk->parts.call_mask, last, end,
-				       vunwind_fast_limit(&s, last, end));
+				       vunwind_fast_limit(&s, last, end), vunwind_code_mask(slot));
 		barrier();
 		WRITE_ONCE(slot->nr, s.out - slot->frames + (how == VUNWIND_FAST_ROOT));
 		if (how == VUNWIND_FAST_ROOT)
@@ -68,8 +68,8 @@ bool vunwind_fast_start(struct vunwind_walk *walk, struct vunwind_fast *s, u64 *
 	if (rule.kind == VUNWIND_KIND_NONE)
 		rule = vunwind_learn_interrupted(walk, s->pc);
 	*s->out = s->pc;
-	return vunwind_fast_once(s, rule,
-				 vunwind_fast_limit(s, &s->out[walk->max_frames - 1], *end));
+	return vunwind_fast_first(walk->slot, s, rule,
+				  vunwind_fast_limit(s, &s->out[walk->max_frames - 1], *end));
 }
 
 bool vunwind_fast_continue(struct vunwind_walk *walk, struct vunwind_fast *s, u64 end,
@@ -145,7 +145,8 @@ bool vunwind_fast_step(struct vunwind_walk *walk, const struct vunwind_frame *fr
 			return false;
 		rule.word = READ_ONCE(entry->rule.word);
 	}
-	if (!vunwind_fast_once(&s, rule, end))
+	if (vunwind_frame_has_link(frame) ? !vunwind_fast_first(walk->slot, &s, rule, end) :
+					    !vunwind_fast_once(walk->slot, &s, rule, end))
 		return false;
 	frame_from_fast(caller, &s);
 	return true;

@@ -4,7 +4,8 @@
  * pc. A warm walk is nothing else. It expects no fault: one starts the walk again.
  *
  * Whatever the cache holds, a step adds at least 8 to sp. So one limit on sp
- * keeps the loads inside the stack and the stores inside the result.
+ * keeps the loads inside the stack and the stores inside the result. Only the step
+ * out of a leaf may add nothing, and it needs a new limit after it.
  */
 #ifndef _VDSO_UNWIND_FAST_H
 #define _VDSO_UNWIND_FAST_H
@@ -40,21 +41,42 @@ static __always_inline u64 vunwind_fast_limit(const struct vunwind_fast *s, cons
 }
 
 /* Takes one step by @rule, if it is of a kind that allows that. */
-static __always_inline bool vunwind_fast_once(struct vunwind_fast *s,
+static __always_inline bool vunwind_fast_once(const struct vunwind_slot *slot,
+					      struct vunwind_fast *s,
 					      union vunwind_packed_rule rule, u64 limit)
 {
-	u64 cfa = s->sp + rule.locals + 8;
+	u64 top = s->sp + vunwind_rule_locals(rule) + 8, above = vunwind_rule_above(rule);
 	s64 fp = rule.fp;
 
-	if (cfa > limit) {
-		if (rule.kind != VUNWIND_KIND_FP || s->fp < s->sp || s->fp > limit - 16)
+	if (top + above > limit) {
+		if (rule.kind != VUNWIND_KIND_FP || s->fp < s->sp || s->fp > limit - 16 ||
+		    above > limit - 16 - s->fp)
 			return false;
-		cfa = s->fp + 16;
+		top = s->fp + 16;
 	}
 	if (fp)
-		s->fp = vunwind_u64(cfa + fp * 8);
+		s->fp = vunwind_u64(top + fp * 8);
+	s->sp = top + above;
+	s->pc = vunwind_strip(slot, vunwind_u64(top - 8));
+	*++s->out = s->pc - 1;
+	return true;
+}
+
+/* The same from the frame that the kernel interrupted, which may be a leaf. */
+static __always_inline bool vunwind_fast_first(const struct vunwind_slot *slot,
+					       struct vunwind_fast *s,
+					       union vunwind_packed_rule rule, u64 limit)
+{
+	u64 cfa = s->sp + vunwind_rule_above(rule);
+
+	if (!VUNWIND_HAS_LINK || rule.kind != VUNWIND_KIND_LEAF)
+		return vunwind_fast_once(slot, s, rule, limit);
+	if (cfa >= limit)
+		return false;
+	if (rule.fp)
+		s->fp = vunwind_u64(cfa + rule.fp * 8LL);
 	s->sp = cfa;
-	s->pc = vunwind_u64(cfa - 8);
+	s->pc = vunwind_strip(slot, slot->regs[VUNWIND_RA]);
 	*++s->out = s->pc - 1;
 	return true;
 }
@@ -76,9 +98,12 @@ static __always_inline u64 vunwind_fast_find_fp(struct vunwind_cache *cache, u64
 		if (!entry || sp < cache->stack_start)
 			break;
 		rule.word = READ_ONCE(entry->rule.word);
+		if (vunwind_rule_above(rule) > sp - cache->stack_start)
+			break;
+		sp -= vunwind_rule_above(rule);
 		if (rule.fp)
 			return vunwind_u64(sp + rule.fp * 8LL);
-		sp -= vunwind_min(rule.locals + 8ULL, sp);
+		sp -= vunwind_min(vunwind_rule_locals(rule) + 8, sp);
 	}
 	return s->fp;
 }
@@ -92,7 +117,7 @@ enum vunwind_fast_end {
 /* Unless it reaches the root, all of @s is up to date afterwards. */
 static __always_inline enum vunwind_fast_end
 vunwind_fast_run(struct vunwind_fast *s, struct vunwind_cache *cache, u64 mask, const u64 *last,
-		 u64 stack_end, u64 limit)
+		 u64 stack_end, u64 limit, u64 code_mask)
 {
 	const u64 *calls = &vunwind_call_at(cache, 0, 0)->key, *known = s->out;
 	enum vunwind_fast_end end = VUNWIND_FAST_MISSED;
@@ -112,11 +137,11 @@ vunwind_fast_run(struct vunwind_fast *s, struct vunwind_cache *cache, u64 mask, 
 			return VUNWIND_FAST_ROOT;
 
 		if (kind == VUNWIND_KIND_SP) {
-			index = vunwind_fast_by_sp(s, calls, index, mask, limit);
+			index = vunwind_fast_by_sp(s, calls, index, mask, limit, code_mask);
 		} else {
 			if (known != s->out)
 				s->fp = vunwind_fast_find_fp(cache, mask, s, known);
-			index = vunwind_fast_by_fp(s, calls, index, mask, limit);
+			index = vunwind_fast_by_fp(s, calls, index, mask, limit, code_mask);
 			known = s->out;
 		}
 		if (likely(s->out != before))

@@ -23,7 +23,7 @@ bool vunwind_can_be_return(struct vunwind_walk *walk, u64 ret, u64 *target)
 bool vunwind_holds_return(struct vunwind_walk *walk, u64 addr, u64 *ret, u64 *target)
 {
 	/* Spare the kernel the question for a pointer into this very stack. */
-	return vunwind_read_word(walk, addr, ret) &&
+	return vunwind_read_return(walk, addr, ret) &&
 	       (*ret < walk->data_start || *ret >= walk->data_end) &&
 	       vunwind_can_be_return(walk, *ret, target);
 }
@@ -43,7 +43,7 @@ static bool is_linked(struct vunwind_walk *walk, u64 fp)
 {
 	u64 next = vunwind_u64(fp), ret;
 
-	return next > fp && !(next % 8) && vunwind_read_word(walk, next + 8, &ret) &&
+	return next > fp && !(next % 8) && vunwind_read_return(walk, next + 8, &ret) &&
 	       vunwind_code_at(walk, ret);
 }
 

@@ -9,6 +9,9 @@
 #define VUNWIND_ALL_REGS	(VUNWIND_REG(VUNWIND_NR_REGS) - 1)
 #define VUNWIND_SP_PC		(VUNWIND_REG(VUNWIND_SP) | VUNWIND_REG(VUNWIND_PC))
 
+/* Whether a call leaves its return address in a register, and pushes nothing. */
+#define VUNWIND_HAS_LINK	(VUNWIND_RA != VUNWIND_PC)
+
 /**
  * struct vunwind_frame - the registers of one frame
  * @regs: by DWARF number
@@ -40,6 +43,12 @@ static inline u64 vunwind_frame_address(const struct vunwind_frame *frame)
 static __always_inline bool vunwind_frame_has(const struct vunwind_frame *frame, unsigned int reg)
 {
 	return reg < VUNWIND_NR_REGS && (frame->valid & VUNWIND_REG(reg));
+}
+
+/* Whether @frame has a link register. A call has overwritten that of any but an exact one. */
+static __always_inline bool vunwind_frame_has_link(const struct vunwind_frame *frame)
+{
+	return VUNWIND_HAS_LINK && frame->exact && vunwind_frame_has(frame, VUNWIND_RA);
 }
 
 #endif /* _VDSO_UNWIND_FRAME_H */

@@ -37,6 +37,8 @@ static bool is_root(struct vunwind_walk *walk, const struct vunwind_frame *frame
 	u64 pc = frame->regs[VUNWIND_PC], sp = frame->regs[VUNWIND_SP], ret, target;
 	const struct vunwind_code *code;
 
+	if (vunwind_frame_has_link(frame) && frame->regs[VUNWIND_RA])
+		return false;
 	if (near_start(walk, sp)) {
 		for (; near_start(walk, sp) && sp < walk->slot->start_stack; sp += 8)
 			if (vunwind_holds_return(walk, sp, &ret, &target))
@@ -168,6 +170,43 @@ static bool by_top(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	return true;
 }
 
+/*
+ * The same with a link register. That may be stale, but then it is what the record at fp
+ * has too, or follows a call that this very function has made.
+ */
+static bool by_link(struct vunwind_walk *walk, struct vunwind_frame *frame)
+{
+	u64 ret = vunwind_strip(walk->slot, frame->regs[VUNWIND_RA]);
+	u64 pc = frame->regs[VUNWIND_PC], saved, target;
+	const struct vunwind_code *code;
+
+	if (!vunwind_frame_has_link(frame) || !vunwind_can_be_return(walk, ret, &target))
+		return false;
+	if (vunwind_frame_has(frame, VUNWIND_FP) &&
+	    vunwind_read_return(walk, frame->regs[VUNWIND_FP] + 8, &saved) && saved == ret)
+		return false;
+	code = vunwind_code_at(walk, pc);
+	if (code && vunwind_within(ret, 1, code->map.start, code->map.end) &&
+	    (pc - target >= MAX_LEAF_SIZE || !vunwind_may_lead_to(walk, target, pc)))
+		return false;
+	vunwind_take_guess(frame, frame->regs[VUNWIND_SP], ret, VUNWIND_CALLEE_SAVED);
+	return true;
+}
+
+/* One rule serves all the entries of a PLT, and so one place in the cache. */
+static int from_plt(struct vunwind_walk *walk, struct vunwind_frame *frame,
+		    const struct vunwind_code *code, struct vunwind_packed_row *packed)
+{
+	struct vunwind_row row;
+	u64 cfa;
+
+	if (!(code->map.flags & VUNWIND_MAP_OBJECT) ||
+	    !vunwind_plt_row(code, frame->regs[VUNWIND_PC], &row))
+		return UNDECIDED;
+	*packed = vunwind_pack_row(&row);
+	return vunwind_apply(walk, frame, &row, &cfa);
+}
+
 /* Returns UNDECIDED unless the frame is the outermost, or is known by its code. */
 static int by_sight(struct vunwind_walk *walk, struct vunwind_frame *frame,
 		    struct vunwind_packed_row *packed)
@@ -186,7 +225,8 @@ static int by_sight(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	if (code && (code->map.flags & VUNWIND_MAP_UPROBES))
 		return vunwind_from_trampoline(walk, frame, code->map.start);
 	if (!code || !vunwind_is_after_clone(code, frame->regs[VUNWIND_PC]))
-		return UNDECIDED;
+		return !VUNWIND_PLT_HAS_TABLES && code && packed ?
+		       from_plt(walk, frame, code, packed) : UNDECIDED;
 	/* The two threads have different rules here, so neither may be cached. */
 	return vunwind_is_new_thread(frame) ? UNWIND_UPCALL_ROOT :
 					      by_derivation(walk, frame, &unused);
@@ -202,7 +242,8 @@ int vunwind_guess(struct vunwind_walk *walk, struct vunwind_frame *frame, int re
 	ret = packed ? by_derivation(walk, frame, packed) : UNWIND_UPCALL_NO_TABLE;
 	if (ret != UNWIND_UPCALL_NO_TABLE)
 		return ret;
-	if (frame->exact && (by_prologue(walk, frame) || by_top(walk, frame)))
+	if (frame->exact && (by_prologue(walk, frame) ||
+			     (VUNWIND_HAS_LINK ? by_link(walk, frame) : by_top(walk, frame))))
 		return 0;
 
 	/* By the ABI, a chain of frame pointers ends in zero. */

@@ -33,6 +33,10 @@ enum vunwind_move {
 /* In place of a register: a value that is not known. */
 #define VUNWIND_NO_REG		VUNWIND_NR_REGS
 
+/* The registers that a function has at its return as it had at its entry. */
+#define VUNWIND_PRESERVED	(VUNWIND_CALLEE_SAVED | \
+				 (VUNWIND_HAS_LINK ? VUNWIND_REG(VUNWIND_RA) : 0))
+
 /**
  * struct vunwind_insn - one instruction; it reads all its registers before it writes any
  * @next: the address after it
@@ -47,6 +51,7 @@ enum vunwind_move {
  * @base: likewise
  * @system_call: it is one
  * @padding: it is one that fills the gap between two functions
+ * @pair: with VUNWIND_MOVES_PAIRS, 1 + the register that moves with the next word; or 0
  */
 struct vunwind_insn {
 	u64 next;
@@ -61,6 +66,7 @@ struct vunwind_insn {
 	u8 base;
 	bool system_call;
 	bool padding;
+	u8 pair;
 };
 
 static __always_inline bool vunwind_insn_moves_sp(const struct vunwind_insn *insn)

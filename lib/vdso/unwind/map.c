@@ -54,6 +54,18 @@ static bool find_data(struct vunwind_walk *walk, u64 addr)
 	return true;
 }
 
+/* The same for an @addr that may have a tag, which the walk's bounds then have too. */
+static __always_inline bool find_tagged(struct vunwind_walk *walk, u64 addr)
+{
+	u64 tag = vunwind_tag_of(addr);
+
+	if (!find_data(walk, addr - tag))
+		return false;
+	walk->data_start += tag;
+	walk->data_end += tag;
+	return true;
+}
+
 bool vunwind_find_readable(struct vunwind_walk *walk, u64 addr, u64 len)
 {
 	u64 end = addr + len;
@@ -61,7 +73,7 @@ bool vunwind_find_readable(struct vunwind_walk *walk, u64 addr, u64 len)
 
 	if (end < addr)
 		return false;
-	for (i = 0; i < MAX_ADJACENT && find_data(walk, addr); i++) {
+	for (i = 0; i < MAX_ADJACENT && find_tagged(walk, addr); i++) {
 		if (end <= walk->data_end)
 			return true;
 		addr = walk->data_end;

@@ -89,6 +89,15 @@ static __always_inline bool vunwind_read_word(struct vunwind_walk *walk, u64 add
 	return true;
 }
 
+/* The same for a return address. */
+static __always_inline bool vunwind_read_return(struct vunwind_walk *walk, u64 addr, u64 *ret)
+{
+	if (!vunwind_read_word(walk, addr, ret))
+		return false;
+	*ret = vunwind_strip(walk->slot, *ret);
+	return true;
+}
+
 /* The executable mapping at @addr, or NULL. A later call may reuse the entry. */
 struct vunwind_code *vunwind_code_at(struct vunwind_walk *walk, u64 addr);
 

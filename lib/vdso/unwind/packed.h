@@ -25,7 +25,8 @@ static __always_inline union vunwind_packed_rule vunwind_rule_of_kind(enum vunwi
 
 static __always_inline bool vunwind_rule_has_caller(union vunwind_packed_rule rule)
 {
-	return rule.kind == VUNWIND_KIND_SP || rule.kind == VUNWIND_KIND_FP;
+	return rule.kind == VUNWIND_KIND_SP || rule.kind == VUNWIND_KIND_FP ||
+	       vunwind_rule_is_leaf(rule);
 }
 
 /* Returns @row as one word, whose kind is VUNWIND_KIND_NONE if it does not fit. */

@@ -71,11 +71,17 @@ static __always_inline void vunwind_row_set(struct vunwind_row *row, unsigned in
 /* The row at a function's first instruction, but with this CFA. */
 static __always_inline void vunwind_row_init(struct vunwind_row *row, u16 reg, s32 offset)
 {
-	row->ruled = 0;
+	row->ruled = VUNWIND_HAS_LINK ? 0 : VUNWIND_REG(VUNWIND_RA);
 	row->partial = false;
 	row->signal = false;
 	row->cfa = vunwind_rule(VUNWIND_RULE_REG, reg, offset);
-	vunwind_row_set(row, VUNWIND_RA, vunwind_rule(VUNWIND_RULE_SAVED, 0, -VUNWIND_RA_SIZE));
+	row->regs[VUNWIND_RA] = vunwind_rule(VUNWIND_RULE_SAVED, 0, -VUNWIND_RA_SIZE);
+}
+
+/* Whether the return address is still in the link register, or there again. */
+static __always_inline bool vunwind_row_is_leaf(const struct vunwind_row *row)
+{
+	return VUNWIND_HAS_LINK && !(row->ruled & VUNWIND_REG(VUNWIND_RA));
 }
 
 /* Whether the row is that of an outermost frame. */

@@ -491,7 +491,8 @@ static void begin(struct vunwind_client *rt, const struct vunwind_frame *frame)
 }
 
 /* Takes the caller's registers from a callback, if they make progress. */
-static bool take_step(struct visit *visit, const struct unwind_upcall_context *ctx)
+static bool take_step(const struct vunwind_slot *slot, struct visit *visit,
+		      const struct unwind_upcall_context *ctx)
 {
 	const struct vunwind_frame *frame = visit->frame;
 	struct vunwind_frame *caller = visit->caller;
@@ -504,6 +505,7 @@ static bool take_step(struct visit *visit, const struct unwind_upcall_context *c
 
 	caller->valid = ctx->valid & VUNWIND_ALL_REGS;
 	copy_regs(caller->regs, ctx->regs, caller->valid);
+	caller->regs[VUNWIND_PC] = vunwind_strip(slot, caller->regs[VUNWIND_PC]);
 	caller->exact = ctx->flags & UNWIND_UPCALL_FRAME_STEP_EXACT;
 	caller->guessed = 0;
 	visit->cfa = caller->regs[VUNWIND_SP];
@@ -529,7 +531,7 @@ static void offer(struct vunwind_client *rt, struct visit *visit, u32 event)
 		rt->ctx.flags |= UNWIND_UPCALL_FRAME_INNERMOST;
 	result = call(rt, event,
 		      event == UNWIND_UPCALL_EVENT_ANCHOR && !visit->placed ? &visit->shown : NULL);
-	if (result == UNWIND_UPCALL_STEPPED && !take_step(visit, &rt->ctx))
+	if (result == UNWIND_UPCALL_STEPPED && !take_step(all->walk->slot, visit, &rt->ctx))
 		result = UNWIND_UPCALL_FAILED;
 
 	switch (result) {

@@ -180,7 +180,7 @@ static u32 count_below(const struct sframe *sf, u64 pc)
 /* Whether an FDE is a PLT's, in a version that ld 2.43 or earlier could have written. */
 static bool is_old_plt(const struct sframe *sf, u32 index)
 {
-	return sf->version < 3 && index < sf->nr_fdes &&
+	return VUNWIND_PLT_HAS_TABLES && sf->version < 3 && index < sf->nr_fdes &&
 	       (vunwind_u8(fde_fields(sf, fde_at(sf, index)) + 12) & FDE_PCMASK);
 }
 
@@ -293,6 +293,9 @@ static void read_plain(struct vunwind_cursor *c, u8 info, struct vunwind_row *ro
 
 	row->cfa.reg = info & FRE_BASE_SP ? VUNWIND_SP : VUNWIND_FP;
 	row->cfa.offset = (s32)cursor_sint(c, size);
+	if (VUNWIND_HAS_LINK && cursor_more(c))
+		vunwind_row_set(row, VUNWIND_RA,
+				vunwind_rule(VUNWIND_RULE_SAVED, 0, (s32)cursor_sint(c, size)));
 	if (cursor_more(c))
 		vunwind_row_set(row, VUNWIND_FP,
 				vunwind_rule(VUNWIND_RULE_SAVED, 0, (s32)cursor_sint(c, size)));
@@ -377,16 +380,18 @@ int vunwind_sframe_find(u64 table, u64 size, u64 pc, struct vunwind_row *row)
 	row->function_end = func.start + func.size;
 	row->partial = true;
 	row->signal = func.info & FDE_SIGNAL;
-	if (!FRE_NR_WORDS(info))
+	if (!FRE_NR_WORDS(info)) {
+		row->ruled = VUNWIND_REG(VUNWIND_RA);
 		row->regs[VUNWIND_RA].how = VUNWIND_RULE_UNDEFINED;
-	else if (func.type == FDE_TYPE_FLEXIBLE)
+	} else if (func.type == FDE_TYPE_FLEXIBLE) {
 		read_flexible(&words, info, row);
-	else
+	} else {
 		read_plain(&words, info, row);
+	}
 	if (words.pos != words.end)
 		return UNWIND_UPCALL_BAD_TABLE;
 
-	if (is_bad_plt_got(&func, row) || is_bad_plt_sec(&func, row))
+	if (VUNWIND_PLT_HAS_TABLES && (is_bad_plt_got(&func, row) || is_bad_plt_sec(&func, row)))
 		row->cfa.offset = VUNWIND_RA_SIZE;
 	return 0;
 }

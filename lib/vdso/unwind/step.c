@@ -14,6 +14,7 @@
 #include "object.h"
 #include "packed.h"
 #include "step.h"
+#include "stubs.h"
 
 /* Stacks may be switched downwards, but a walk that keeps doing it is a loop. */
 #define MAX_DESCENTS		1024
@@ -108,11 +109,22 @@ static noinline int by_tables(struct vunwind_walk *walk, struct vunwind_frame *f
 	return reason;
 }
 
+static __always_inline int by_packed(struct vunwind_walk *walk, struct vunwind_frame *frame,
+				     union vunwind_packed_rule rule, u64 *cfa)
+{
+	if (walk->careful && rule.saves == VUNWIND_SAVES_IN_ROW)
+		return by_tables(walk, frame, true, cfa);
+	return vunwind_apply_packed(walk, frame, rule, cfa);
+}
+
 static __always_inline int by_cache(struct vunwind_walk *walk, struct vunwind_frame *frame,
 				    u64 *cfa)
 {
 	union vunwind_packed_rule rule = vunwind_cached_rule(walk, frame->regs[VUNWIND_PC],
 							     frame->exact);
+
+	if (VUNWIND_HAS_LINK && rule.kind == VUNWIND_KIND_LEAF)
+		return by_packed(walk, frame, rule, cfa);
 
 	switch (rule.kind) {
 	case VUNWIND_KIND_DERIVED:
@@ -120,9 +132,7 @@ static __always_inline int by_cache(struct vunwind_walk *walk, struct vunwind_fr
 		fallthrough;
 	case VUNWIND_KIND_SP:
 	case VUNWIND_KIND_FP:
-		if (walk->careful && rule.saves == VUNWIND_SAVES_IN_ROW)
-			return by_tables(walk, frame, true, cfa);
-		return vunwind_apply_packed(walk, frame, rule, cfa);
+		return by_packed(walk, frame, rule, cfa);
 	case VUNWIND_KIND_ROOT:
 		return UNWIND_UPCALL_ROOT;
 	case VUNWIND_KIND_NO_TABLE:
@@ -142,6 +152,10 @@ static __always_inline int step(struct vunwind_walk *walk, struct vunwind_frame 
 	if (code && vunwind_is_restorer(code, pc))
 		return vunwind_from_signal(walk, frame, cfa);
 	if (code && vunwind_is_coroutine_start(code, pc))
+		return UNWIND_UPCALL_ROOT;
+	/* A new thread has its parent's link register, and a table may say to follow it. */
+	if (code && vunwind_frame_has_link(frame) && vunwind_is_new_thread(frame) &&
+	    vunwind_is_after_clone(code, pc))
 		return UNWIND_UPCALL_ROOT;
 	return by_cache(walk, frame, cfa);
 }
@@ -172,6 +186,7 @@ int vunwind_check_return(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	if (code && (code->map.flags & VUNWIND_MAP_UPROBES)) {
 		*pc = vunwind_service(VUNWIND_SERVICE_URETPROBE,
 				      frame->regs[VUNWIND_SP] - VUNWIND_RA_SIZE);
+		*pc = vunwind_strip(walk->slot, *pc);
 		code = vunwind_code_at(walk, *pc);
 	}
 	if (code && !vunwind_is_ordinary_return(code, *pc)) {

@@ -17,6 +17,9 @@ bool vunwind_is_crt_tail(const struct vunwind_code *code, u64 ret);
 /* Where the code at @addr jumps to at once, as a PLT or a thunk does; or 0. */
 u64 vunwind_thunk_target(struct vunwind_walk *walk, const struct vunwind_code *code, u64 addr);
 
+/* Makes the @row of a PLT, if @pc is in one. Not needed with VUNWIND_PLT_HAS_TABLES. */
+bool vunwind_plt_row(const struct vunwind_code *code, u64 pc, struct vunwind_row *row);
+
 /* Whether the call before @ret is of a retpoline in its own function, and @pc is in that. */
 bool vunwind_is_own_thunk(const struct vunwind_code *code, u64 ret, u64 pc);
 

@@ -41,10 +41,13 @@ static __always_inline void vunwind_walk(struct vunwind_slot *slot)
 		return vunwind_walk_from_start(slot, true);
 	limit = vunwind_fast_limit(&s, last, end);
 	*s.out = s.pc;
-	if (unlikely(!vunwind_fast_once(&s, rule, limit)))
+	if (unlikely(!vunwind_fast_first(slot, &s, rule, limit)))
 		return vunwind_walk_from_start(slot, false);
+	if (VUNWIND_HAS_LINK)
+		limit = vunwind_fast_limit(&s, last, end);
 
-	if (unlikely(vunwind_fast_run(&s, cache, mask, last, end, limit) != VUNWIND_FAST_ROOT))
+	if (unlikely(vunwind_fast_run(&s, cache, mask, last, end, limit,
+				      vunwind_code_mask(slot)) != VUNWIND_FAST_ROOT))
 		return vunwind_walk_from(slot, s.pc, s.sp, s.fp, s.out, end);
 	barrier();
 	WRITE_ONCE(slot->nr, s.out - slot->frames + 1);

@@ -5,7 +5,7 @@
  * interpreter in lib/vdso/unwind/cfi.c.
  */
 #include "../../../../lib/vdso/unwind/cfi.h"
-#include "../../../../lib/vdso/unwind/packed.h"
+#include "../../../../lib/vdso/unwind/sketch.h"
 
 /**
  * struct layout - what an outline keeps of a row
@@ -17,24 +17,6 @@ struct layout {
 	u32 cfa_reg;
 	u32 cfa_offset;
 	u32 fp_place;
-};
-
-/**
- * struct sketch - an outline in the making. Addresses are offsets into its wide block.
- * @at: where the row that the instructions now describe starts
- * @start: where the outline starts
- * @pc: the address that it must cover
- * @end: where it ends at the latest
- * @rows: its first row
- * @next: its next
- */
-struct sketch {
-	s64 at;
-	s64 start;
-	s64 pc;
-	s64 end;
-	u32 *rows;
-	u32 *next;
 };
 
 /* The most instructions in an epilogue that run_epilogue() takes. */
@@ -50,30 +32,9 @@ static __always_inline u32 row_of(const struct layout *now)
 	return 0;
 }
 
-/* Ends the current row after @length bytes. Returns false if that ends the outline. */
-static __always_inline bool advance(struct sketch *s, const struct layout *now, s64 length)
+static __always_inline bool advance(struct vunwind_sketch *s, const struct layout *now, s64 length)
 {
-	u32 row;
-
-	s->at += length;
-	if (s->at <= s->start)
-		return true;
-
-	row = row_of(now);
-	if (unlikely(!row || s->next == s->rows + VUNWIND_MAX_ROWS)) {
-		/* An outline has no holes, so it is either what came before or what follows. */
-		if (s->at > s->pc)
-			return false;
-		s->next = s->rows;
-		s->start = s->at;
-		return true;
-	}
-	if (unlikely(s->at >= s->end)) {
-		*s->next++ = row | s->end << VUNWIND_ROW_END_SHIFT;
-		return false;
-	}
-	*s->next++ = row | s->at << VUNWIND_ROW_END_SHIFT;
-	return true;
+	return !vunwind_sketch_advance(s, length) || vunwind_sketch_add(s, row_of(now));
 }
 
 /* Instructions, as they start a word. A short one has an operand below 128. */
@@ -138,8 +99,8 @@ static __always_inline bool run_save(struct layout *now, u32 word)
  * restore_state, which leave the layout as it was. Runs one whose first @word is at
  * *@pos, if it is that simple, and lies wholly before the outline or wholly inside it.
  */
-static __always_inline bool run_epilogue(struct sketch *s, const struct layout *now, u32 word,
-					 u64 *pos, u64 end)
+static __always_inline bool run_epilogue(struct vunwind_sketch *s, const struct layout *now,
+					 u32 word, u64 *pos, u64 end)
 {
 	u64 from = *pos + 3, last = vunwind_min(end, from + 3 * MAX_POPS);
 	u32 sizes = word, *next = s->next;
@@ -188,7 +149,8 @@ static __always_inline bool run_epilogue(struct sketch *s, const struct layout *
  * Runs the pushes with which most functions start, if the outline does too. The Nth
  * is an advance, a CFA offset of 8 + 8 * N, and a save in the word that it adds.
  */
-static __always_inline u64 run_pushes(struct sketch *s, struct layout *now, u64 pos, u64 end)
+static __always_inline u64 run_pushes(struct vunwind_sketch *s, struct layout *now, u64 pos,
+				      u64 end)
 {
 	unsigned int place;
 
@@ -214,7 +176,7 @@ static __always_inline u64 run_pushes(struct sketch *s, struct layout *now, u64 
 }
 
 /* Returns where it has stopped: past the end if an instruction straddles that. */
-static __always_inline u64 run(struct sketch *s, u64 pos, u64 end)
+static __always_inline u64 run(struct vunwind_sketch *s, u64 pos, u64 end)
 {
 	struct layout now = { .cfa_reg = VUNWIND_SP, .cfa_offset = 8 }, kept = now;
 	bool remembered = false;
@@ -270,22 +232,9 @@ static __always_inline u64 run(struct sketch *s, u64 pos, u64 end)
 bool vunwind_outline_cfi(struct vunwind_cursor insns, u64 function, u64 pc,
 			 struct vunwind_outline *outline)
 {
-	u64 base = vunwind_outline_base(pc);
-	struct sketch s = {
-		.at	= (s64)(function - base),
-		.start	= (s64)(outline->code.start - base),
-		.pc	= (s64)(pc - base),
-		.end	= (s64)(outline->code.end - base),
-		.rows	= outline->rows,
-		.next	= outline->rows,
-	};
+	struct vunwind_sketch s = vunwind_sketch_start(outline, function, pc);
 
 	/* No code lies there, and the sums could wrap. */
-	if ((s64)pc < 0 || run(&s, insns.pos, insns.end) > insns.end || s.next == s.rows)
-		return false;
-
-	outline->nr = s.next - s.rows;
-	outline->code.start = base + s.start;
-	outline->code.end = vunwind_row_end(READ_ONCE(s.next[-1]), pc);
-	return pc < outline->code.end;
+	return (s64)pc >= 0 && run(&s, insns.pos, insns.end) <= insns.end &&
+	       vunwind_sketch_finish(&s, pc, outline);
 }

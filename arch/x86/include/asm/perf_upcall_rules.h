@@ -12,6 +12,9 @@
 #define RULES_REG_FP		6
 #define RULES_REG_SP		7
 
+/* The bits of a return address that are not its signature. */
+#define RULES_CODE_MASK(scope)	(~0ULL)
+
 /* An instruction that reads user memory, and goes to 8 if that faults. */
 #define RULES_ASM_LOAD(insn)	"99:	" insn "\n\t" RULES_ASM_FIXUP(99b, 8f)
 
@@ -44,7 +47,7 @@
  * sets all of those.
  */
 static __always_inline void arch_rules_follow_sp(u64 *pc, u64 *sp, u64 **out, u64 *seen,
-						 u64 calls, u32 mask, u64 limit)
+						 u64 calls, u32 mask, u64 limit, u64 code_mask)
 {
 	u64 index, tmp, odd;
 

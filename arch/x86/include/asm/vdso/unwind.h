@@ -8,6 +8,7 @@
 #define _ASM_X86_VDSO_UNWIND_H
 
 #include <vdso/unwind_cache.h>
+#include <vdso/unwind_upcall.h>
 
 /* Registers, by DWARF number. A table has the return address in column VUNWIND_RA. */
 #define VUNWIND_FP		6
@@ -32,6 +33,12 @@
 
 #define VUNWIND_ELF_MACHINE	62
 #define VUNWIND_SFRAME_ABI	3
+/* Linkers write tables for a PLT, though some of ld's SFrame is wrong there. */
+#define VUNWIND_PLT_HAS_TABLES	true
+/* No instruction loads or stores two general registers. */
+#define VUNWIND_MOVES_PAIRS	false
+/* The call frame instructions of this architecture alone, which the walker may skip. */
+#define VUNWIND_CFA_IGNORED(op)	false
 
 /*
  * The CIE of nearly all code without exception handlers, as three words:
@@ -45,6 +52,24 @@
 #define VUNWIND_USUAL_CIE_2	0x0000019008070c1bULL
 #define VUNWIND_CODE_FACTOR	1
 #define VUNWIND_DATA_FACTOR	(-8LL)
+
+/* The bits of a return address that are not its signature. */
+static __always_inline u64 vunwind_code_mask(const struct vunwind_slot *slot)
+{
+	return ~0ULL;
+}
+
+/* The bits of a data address that memory ignores. */
+static __always_inline u64 vunwind_tag_of(u64 addr)
+{
+	return 0;
+}
+
+/* The value of a DWARF register that no frame has, or 0. */
+static __always_inline u64 vunwind_constant_reg(const struct vunwind_slot *slot, u64 reg)
+{
+	return 0;
+}
 
 /* Loads from @offset off the thread pointer, so that the page is resident. May fault. */
 static __always_inline void vunwind_touch_tls(u64 offset)
@@ -110,7 +135,7 @@ struct vunwind_fast {
 
 /* This one leaves s->fp behind, since most stacks never need it. */
 static __always_inline u64 vunwind_fast_by_sp(struct vunwind_fast *s, const u64 *calls, u64 index,
-					      u64 mask, u64 limit)
+					      u64 mask, u64 limit, u64 code_mask)
 {
 	u64 tmp, odd;
 
@@ -137,7 +162,7 @@ static __always_inline u64 vunwind_fast_by_sp(struct vunwind_fast *s, const u64 
 }
 
 static __always_inline u64 vunwind_fast_by_fp(struct vunwind_fast *s, const u64 *calls, u64 index,
-					      u64 mask, u64 limit)
+					      u64 mask, u64 limit, u64 code_mask)
 {
 	u64 tmp;
 
