@@ -518,6 +518,20 @@ enum unwind_upcall_x86_reg {
 	UNWIND_UPCALL_X86_IP,
 };
 
+/*
+ * The same for arm64, where xN has the number N. The link register is valid only
+ * where the thread was interrupted, and may be signed; so may the pc that a callback
+ * gives. A callback runs without tag checks, and its addresses may have tags.
+ */
+enum unwind_upcall_arm64_reg {
+	UNWIND_UPCALL_ARM64_X0 = 0,
+	UNWIND_UPCALL_ARM64_X19 = 19,
+	UNWIND_UPCALL_ARM64_FP = 29,
+	UNWIND_UPCALL_ARM64_LR = 30,
+	UNWIND_UPCALL_ARM64_SP = 31,
+	UNWIND_UPCALL_ARM64_PC = 32,
+};
+
 /* Room for any architecture's registers. */
 #define UNWIND_UPCALL_MAX_REGS		40
 
