@@ -17,7 +17,7 @@ static void format_file_header(Elf64_Ehdr *ehdr)
 		.e_ident	= { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
 				    ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
 		.e_type		= ET_DYN,
-		.e_machine	= EM_X86_64,
+		.e_machine	= ELF_MACHINE,
 		.e_version	= EV_CURRENT,
 		.e_phoff	= FIELD_AT(load),
 		.e_shoff	= FIELD_AT(sections),

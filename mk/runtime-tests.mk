@@ -18,7 +18,7 @@ $(RUNTIME_TESTS)/extension.abi3.so: tests/runtimes/extension.c \
 		-shared -Wl,-z,now -o $@ $(filter-out %.h,$^)
 
 $(RUNTIME_TESTS)/sampler.so: tests/runtimes/sampler.c \
-		$(filter-out %/agent.o,$(patsubst %.c,build/obj/glibc/%.o,$(wildcard adapters/*/*.c))) \
+		$(filter-out %/agent.o,$(call folder_objects,$(ADAPTER_FOLDERS))) \
 		build/lib/libvunwind.a
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -Wl,-z,now -o $@ $^
@@ -51,7 +51,7 @@ $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class) &: $(JAVA_PROGRAMS:%=tests/runtimes/
 
 TEST_PROGRAMS += $(RUNTIME_TESTS)/safepoints.so
 $(RUNTIME_TESTS)/safepoints.so: $(addprefix tests/runtimes/,safepoints.c sampler.c) \
-		$(filter-out %/agent.o,$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c)) \
+		$(filter-out %/agent.o,$(call folder_objects,core hotspot)) \
 		build/lib/libvunwind.a
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -o $@ $^ \
 		-Wl,-z,now,--wrap=jvm_emit_running
@@ -122,7 +122,7 @@ HOST_SUITES += $(addprefix tests/runtimes/,tls php perl ruby)
 TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,tls_reader.o php_layout perl_layout ruby_layout)
 
 $(RUNTIME_TESTS)/tls_reader.o: tests/runtimes/tls_reader.c $(wildcard adapters/core/*.h) \
-		build/obj/glibc/adapters/core/tls.o
+		build/obj/glibc/adapters/core/x86/tls.o
 	@mkdir -p $(@D)
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -c -o $@ $<
 

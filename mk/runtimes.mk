@@ -9,13 +9,20 @@ JNI_CFLAGS := -isystem $(JAVA_HOME_17)/include -isystem $(JAVA_HOME_17)/include/
 RUNTIME_HEADERS := $(OUT)/include/vunwind/vunwind.h \
 	$(OUT)/include/vunwind/linux/unwind_upcall.h
 RUNTIME_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror \
-	-fPIC -fno-plt -ffunction-sections -fdata-sections -I$(OUT)/include/vunwind
+	-fPIC $(MACHINE_CFLAGS) $(CALLBACK_CFLAGS) -ffunction-sections -fdata-sections \
+	-I$(OUT)/include/vunwind
 # A callback must not meet a symbol that is still to be bound.
 RUNTIME_LDFLAGS := -Wl,-z,now -Wl,-z,relro -Wl,-z,defs -Wl,--build-id
 # Debian's musl has no kernel headers of its own.
 MUSL_CFLAGS := -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu
 
 runtime_objects = $(patsubst %.c,$(OUT)/obj/$(1)/%.o,$(wildcard $(2)))
+# Those of some folders in adapters/, with the architecture's parts.
+folder_objects = $(call runtime_objects,glibc, \
+	$(foreach folder,$(1),adapters/$(folder)/*.c adapters/$(folder)/$(ARCH)/*.c))
+
+ADAPTER_FOLDERS := $(filter-out $(UNPORTED_ADAPTERS), \
+	$(sort $(patsubst adapters/%/,%,$(dir $(wildcard adapters/*/*.c)))))
 
 $(OUT)/include/vunwind/vunwind.h: libvunwind/vunwind.h
 	install -Dm644 $< $@
@@ -52,7 +59,7 @@ endef
 $(eval $(call libvunwind_rules,glibc,$(TARGET_CC),$(OUT)/lib))
 $(eval $(call libvunwind_rules,musl,musl-gcc $(MUSL_CFLAGS),$(OUT)/musl/lib))
 -include $(wildcard $(OUT)/obj/glibc/*/*.d $(OUT)/obj/glibc/*/*/*.d \
-	$(OUT)/obj/glibc/*/*/*/*.d $(OUT)/obj/musl/*/*.d)
+	$(OUT)/obj/glibc/*/*/*/*.d $(OUT)/obj/glibc/*/*/*/*/*.d $(OUT)/obj/musl/*/*.d)
 
 # An image can have neither a canary nor a pair of pointers that is loaded as one constant.
 IMAGE_CFLAGS := -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
@@ -67,13 +74,14 @@ $(OUT)/obj/glibc/adapters/hotspot/agent.o: RUNTIME_CFLAGS += $(JNI_CFLAGS)
 
 # The preload must not export the agent's entry points: another agent's calls to
 # its own would bind to them.
-ADAPTERS := $(OUT)/lib/vunwind/libvunwind-preload.so $(OUT)/lib/vunwind/libvunwind-hotspot.so
+ADAPTERS := $(patsubst %,$(OUT)/lib/vunwind/libvunwind-%.so,preload \
+	$(filter hotspot,$(ADAPTER_FOLDERS)))
 $(OUT)/lib/vunwind/libvunwind-preload.so: $(filter-out %/agent.o, \
-	$(call runtime_objects,glibc,adapters/*/*.c))
+	$(call folder_objects,$(ADAPTER_FOLDERS)))
 $(OUT)/lib/vunwind/libvunwind-hotspot.so: $(filter-out %/core/preload.o, \
-	$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c))
+	$(call folder_objects,core hotspot))
 # The C library's own memcpy() uses vector registers.
-$(ADAPTERS): $(OUT)/obj/glibc/adapters/core/image/string.o
+$(ADAPTERS): $(call folder_objects,core/image)
 $(ADAPTERS): $(OUT)/lib/libvunwind.a adapters/core/exports.map
 	@mkdir -p $(@D)
 	$(TARGET_CC) -shared $(RUNTIME_LDFLAGS) -Wl,-z,nodelete -Wl,--version-script,$(filter %.map,$^) \
@@ -85,21 +93,22 @@ $(OUT)/lib/vunwind/libvunwind-python.so: $(OUT)/lib/vunwind/libvunwind-preload.s
 
 # The adapters that can describe a process from outside, and what the tool has of them.
 ATTACHABLE := $(sort $(patsubst adapters/%/,%,$(dir \
-	$(shell grep -l '^\s\.describe\s' adapters/*/*.c))))
+	$(shell grep -l '^\s\.describe\s' $(ADAPTER_FOLDERS:%=adapters/%/*.c)))))
 adapter_objects = $(filter-out $(addprefix %/,preload.o agent.o) \
 	$(addprefix %/core/,adapter.o self.o old-libc.o), \
-	$(call runtime_objects,glibc,$(patsubst %,adapters/%/*.c,core $(1))))
+	$(call folder_objects,core $(1)))
 
 # The linker keeps what NAME_callback reaches, and the script refuses what cannot be mapped.
 IMAGES := $(ATTACHABLE:%=$(OUT)/lib/vunwind/%.image)
-$(foreach name,$(ATTACHABLE),$(eval $(OUT)/lib/vunwind/$(name).image: $(call adapter_objects,$(name))))
+$(foreach name,$(ATTACHABLE), \
+	$(eval $(OUT)/lib/vunwind/$(name).image: $(call adapter_objects,$(name))))
 $(OUT)/obj/glibc/adapters/core/image/%.o: RUNTIME_CFLAGS += -ffreestanding \
 	-fno-tree-loop-distribute-patterns
 $(IMAGES): $(OUT)/lib/vunwind/%.image: adapters/core/image/image.lds \
-		$(OUT)/obj/glibc/adapters/core/image/string.o $(OUT)/lib/libvunwind.a
+		$(call folder_objects,core/image) $(OUT)/lib/libvunwind.a
 	@mkdir -p $(@D)
-	$(TARGET_LD) -pie --no-dynamic-linker -z text -z noexecstack --gc-sections --build-id --strip-debug \
-		-T $(filter %.lds,$^) --require-defined=$*_callback -e $*_callback \
+	$(TARGET_LD) -pie --no-dynamic-linker -z text -z noexecstack --gc-sections --build-id \
+		--strip-debug -T $(filter %.lds,$^) --require-defined=$*_callback -e $*_callback \
 		-o $@ $(filter %.o,$^) $(OUT)/lib/libvunwind.a
 	chmod a-x $@
 
@@ -114,7 +123,7 @@ $(OUT)/examples/tinyvm: $(call runtime_objects,glibc,examples/tinyvm/*.c) $(OUT)
 
 RUNTIME_PROGRAMS := $(RUNTIME_HEADERS) $(OUT)/lib/libvunwind.a $(OUT)/lib/libvunwind.so \
 	$(OUT)/lib/pkgconfig/vunwind.pc $(ADAPTERS) $(OUT)/lib/vunwind/libvunwind-python.so \
-	$(IMAGES) $(OUT)/bin/vunwind $(OUT)/examples/tinyvm \
+	$(IMAGES) $(OUT)/bin/vunwind $(EXAMPLES:%=$(OUT)/examples/%) \
 	$(OUT)/share/man/man1/vunwind.1 $(OUT)/share/man/man3/libvunwind.3
 PROGRAMS += $(RUNTIME_PROGRAMS)
 

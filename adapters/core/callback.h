@@ -3,13 +3,11 @@
 #ifndef VUNWIND_CALLBACK_H
 #define VUNWIND_CALLBACK_H
 
-#include <vunwind.h>
+#include "machine.h"
 
-#include "memory.h"
-
-#define REG(ctx, name)		((ctx)->regs[UNWIND_UPCALL_X86_##name])
+#define REG(ctx, name)		((ctx)->regs[MACHINE_REG(name)])
 /* A register's bit in the context's valid. */
-#define REG_BIT(name)		(1ULL << UNWIND_UPCALL_X86_##name)
+#define REG_BIT(name)		(1ULL << MACHINE_REG(name))
 
 /* The word at @addr, or 0 if it cannot be read. */
 static inline uint64_t peek(struct unwind_upcall_context *ctx, uint64_t addr)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* An object's dynamic tables. The target may have written anything there, so every loop ends. */
+#include "machine.h"
 #include "object.h"
 #include "target.h"
 
@@ -224,7 +225,7 @@ static uint64_t find_slot(const struct object *object, int64_t tag, int64_t size
 		if (!target_read(&entry, table + i * sizeof(entry), sizeof(entry)))
 			break;
 		type = ELF64_R_TYPE(entry.r_info);
-		if ((type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
+		if ((type == MACHINE_GLOB_DAT || type == MACHINE_JUMP_SLOT) &&
 		    read_if_named(symbols, ELF64_R_SYM(entry.r_info), name, symbol))
 			return object->base + entry.r_offset;
 	}

@@ -11,7 +11,6 @@
 #define ANY_BYTE		(-1)
 /* The target may claim any size. */
 #define MAX_SEARCH		(64UL << 20)
-#define MAX_BRANCHES		256
 
 /* Version 1, and the encodings that every linker uses. */
 #define INDEX_FORMAT		0x3b031b01
@@ -179,32 +178,6 @@ uint64_t scan_past(struct span code, const char *pattern)
 	uint64_t found = scan_code(code, pattern);
 
 	return found ? found + pattern_len(pattern) : 0;
-}
-
-uint64_t scan_operand(uint64_t end)
-{
-	int32_t displacement;
-
-	if (!end || !target_read(&displacement, end - sizeof(displacement), sizeof(displacement)))
-		return 0;
-	return end + displacement;
-}
-
-struct span scan_next_callee(const struct object *object, struct span *code, const char *branch)
-{
-	for (int i = 0; i < MAX_BRANCHES; i++) {
-		uint64_t at = scan_code(*code, branch), to;
-		struct span callee;
-
-		if (!at)
-			break;
-		*code = span_from(*code, at + 1);
-		to = scan_operand(at + pattern_len(branch));
-		callee = scan_function(object, to);
-		if (to && callee.start == to)
-			return callee;
-	}
-	return (struct span) {};
 }
 
 /* Last to first, since the constants come after the symbols and the code. */

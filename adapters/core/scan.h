@@ -7,7 +7,7 @@
 #ifndef VUNWIND_SCAN_H
 #define VUNWIND_SCAN_H
 
-#include "memory.h"
+#include "machine.h"
 #include "object.h"
 
 /* The function that holds @addr, by @object's .eh_frame. */
@@ -25,14 +25,8 @@ uint64_t scan_code(struct span code, const char *pattern);
 /* The same, but returns the address after them. */
 uint64_t scan_past(struct span code, const char *pattern);
 
-/* Where the instruction that ends at @end leads, if its last four bytes are a displacement. */
-uint64_t scan_operand(uint64_t end);
-
-#define SCAN_CALL		"e8 ?? ?? ?? ??"
-#define SCAN_JUMP		"e9 ?? ?? ?? ??"
-
-/* The next function whose start @code leads to by such a @branch. @code shrinks to the rest. */
-struct span scan_next_callee(const struct object *object, struct span *code, const char *branch);
+/* The next function whose start @code jumps to. @code shrinks to the rest. */
+struct span scan_next_jump(const struct object *object, struct span *code);
 
 /* The first place in @object's constant data with these @len bytes. */
 uint64_t scan_constants(const struct object *object, const char *bytes, size_t len);

@@ -71,19 +71,20 @@ bool object_file_symbol(const struct object *object, const char *name, int type,
 bool object_redirect(const struct object *object, const char *name, void *function)
 {
 	Elf64_Sym symbol;
-	uint64_t slot = object_slot(object, name, &symbol), page = slot & -PAGE;
+	uint64_t slot = object_slot(object, name, &symbol), size = getauxval(AT_PAGESZ);
+	uint64_t page = slot & -size;
 	bool read_only;
 
 	/* If its own PLT entry is the function's address for everyone, @function would loop. */
 	if (!slot || symbol.st_value)
 		return false;
 	/* The dynamic linker leaves a last, partial page of the segment writable. */
-	read_only = object_segment(object, PT_GNU_RELRO, page + PAGE - 1);
+	read_only = object_segment(object, PT_GNU_RELRO, page + size - 1);
 
-	if (mprotect((void *)page, PAGE, PROT_READ | PROT_WRITE))
+	if (mprotect((void *)page, size, PROT_READ | PROT_WRITE))
 		return false;
 	__atomic_store_n((void **)slot, function, __ATOMIC_RELAXED);
 	if (read_only)
-		mprotect((void *)page, PAGE, PROT_READ);
+		mprotect((void *)page, size, PROT_READ);
 	return true;
 }

@@ -34,7 +34,7 @@ static inline uint64_t tls_word(struct unwind_upcall_context *ctx,
 	uint64_t block = (uintptr_t)__builtin_thread_pointer(), vector, stride;
 
 	if (variable->module) {
-		vector = peek(ctx, block + WORD);
+		vector = peek(ctx, thread_vector_slot(block, variable->is_glibc));
 		stride = variable->is_glibc ? 2 * WORD : WORD;
 		if (variable->module > peek(ctx, variable->is_glibc ? vector - stride : vector))
 			return 0;

@@ -3,6 +3,9 @@
 #ifndef VUNWIND_PERL_LAYOUT_H
 #define VUNWIND_PERL_LAYOUT_H
 
+#include <setjmp.h>
+#include <sys/stat.h>
+
 #define KNOWN_VERSION		36
 
 /* PerlInterpreter */
@@ -10,9 +13,11 @@
 #define INTERPRETER_SAVED	48
 #define INTERPRETER_STATEMENT	208
 #define INTERPRETER_STACK	224
-#define INTERPRETER_MAIN_ROOT	1808
-#define INTERPRETER_EVAL_ROOT	1824
-#define INTERPRETER_SIZE	3768
+/* Two types of the C library lie between, whose sizes depend on the architecture. */
+#define INTERPRETER_LIBC	(sizeof(sigjmp_buf) + sizeof(struct stat))
+#define INTERPRETER_MAIN_ROOT	(1464 + INTERPRETER_LIBC)
+#define INTERPRETER_EVAL_ROOT	(1480 + INTERPRETER_LIBC)
+#define INTERPRETER_SIZE	(3424 + INTERPRETER_LIBC)
 
 /* PERL_SI */
 #define STACK_CONTEXTS		8

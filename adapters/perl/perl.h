@@ -32,6 +32,7 @@ enum loop_kind { LOOP_NONE, LOOP_CALL, LOOP_REPEAT, LOOP_CATCH, LOOP_MAIN };
  * struct perl - one copy of Perl in the process
  * @settings: its one range is the run loop
  * @interpreter: the variable that has a thread's interpreter
+ * @loop_caller: where the run loop has its return address
  * @calls: the functions that start a LOOP_CALL
  * @catch: the one that starts a LOOP_CATCH
  * @main: the one that starts the LOOP_MAIN
@@ -39,6 +40,7 @@ enum loop_kind { LOOP_NONE, LOOP_CALL, LOOP_REPEAT, LOOP_CATCH, LOOP_MAIN };
 struct perl {
 	struct settings settings;
 	struct tls_variable interpreter;
+	struct return_slot loop_caller;
 	struct span calls[3];
 	struct span catch;
 	struct span main;

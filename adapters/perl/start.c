@@ -30,7 +30,7 @@ static struct span find_catch(const struct object *object)
 {
 	struct span code = scan_export(object, "Perl_pp_entertry");
 
-	return scan_next_callee(object, &code, SCAN_JUMP);
+	return scan_next_jump(object, &code);
 }
 
 static bool find_code(struct perl *perl, const struct object *object)
@@ -49,6 +49,7 @@ static bool find_code(struct perl *perl, const struct object *object)
 	perl->catch = find_catch(object);
 	return loop.start && perl->calls[0].start && perl->calls[1].start && perl->calls[2].start &&
 	       perl->main.start && perl->catch.start &&
+	       find_return_slot(&perl->loop_caller, object, loop) &&
 	       tls_find(&perl->interpreter, object, "Perl_set_context");
 }
 

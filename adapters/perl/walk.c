@@ -101,7 +101,7 @@ static bool is_empty(struct unwind_upcall_context *ctx, enum loop_kind kind)
 
 static int visit_loop(struct unwind_upcall_context *ctx)
 {
-	uint64_t caller = ctx->cfa ? peek(ctx, ctx->cfa - WORD) : 0;
+	uint64_t caller = return_address(ctx, &perl_of(ctx)->loop_caller);
 	enum loop_kind kind = perl_caller_loop(perl_of(ctx), caller - 1);
 	struct perl_walk *walk = walk_of(ctx);
 

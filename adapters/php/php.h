@@ -3,8 +3,8 @@
  * The PHP adapter.
  *
  * PHP's frames form a list, and each call of execute_ex() runs a stretch of it
- * that ends in a frame marked as the top. The loop keeps its current frame in r14
- * and its instruction in r15, and saves its caller's on the C stack. So the
+ * that ends in a frame marked as the top. The loop keeps its current frame and
+ * its instruction in two registers, and saves its caller's on the C stack. So the
  * registers of each native frame of the loop say which stretch is its own.
  */
 #ifndef VUNWIND_PHP_H
@@ -18,16 +18,22 @@
 
 /**
  * struct php_loop - what is known of execute_ex()
- * @entry: its code up to where it has set r14
- * @exit: its code from where it has restored r14
- * @saved_frame: where it keeps its caller's r14, from the stack pointer
- * @frame_size: from the stack pointer to its return address
+ * @frame_register: the index of that with its frame
+ * @op_register: the same for its instruction
+ * @entry: its code up to where it has set the former
+ * @exit: its code from where it has restored that
+ * @saved_frame: where it keeps its caller's value, from the stack pointer
+ * @return_address: where it keeps that, likewise
+ * @max_stub_frame: the most that a stub of the JIT pushes: all registers, as a trace exits
  */
 struct php_loop {
+	uint32_t frame_register;
+	uint32_t op_register;
 	struct span entry;
 	struct span exit;
 	uint32_t saved_frame;
-	uint32_t frame_size;
+	uint32_t return_address;
+	uint32_t max_stub_frame;
 };
 
 /**
@@ -35,13 +41,18 @@ struct php_loop {
  * @start: the former's code from here on runs at the base of a fiber
  * @jump: the start of the latter
  * @switched: from here it is on the new stack
- * @popped: from here it has that stack's registers, and its pc in r8
+ * @popped: from here it has that stack's registers, and only jumps
  */
 struct php_switch {
 	uint64_t start;
 	uint64_t jump;
 	uint64_t switched;
 	uint64_t popped;
+};
+
+/* Patterns for scan_code() that lead to those places, and to the end. */
+struct php_switch_code {
+	const char *start, *push, *switch_to, *pop, *jump;
 };
 
 /**
@@ -65,8 +76,8 @@ struct php {
 /**
  * struct php_walk - a walk's place, in the context's scratch
  * @next: the first frame that is still to be emitted
- * @seen_frame: r14 as the walker had it in the last native frame of the loop
- * @saved_frame: the r14 that this frame saved
+ * @seen_frame: the frame register as the walker had it in the last native frame of the loop
+ * @saved_frame: the value of it that this frame saved
  * @started: a frame has been emitted
  * @in_jit: the current loop is running generated code
  */
@@ -122,12 +133,25 @@ bool php_find_code(struct php *php, const struct object *object);
 /* The buffer of opcache's JIT, which is empty if there is none. */
 struct span php_find_jit(void);
 
+/* The architecture's code.c */
+extern const struct php_switch_code php_switch_code;
+bool php_describe_loop(struct php_loop *loop, const struct object *object, struct span code);
+/* The memory that @code passes to mprotect(), by two variables. */
+struct span php_protected(const struct object *object, struct span code);
+
 /* walk.c */
 int php_callback(struct unwind_upcall_context *ctx);
 
 /* step.c. These return the callback's result. */
-int php_leave_switch(struct unwind_upcall_context *ctx);
+int php_step_to(struct unwind_upcall_context *ctx, uint64_t ip, uint64_t sp);
+int php_leave_fiber(struct unwind_upcall_context *ctx);
 int php_leave_jit(struct unwind_upcall_context *ctx);
+
+/* The architecture's switch.c */
+int php_step_to_stopped(struct unwind_upcall_context *ctx, uint64_t handle);
+int php_leave_switch(struct unwind_upcall_context *ctx);
+/* Whether @slot holds the return address of a call through a variable, as that of the loop is. */
+bool php_returns_from_loop(struct unwind_upcall_context *ctx, uint64_t slot);
 
 /* name.c */
 bool php_read_function(struct unwind_upcall_context *ctx, struct php_function *function,

@@ -20,9 +20,9 @@ _Static_assert(sizeof(struct php_walk) <= UNWIND_UPCALL_SCRATCH_WORDS * sizeof(u
 
 /**
  * struct loop - one activation of execute_ex()
- * @running: the frame in its r14, or 0 if that is unknown
+ * @running: the frame in its register, or 0 if that is unknown
  * @frame: the contents of that
- * @op: the instruction in its r15, or 0
+ * @op: the instruction in its register, or 0
  * @reached: the walk has come to its frames
  */
 struct loop {
@@ -182,14 +182,19 @@ static void emit_run(struct unwind_upcall_context *ctx, struct loop *loop)
 	}
 }
 
+static uint64_t known_register(const struct unwind_upcall_context *ctx, uint32_t index)
+{
+	return ctx->valid >> index & 1 ? ctx->regs[index] : 0;
+}
+
 /*
- * No table says that the loop saves r14. So unless a function between two loops
- * has saved it too, the walker still has the inner one's.
+ * No table says that the loop saves its frame register. So unless a function between
+ * two loops has saved it too, the walker still has the inner one's.
  */
 static uint64_t running_frame(struct unwind_upcall_context *ctx)
 {
 	struct php_walk *walk = walk_of(ctx);
-	uint64_t seen = ctx->valid & REG_BIT(R14) ? REG(ctx, R14) : 0;
+	uint64_t seen = known_register(ctx, php_of(ctx)->loop.frame_register);
 	uint64_t running = seen && seen == walk->seen_frame ? walk->saved_frame : seen;
 
 	walk->seen_frame = seen;
@@ -241,8 +246,7 @@ static int visit_loop(struct unwind_upcall_context *ctx)
 	} else if (!walk_of(ctx)->started && !leads_to(ctx, &loop)) {
 		walk_of(ctx)->next = loop.running;
 	}
-	if (ctx->valid & REG_BIT(R15))
-		loop.op = REG(ctx, R15);
+	loop.op = known_register(ctx, code->op_register);
 	emit_run(ctx, &loop);
 	return UNWIND_UPCALL_ADDED;
 }
@@ -261,12 +265,15 @@ static int emit_rest(struct unwind_upcall_context *ctx)
 static int visit_code(struct unwind_upcall_context *ctx)
 {
 	const struct unwind_upcall_range *range = &php_of(ctx)->settings.ranges[ctx->range];
+	const struct php_switch *fibers = &php_of(ctx)->fibers;
 
 	if (range->flags & UNWIND_UPCALL_RANGE_NATIVE)
 		return visit_loop(ctx);
 	if (!within(php_of(ctx)->code, range->start))
 		return php_leave_jit(ctx);
 	skip_base(ctx);
+	if (within((struct span) { fibers->start, fibers->jump }, REG(ctx, IP)))
+		return php_leave_fiber(ctx);
 	return php_leave_switch(ctx);
 }
 

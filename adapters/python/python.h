@@ -105,6 +105,7 @@ struct python_layout {
  * @layout: that of its build. All but the offsets in a runtime and in an
  *	interpreter lead to bytes within WINDOW_REACH.
  * @first_stack: an address at the top of the first thread's stack
+ * @thread_offset: for thread_self()
  * @version: its Py_Version
  * @version_at: the address of that, which tells whether it is still loaded
  * @runtime: the address of _PyRuntime
@@ -118,6 +119,7 @@ struct python {
 	struct settings settings;
 	struct python_layout layout;
 	uint64_t first_stack;
+	uint64_t thread_offset;
 	uint64_t version;
 	uint64_t version_at;
 	uint64_t runtime;
@@ -221,6 +223,9 @@ bool python_find_layout(struct python *python, const char *version);
 
 /* version.c. Writes what the runtime calls itself, as "3.14.0rc1". */
 void python_name_version(char *to, size_t size, const struct object *object, uint64_t version);
+
+/* prologue.c. The bytes up to the first indirect jump, which dispatches a bytecode. */
+uint64_t python_prologue_size(const struct object *object, uint64_t eval);
 
 /* walk.c */
 int python_callback(struct unwind_upcall_context *ctx);

@@ -8,21 +8,6 @@
 
 #include "python.h"
 
-#define MAX_PROLOGUE		512
-
-/* Up to the first indirect jump, which dispatches a bytecode. */
-static uint64_t prologue_size(uint64_t eval)
-{
-	uint8_t code[MAX_PROLOGUE + 1] = {};
-	uint64_t size = 0;
-
-	target_read(code, eval, sizeof(code));
-	while (size < MAX_PROLOGUE &&
-	       (code[size] != 0xff || ((code[size + 1] & 0xf8) != 0xe0 && code[size + 1] != 0x24)))
-		size++;
-	return size;
-}
-
 static enum verdict describe(struct settings *settings, const struct object *object)
 {
 	struct python *python = (struct python *)settings;
@@ -37,13 +22,14 @@ static enum verdict describe(struct settings *settings, const struct object *obj
 	python->code_type = object_variable(object, "PyCode_Type");
 	python->none = object_variable(object, "_Py_NoneStruct");
 	python->eval = object_export(object, "_PyEval_EvalFrameDefault", STT_FUNC);
+	python->thread_offset = find_thread_offset();
 	python->first_stack = target_auxv(AT_RANDOM);
 
 	python_name_version(version, sizeof(version), object, python->version);
 	if (!python_find_layout(python, version))
 		return REFUSED;
 	if (python->layout.cframe_previous)
-		python->eval_prologue = prologue_size(python->eval);
+		python->eval_prologue = python_prologue_size(object, python->eval);
 	/* A free-threaded object has more before its type than a count of references. */
 	snprintf(settings->version, sizeof(settings->version), "CPython %s%s", version,
 		 python->layout.object_type > WORD ? " free-threaded" : "");

@@ -125,7 +125,7 @@ static bool visit_all(struct python_reader *reader, bool *lasting)
 	const struct python *python = reader->python;
 	struct search search = {
 		.reader	= reader,
-		.self	= (uintptr_t)__builtin_thread_pointer(),
+		.self	= thread_self(python->thread_offset),
 		.visits	= MAX_VISITS,
 	};
 	uint64_t interpreter, next;

@@ -56,6 +56,17 @@ static inline const struct ruby_layout *layout_of(const struct unwind_upcall_con
 	return &ruby_of(ctx)->layout;
 }
 
+/* The architecture's code.c */
+
+/* Whether @function takes the address of a label of its own, as __builtin_setjmp() does. */
+bool ruby_has_own_setjmp(const struct object *object, struct span function);
+/* The first variable that @function loads as a first argument, or 0. */
+uint64_t ruby_first_argument(const struct object *object, struct span function);
+/* Whether the word at @base can be the last of a fiber's C stack. */
+bool ruby_may_be_base(struct unwind_upcall_context *ctx, uint64_t base);
+/* Whether the frame that holds such a word returns to 0. */
+bool ruby_is_first_frame(struct unwind_upcall_context *ctx);
+
 /* walk.c */
 int ruby_callback(struct unwind_upcall_context *ctx);
 

@@ -6,8 +6,6 @@
 #include "ruby.h"
 
 #define MAX_TRIES		32
-#define LOAD_ADDRESS		"48 8d ?? ?? ?? 00 00"	/* lea N(%rip), a short way on */
-#define LOAD_FIRST_ARGUMENT	"48 8b 3d ?? ?? ?? ??"	/* mov N(%rip), %rdi */
 
 static const struct ruby_layout layouts[] = { RUBY_3_1, RUBY_4_0 };
 
@@ -22,31 +20,15 @@ static bool find_layout(struct ruby *ruby, const char *version)
 	return false;
 }
 
-/* __builtin_setjmp() takes the address of a label in its caller. */
-static bool has_own_setjmp(struct span function)
-{
-	uint64_t end = function.start;
-
-	for (int i = 0; end && i < MAX_TRIES; i++) {
-		uint8_t operands;
-
-		end = scan_past(span_from(function, end), LOAD_ADDRESS);
-		if (end && target_read(&operands, end - 5, 1) && (operands & 0xc7) == 0x05 &&
-		    within(function, scan_operand(end)))
-			return true;
-	}
-	return false;
-}
-
 static struct span find_loop(const struct object *object)
 {
 	struct span caller = scan_export(object, "rb_iseq_eval");
 	struct span loop = scan_export(object, "rb_vm_exec");
 
 	for (int i = 0; i < MAX_TRIES; i++) {
-		if (has_own_setjmp(loop))
+		if (ruby_has_own_setjmp(object, loop))
 			return loop;
-		loop = scan_next_callee(object, &caller, SCAN_JUMP);
+		loop = scan_next_jump(object, &caller);
 	}
 	return (struct span) {};
 }
@@ -56,8 +38,7 @@ static uint64_t find_symbols(const struct object *object)
 {
 	struct span code = scan_export(object, "rb_id2str");
 
-	code = scan_next_callee(object, &code, SCAN_JUMP);
-	return scan_operand(scan_past(code, LOAD_FIRST_ARGUMENT));
+	return ruby_first_argument(object, scan_next_jump(object, &code));
 }
 
 static bool find_code(struct ruby *ruby, const struct object *object)

@@ -18,7 +18,7 @@
  * @frames: those that are still to be emitted
  * @top: the innermost frame
  * @tag: the next anchor, or 0
- * @base: where the outermost return address is, if this is a fiber with a C stack of its own
+ * @base: the last word of the C stack, if this is a fiber with one of its own
  * @is_loop: a loop has that tag. Otherwise it is the outermost, and takes what is left.
  * @has_loops: the fiber has any
  * @in_doubt: frames and tags did not come out even
@@ -214,13 +214,15 @@ static uint64_t next_anchor(struct unwind_upcall_context *ctx)
 	if (walk->tag && walk->frames.start < walk->frames.end)
 		return walk->tag;
 	walk->tag = 0;
-	return walk->base - REG(ctx, SP) < MAX_BASE_SIZE && !peek(ctx, walk->base) ? walk->base : 0;
+	if (walk->base - REG(ctx, SP) >= MAX_BASE_SIZE || !ruby_may_be_base(ctx, walk->base))
+		return 0;
+	return walk->base;
 }
 
 /* A fiber's stack ends in a return address of 0, which no table tells of. */
 static int visit_base(struct unwind_upcall_context *ctx)
 {
-	if (ctx->cfa != walk_of(ctx)->base + WORD)
+	if (ctx->cfa != walk_of(ctx)->base + WORD || !ruby_is_first_frame(ctx))
 		return UNWIND_UPCALL_DECLINED;
 	vunwind_emit(ctx, REG(ctx, IP) - !is_interrupted(ctx));
 	return UNWIND_UPCALL_OUTERMOST;

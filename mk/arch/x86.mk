@@ -11,4 +11,8 @@ TARGET_LD := ld
 TARGET_AR := ar
 TARGET_PKG_CONFIG := pkg-config
 
+MACHINE_CFLAGS := -DELF_MACHINE=EM_X86_64
+CALLBACK_CFLAGS := -fno-plt
+
+EXAMPLES := tinyvm
 GUEST_TOOLS := tsc-khz

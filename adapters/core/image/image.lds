@@ -25,4 +25,5 @@ SECTIONS
 }
 
 ASSERT(SIZEOF(.data) == 0, "a callback uses a variable, or a table of pointers");
-ASSERT(SIZEOF(.got) == 0 && SIZEOF(.rela) == 0, "a callback needs a relocation");
+/* On arm64 the linker reserves the first word. */
+ASSERT(SIZEOF(.got) <= 8 && SIZEOF(.rela) == 0, "a callback needs a relocation");

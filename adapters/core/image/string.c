@@ -1,22 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* All of the C library that an image has: what the compiler may call of its own accord. */
+/* With copy.c, all of the C library that an image has: what the compiler may call by itself. */
 #include <string.h>
-
-void *memcpy(void *dest, const void *src, size_t n)
-{
-	void *to = dest;
-
-	asm volatile("rep movsb" : "+D" (to), "+S" (src), "+c" (n) : : "memory");
-	return dest;
-}
-
-void *memset(void *s, int c, size_t n)
-{
-	void *to = s;
-
-	asm volatile("rep stosb" : "+D" (to), "+c" (n) : "a" (c) : "memory");
-	return s;
-}
 
 void *memmove(void *dest, const void *src, size_t n)
 {

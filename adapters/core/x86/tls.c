@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Finds a thread-local variable by the code that uses it, in each form that the ABI has. */
-#include "scan.h"
-#include "target.h"
-#include "tls.h"
+#include "../scan.h"
+#include "../target.h"
+#include "../tls.h"
 
 /* Blocks that are laid out at the start lie this close below the thread pointer. */
 #define MAX_STATIC		(16 << 20)
