@@ -10,7 +10,8 @@
 #   DEBUG_SUITES   the same, run under tools/vm --debug
 #
 # `make test` is one pass over every feature. A part adds the suites that need
-# more under LINT, DEBUG_KERNEL, MAINLINE or ALL, which `make test-all` sets.
+# more under LINT, DEBUG_KERNEL, MAINLINE, ARM64 or ALL, which `make test-all`
+# sets.
 #
 # With ARCH=arm64 the parts that are ported build into build/arm64/ instead. They
 # take $(OUT) and their tools from mk/arch/.
@@ -64,7 +65,7 @@ test: packages ## Test every feature once, or run the suites that match ONLY=REG
 		--guest $(GUEST_SUITES) --debug $(DEBUG_SUITES)
 
 test-all: ## The same with every linter, kernel and runtime version, and the long runs
-	@$(MAKE) test LINT=1 DEBUG_KERNEL=1 MAINLINE=1 ALL=1
+	@$(MAKE) test LINT=1 DEBUG_KERNEL=1 MAINLINE=1 ARM64=1 ALL=1
 	@$(if $(ONLY),:,$(MAKE) -j1 soak kselftests check-stock check-stock-off check-patches)
 	@$(if $(ONLY),:,$(MAKE) check-patches KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)")
 

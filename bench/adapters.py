@@ -36,14 +36,14 @@ def command(package: str, line: str) -> str | None:
 
 
 def rows(run: Callable[[Sequence[str]], list[list[float]]],
-         wanted: Sequence[str]) -> list[list[str]]:
+         build: str, wanted: Sequence[str]) -> list[list[str]]:
     """Measures the rows that start with a wanted word, or else all."""
     commands = {}
     for name, service in SERVICES.items():
         if wanted and not name.startswith(tuple(wanted)):
             continue
         if line := command(*service):
-            commands[name] = f"build/bench/attached {line}"
+            commands[name] = f"{build}/bench/attached {line}"
         else:
             print(f"bench: no row for {name}", file=sys.stderr)
 

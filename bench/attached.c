@@ -25,8 +25,9 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "machine.h"
 
-#define VUNWIND		"build/bin/vunwind"
+#define VUNWIND		BUILD "/bin/vunwind"
 #define PERIOD_NS	100003
 #define SAMPLES		400
 #define WARM_UP_ROUNDS	200

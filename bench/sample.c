@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "machine.h"
 #include "stacks.h"
 
 #define PERIOD_NS	250000
@@ -31,12 +32,8 @@
 #define RING_BYTES	(32 << 20)
 #define PAGE_BYTES	4096
 
-/* What perf record --call-graph dwarf asks for: no segment registers, 8 KiB. */
-#define DWARF_REGS	0xff0fffULL
+/* What perf record --call-graph dwarf asks for. */
 #define DWARF_STACK	8192
-
-/* A frame-pointer walk stops in libc, before these two outermost frames. */
-#define FP_UNSEEN	2
 
 enum mode { NONE, FP, DWARF, UPCALL, NO_REPLAY, NR_MODES };
 
@@ -178,7 +175,7 @@ static void check(const struct tally *tally, enum mode mode, unsigned int frames
 		     tally->stacks);
 }
 
-/* How many interrupts the CPUs have sent themselves: x86's line for irq_work. */
+/* How many interrupts the CPUs have sent themselves, for irq_work. */
 static uint64_t self_interrupts(void)
 {
 	FILE *file = fopen("/proc/interrupts", "r");
@@ -187,10 +184,10 @@ static uint64_t self_interrupts(void)
 	size_t size;
 
 	while (file && !at && getline(&line, &size, file) > 0)
-		at = strstr(line, "IWI:");
+		at = strstr(line, IRQ_WORK_LINE);
 	if (!at)
-		errx(1, "/proc/interrupts has no IWI");
-	for (at += 4; sum += strtoull(at, &end, 10), end != at;)
+		errx(1, "/proc/interrupts has no " IRQ_WORK_LINE);
+	for (at += strlen(IRQ_WORK_LINE); sum += strtoull(at, &end, 10), end != at;)
 		at = end;
 	free(line);
 	fclose(file);

@@ -7,16 +7,18 @@ PROFILE_PACKAGES := glib-2.0 libdw libelf jansson libprotobuf-c libzstd zlib
 # Expanded late, since make may have yet to install the packages.
 PROFILE_CFLAGS = -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Werror -fno-strict-aliasing -D_GNU_SOURCE= \
-	-iquote tools/vunwind -iquote . \
+	$(MACHINE_CFLAGS) -iquote tools/vunwind -iquote . \
 	-iquote $(OUT)/obj/pprof -iquote $(OUT)/obj/syscalls -Itools/vunwind/include \
 	-I$(OUT)/include/vunwind -Wa,-Itools/vunwind \
 	$(patsubst -I%,-isystem %,$(shell $(TARGET_PKG_CONFIG) --cflags $(PROFILE_PACKAGES)))
-PROFILE_LIBS = -Wl,--gc-sections -Wl,--as-needed -liberty $(shell $(TARGET_PKG_CONFIG) --libs $(PROFILE_PACKAGES))
+PROFILE_LIBS = -Wl,--gc-sections -Wl,--as-needed -liberty \
+	$(shell $(TARGET_PKG_CONFIG) --libs $(PROFILE_PACKAGES))
 
 PROFILE_COMMANDS := record stacks attach detach export diff flame
 PROFILE_SOURCES := $(filter-out %/markers.c $(PROFILE_COMMANDS:%=tools/vunwind/commands/%.c), \
 	$(wildcard $(foreach part,base symbols recording profile formats record live attach commands, \
 		tools/vunwind/$(part)/*.c))) \
+	tools/vunwind/machine/$(ARCH).c \
 	tools/vunwind/run.c tools/vunwind/util.c $(OUT)/obj/pprof/pprof.pb-c.c
 
 $(OUT)/obj/pprof/pprof.pb-c.c $(OUT)/obj/pprof/pprof.pb-c.h &: tools/vunwind/formats/pprof.proto

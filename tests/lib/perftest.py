@@ -19,6 +19,10 @@ from .tap import TOP, Skip, Tap, note, wanted  # noqa: F401
 # This picks another base's kernel and perf, as `make mainline` builds them.
 BASE = os.environ.get("PERFTEST_BASE", "")
 PERF = TOP / (f"build/kernel/{BASE}/perf" if BASE else "build/bin/perf")
+# This picks another architecture's guest. The host's perf reads its recordings.
+ARCH = os.environ.get("PERFTEST_ARCH", "")
+GUEST_BUILD = TOP / "build" / ARCH
+GUEST_PERF = GUEST_BUILD / "bin/perf" if ARCH else PERF
 MARKER = "__vdso_unwind_cut_"
 GUESS_MARKER = "__vdso_unwind_guessed"
 DERIVED_MARKER = "__vdso_unwind_derived"
@@ -214,7 +218,9 @@ class Suite:
         # for a file. Then only tools/vm can tell that it hangs.
         self.seconds = 0 if "--icount" in vm else seconds
         self.vm = [*vm, "--kernel", BASE] if BASE else vm
-        self.folder = TOP / "build/tests" / BASE / name
+        if ARCH:
+            self.vm = [*self.vm, "--arch", ARCH]
+        self.folder = GUEST_BUILD / "tests" / BASE / name
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         os.chdir(self.folder)
@@ -268,7 +274,8 @@ class Suite:
         sample instead.
         """
         lines = [f"cd {shlex.quote(str(self.folder))} || exit",
-                 f"PATH={shlex.quote(str(PERF.parent))}:$PATH",
+                 f"PATH={shlex.quote(str(GUEST_PERF.parent))}:$PATH",
+                 f"export GUEST_BUILD={shlex.quote(str(GUEST_BUILD))}",
                  'perf() { command perf --buildid-dir "$PWD/build-ids" '
                  '"$@"; }', "export -f perf"]
         # A stall of the guest must not pass for a slow walk. A clock that

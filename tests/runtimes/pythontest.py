@@ -6,13 +6,15 @@ import re
 from pathlib import Path
 from typing import Callable
 
+from lib.perftest import ARCH, GUEST_BUILD
 from runtimetest import (ALL, BUILT, HERE, TOP, Sample, Skip, Suite, Word,
                          conda, run, words)
 
 EVAL = "_PyEval_EvalFrameDefault"
 DEBIAN = "/usr/bin/python3"
 # A t is for a free-threaded build.
-VERSIONS = "3.11 3.12 3.13 3.13t 3.14 3.14t 3.15".split() if ALL else ["3.11"]
+VERSIONS = "3.11 3.12 3.13 3.13t 3.14 3.14t 3.15".split() \
+    if ALL and not ARCH else ["3.11"]
 
 Check = Callable[[str, str], None]
 
@@ -35,8 +37,11 @@ def includes(interpreter: str) -> list[str]:
 
 
 @functools.cache
-def modules(interpreter: str) -> Path:
+def modules(interpreter: str) -> Path | str:
     """Where its extension is. The limited API lacks free-threaded builds."""
+    if ARCH:
+        # The guest's extension has a suffix that the host's Python ignores.
+        return f"{GUEST_BUILD}/tests/runtimes:{BUILT}"
     if not re.search(r"\dt$", interpreter):
         return BUILT
     folder = Path(Path(interpreter).name).resolve()

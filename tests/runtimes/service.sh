@@ -7,7 +7,8 @@
 set -eu -o pipefail
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-PATH=$PATH:$TOP/build/bin
+GUEST_BUILD=${GUEST_BUILD:-$TOP/build}
+PATH=$PATH:$GUEST_BUILD/bin
 services=()
 # For perf record -p, which would give up on the maps of a process in a slow guest.
 export UNHURRIED=--proc-map-timeout=1000000
@@ -77,7 +78,7 @@ all_asleep()
 # limits run out. So from here on the guest does not go idle. Sets $spinner.
 stay_busy()
 {
-	chrt --idle 0 "$TOP/build/tests/runtimes/spin" &
+	chrt --idle 0 "$GUEST_BUILD/tests/runtimes/spin" &
 	spinner=$!
 	services+=("$spinner")
 }

@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/stringify.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
 #include <internal/threadmap.h>

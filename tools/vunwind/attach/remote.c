@@ -11,6 +11,7 @@
 #include "adapters/core/target.h"
 #include "attach/remote.h"
 #include "live/maps.h"
+#include "machine/machine.h"
 
 #define PAGE		4096UL
 #define CACHED_PAGES	1024
@@ -116,7 +117,7 @@ bool object_file_symbol(const struct object *object, const char *name, int type,
 static bool is_native(const Elf64_Ehdr *ehdr)
 {
 	return !memcmp(ehdr->e_ident, ELFMAG, SELFMAG) && ehdr->e_ident[EI_CLASS] == ELFCLASS64 &&
-	       ehdr->e_machine == EM_X86_64 && ehdr->e_phentsize == sizeof(Elf64_Phdr) &&
+	       ehdr->e_machine == machine.elf && ehdr->e_phentsize == sizeof(Elf64_Phdr) &&
 	       ehdr->e_phnum && ehdr->e_phnum <= MAX_PHDRS;
 }
 

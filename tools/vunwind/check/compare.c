@@ -6,6 +6,7 @@
 #include <err.h>
 #include <stdlib.h>
 
+#include "../machine/machine.h"
 #include "check.h"
 #include "compare.h"
 #include "symbols.h"
@@ -15,13 +16,18 @@
 
 enum aspect { CFA, RETURN_ADDRESS, FRAME_POINTER, STACK_POINTER, SIGNAL, NR_ASPECTS };
 
-static const char *const aspect_names[NR_ASPECTS] = {
-	[CFA] = "CFA",
-	[RETURN_ADDRESS] = "return address",
-	[FRAME_POINTER] = "rbp",
-	[STACK_POINTER] = "rsp",
-	[SIGNAL] = "signal frame",
-};
+static const char *aspect_name(enum aspect aspect)
+{
+	const char *const names[NR_ASPECTS] = {
+		[CFA] = "CFA",
+		[RETURN_ADDRESS] = "return address",
+		[FRAME_POINTER] = machine.fp_name,
+		[STACK_POINTER] = machine.sp_name,
+		[SIGNAL] = "signal frame",
+	};
+
+	return names[aspect];
+}
 
 struct difference {
 	u64 start;
@@ -82,7 +88,7 @@ static unsigned int rows_differ(const struct vunwind_row *eh, const struct vunwi
 		return (vunwind_row_is_root(eh) != vunwind_row_is_root(sframe)) << RETURN_ADDRESS;
 
 	return rules_differ(simplify(eh, eh->cfa), sframe->cfa) << CFA |
-	       rules_differ(rule_for(eh, VUNWIND_PC), rule_for(sframe, VUNWIND_PC)) << RETURN_ADDRESS |
+	       rules_differ(rule_for(eh, VUNWIND_RA), rule_for(sframe, VUNWIND_RA)) << RETURN_ADDRESS |
 	       rules_differ(rule_for(eh, VUNWIND_FP), rule_for(sframe, VUNWIND_FP)) << FRAME_POINTER |
 	       rules_differ(rule_for(eh, VUNWIND_SP), rule_for(sframe, VUNWIND_SP)) << STACK_POINTER |
 	       (eh->signal != sframe->signal) << SIGNAL;
@@ -116,7 +122,7 @@ static void print_difference(const struct difference *d, const char *name, u64 b
 	printf(", from %#llx", d->start - bias);
 	for (i = 0; i < NR_ASPECTS; i++) {
 		if (d->aspects & 1U << i) {
-			printf("%s%s", separator, aspect_names[i]);
+			printf("%s%s", separator, aspect_name(i));
 			separator = ", ";
 		}
 	}

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../machine/machine.h"
 #include "image.h"
 #include "unwind/cache.h"
 
@@ -88,9 +89,9 @@ static const char *check_header(int fd, u64 size)
 
 	if (header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return "for another machine: it is not little-endian";
-	if (header.e_machine != EM_X86_64 && header.e_machine != EM_386) {
-		snprintf(message, sizeof(message), "for another machine (ELF machine %u), not x86-64",
-			 header.e_machine);
+	if (header.e_machine != machine.elf && header.e_machine != machine.compat) {
+		snprintf(message, sizeof(message), "for another machine (ELF machine %u), not %s",
+			 header.e_machine, machine.name);
 		return message;
 	}
 	if (header.e_ident[EI_CLASS] != ELFCLASS64)

@@ -12,7 +12,8 @@ static const char *const cures[NR_REASONS] = {
 	[UNWIND_UPCALL_DEPTH]		= "raise --depth",
 	[UNWIND_UPCALL_BAD_STACK]	=
 		"look for a corrupt stack, or a switch of stacks without CFI",
-	[UNWIND_UPCALL_BAD_PC]		= "give a coroutine's first function '.cfi_undefined rip'",
+	[UNWIND_UPCALL_BAD_PC]		=
+		"in a coroutine's first function, make the return address .cfi_undefined",
 	[UNWIND_UPCALL_NO_TABLE]	= SEE_CHECK,
 	[UNWIND_UPCALL_BAD_TABLE]	= SEE_CHECK,
 	[UNWIND_UPCALL_NO_REGISTER]	= "keep .eh_frame beside SFrame",

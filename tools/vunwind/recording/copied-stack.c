@@ -3,22 +3,13 @@
  * libdwfl walks a copy of the stack. One session serves as long as the objects
  * that it knows are those of the stacks, and starts afresh when one is not.
  */
-#include <asm/perf_regs.h>
 #include <unistd.h>
 
+#include "machine/machine.h"
 #include "recording/copied-stack.h"
 #include "symbols/elf-file.h"
 
 #define MAX_FRAMES	UNWIND_UPCALL_MAX_DEPTH
-
-/* In the order of their DWARF numbers. */
-static const u8 registers[] = {
-	PERF_REG_X86_AX, PERF_REG_X86_DX, PERF_REG_X86_CX, PERF_REG_X86_BX,
-	PERF_REG_X86_SI, PERF_REG_X86_DI, PERF_REG_X86_BP, PERF_REG_X86_SP,
-	PERF_REG_X86_R8, PERF_REG_X86_R9, PERF_REG_X86_R10, PERF_REG_X86_R11,
-	PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14, PERF_REG_X86_R15,
-	PERF_REG_X86_IP,
-};
 
 static struct walk {
 	Dwfl *session;
@@ -48,18 +39,19 @@ static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void 
 {
 	struct cursor stack = { walk.sample->fields.stack, walk.sample->fields.stack_size };
 
-	take(&stack, address - register_value(PERF_REG_X86_SP), 1);
+	take(&stack, address - register_value(machine.sp), 1);
 	*word = take_u64(&stack);
 	return !stack.overrun;
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *arg)
 {
-	Dwarf_Word values[G_N_ELEMENTS(registers)];
+	Dwarf_Word values[MACHINE_MAX_REGISTERS];
 
-	for (size_t i = 0; i < G_N_ELEMENTS(registers); i++)
-		values[i] = register_value(registers[i]);
-	return dwfl_thread_state_registers(thread, 0, G_N_ELEMENTS(values), values);
+	for (size_t i = 0; i < machine.nr_registers; i++)
+		values[i] = register_value(machine.registers[i]);
+	dwfl_thread_state_register_pc(thread, register_value(machine.ip));
+	return dwfl_thread_state_registers(thread, 0, machine.nr_registers, values);
 }
 
 /* Makes the object at @address known. False if the session has another there. */
@@ -129,7 +121,7 @@ static void try_to_walk(void)
 			fail("libdwfl: %s", dwfl_errmsg(-1));
 	}
 	g_array_set_size(walk.frames, 0);
-	walk.stale = !report(register_value(PERF_REG_X86_IP));
+	walk.stale = !report(register_value(machine.ip));
 	if (walk.stale)
 		return;
 	/* It learns the architecture from an object. */
@@ -163,7 +155,7 @@ u64 *unwind_copied_stack(const struct sample *sample, u32 *nr)
 		if (walk.stale)
 			try_to_walk();
 		if (!walk.frames->len)
-			add_frame(register_value(PERF_REG_X86_IP));
+			add_frame(register_value(machine.ip));
 	}
 	*nr = walk.frames->len;
 	return (u64 *)g_array_free(walk.frames, false);

@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* However a linker lays its stubs out, each jumps through a slot that a relocation names. */
-#include <string.h>
-
+#include "machine/machine.h"
 #include "symbols/plt.h"
-
-#define STUB_SIZE	16
-/* jmp *OFFSET(%rip) */
-#define JUMP		"\xff\x25"
-#define JUMP_SIZE	6
 
 static void name_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GHashTable *slots)
 {
@@ -22,7 +16,7 @@ static void name_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GHas
 	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
 		u32 type = GELF_R_TYPE(rela.r_info);
 
-		if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+		if ((type == machine.jump_slot || type == machine.glob_dat) &&
 		    gelf_getsym(table, GELF_R_SYM(rela.r_info), &sym))
 			g_hash_table_insert(slots, GSIZE_TO_POINTER(rela.r_offset),
 					    elf_strptr(elf, table_header.sh_link, sym.st_name));
@@ -32,22 +26,19 @@ static void name_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GHas
 static void name_stubs(Elf_Scn *section, const GElf_Shdr *header, GHashTable *slots,
 		       struct symtab *symtab)
 {
-	size_t size = header->sh_entsize == STUB_SIZE / 2 ? STUB_SIZE / 2 : STUB_SIZE;
 	Elf_Data *code = elf_getdata(section, NULL);
+	size_t size;
 
-	for (size_t at = 0; code && code->d_buf && at + size <= code->d_size; at += size) {
-		const void *stub = code->d_buf + at;
-		const void *jump = memmem(stub, size - sizeof(s32), JUMP, strlen(JUMP));
-		u64 start = header->sh_addr + at;
+	for (size_t at = 0; code && code->d_buf; at += size) {
+		u64 start = header->sh_addr + at, slot;
 		g_autofree char *name = NULL;
-		const char *target = NULL;
-		s32 offset;
+		const char *target;
 
-		if (jump) {
-			memcpy(&offset, jump + strlen(JUMP), sizeof(offset));
-			target = g_hash_table_lookup(slots, GSIZE_TO_POINTER(start + (jump - stub) +
-									     JUMP_SIZE + offset));
-		}
+		size = machine_read_stub(code->d_buf + at, code->d_size - at, start,
+					 header->sh_entsize, &slot);
+		if (!size)
+			break;
+		target = slot ? g_hash_table_lookup(slots, GSIZE_TO_POINTER(slot)) : NULL;
 		name = g_strconcat(target ?: "", "@plt", NULL);
 		symtab_add(symtab, &(struct symbol){
 			.name = symtab_keep(symtab, name),
@@ -66,7 +57,7 @@ void plt_symbols(Elf *elf, struct symtab *symtab)
 	GElf_Ehdr file;
 	size_t names;
 
-	if (!gelf_getehdr(elf, &file) || file.e_machine != EM_X86_64 ||
+	if (!gelf_getehdr(elf, &file) || file.e_machine != machine.elf ||
 	    elf_getshdrstrndx(elf, &names))
 		return;
 
