@@ -33,6 +33,7 @@
 /* A JIT has settled when two passes differ by no more than this part of one. */
 #define STEADY		1000
 #define MAX_WARM_UPS	40
+#define PAIRS		3
 #define RING_BYTES	(8 << 20)
 #define PAGE_BYTES	4096
 
@@ -155,27 +156,40 @@ static struct tally drain(struct perf_event_mmap_page *ring)
 	return tally;
 }
 
-/* Two passes fill the caches, and then one has the event off and one has it on. */
+/*
+ * Two passes fill the caches, and then they have the event off and on in turn. The least
+ * of each counts: the kernel's own chores, such as freeing the last ring, only add time.
+ */
 static void measure(const struct service *service, bool replay)
 {
 	int fd = open_event(replay);
 	struct perf_event_mmap_page *ring;
 	struct tally tally = { 0 };
-	int64_t elapsed[4];
+	int64_t off = INT64_MAX, on = INT64_MAX;
 
 	ring = mmap(NULL, PAGE_BYTES + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
-	for (int pass = 0; pass < 4; pass++) {
-		if (pass != 2)
+	for (int pass = -2; pass < 2 * PAIRS; pass++) {
+		bool sampled = pass < 0 || pass % 2;
+		struct tally taken;
+		int64_t elapsed;
+
+		if (sampled)
 			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-		elapsed[pass] = time_pass(service);
+		elapsed = time_pass(service);
 		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-		tally = drain(ring);
+		taken = drain(ring);
+		if (!sampled && elapsed < off)
+			off = elapsed;
+		if (sampled && pass >= 0 && elapsed < on) {
+			on = elapsed;
+			tally = taken;
+		}
 	}
 	if (tally.samples < SAMPLES / 4 || tally.gaps > tally.samples / 100)
 		errx(1, "%lu samples, %lu with a gap", tally.samples, tally.gaps);
-	printf("%.0f %.1f ", (double)(elapsed[3] - elapsed[2]) / (double)tally.samples,
+	printf("%.0f %.1f ", (double)(on - off) / (double)tally.samples,
 	       (double)tally.frames / (double)tally.samples);
 	munmap(ring, PAGE_BYTES + RING_BYTES);
 	close(fd);

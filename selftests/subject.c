@@ -68,6 +68,8 @@ static void grow_stack(void)
 	sample_self(trigger);
 	CHECK(!getrlimit(RLIMIT_STACK, &limit));
 	store(*(start + size - limit.rlim_cur), 1);
+	/* That could have gone into the area. */
+	CHECK(find_mapping("[stack]", &start) == limit.rlim_cur);
 }
 
 static void lock_all(void)

@@ -32,8 +32,17 @@ static inline bool is_grown(const struct unwind_upcall_context *ctx)
 	return ctx->size > offsetof(struct unwind_upcall_context, kept);
 }
 
+typedef int emit_many_fn(struct unwind_upcall_context *ctx, const uint64_t *addresses, uint64_t nr);
+
+int emit_each(struct unwind_upcall_context *ctx, const uint64_t *addresses, size_t nr);
+
 /* As vunwind_emit() for each address, up to the first that fails, at a third of the cost. */
-int emit_many(struct unwind_upcall_context *ctx, const uint64_t *addresses, size_t nr);
+static inline int emit_many(struct unwind_upcall_context *ctx, const uint64_t *addresses, size_t nr)
+{
+	if (likely(is_grown(ctx) && ctx->emit_many))
+		return ((emit_many_fn *)ctx->emit_many)(ctx, addresses, nr);
+	return emit_each(ctx, addresses, nr);
+}
 
 #define WINDOW_REACH		256
 
@@ -52,8 +61,25 @@ struct window {
 	uint64_t room;
 };
 
-bool window_move(struct unwind_upcall_context *ctx, struct window *window, uint64_t addr,
-		 uint64_t len);
+typedef int readable_fn(struct unwind_upcall_context *ctx, uint64_t addr, uint64_t len,
+			void *bounds);
+
+bool window_probe(struct unwind_upcall_context *ctx, struct window *window, uint64_t addr,
+		  uint64_t len);
+
+static inline bool window_move(struct unwind_upcall_context *ctx, struct window *window,
+			       uint64_t addr, uint64_t len)
+{
+	if (unlikely(!is_grown(ctx) || !ctx->readable))
+		return window_probe(ctx, window, addr, len);
+	if (unlikely(((readable_fn *)ctx->readable)(ctx, addr, len, window))) {
+		window->room = 0;
+		return false;
+	}
+	/* That has given the end. A mapping is whole pages. */
+	window->room -= window->start + WINDOW_REACH - 1;
+	return true;
+}
 
 static inline bool in_window(const struct window *window, uint64_t addr)
 {

@@ -22,9 +22,11 @@ static inline uint64_t memo_mix(uint64_t hash, uint64_t word)
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static inline struct memo_entry *memo_set(struct vunwind_names *names, uint64_t hash)
+/* It takes the bits that need no shift. */
+static inline struct memo_entry *memo_set(struct memo *memo, uint64_t hash)
 {
-	return memo_of(names)->sets[hash >> (64 - MEMO_SET_BITS)];
+	return (void *)((char *)memo->sets +
+			(hash & (sizeof(memo->sets) - sizeof(memo->sets[0]))));
 }
 
 static inline struct memo_entry memo_load(const struct memo_entry *entry)
@@ -42,9 +44,9 @@ static inline void memo_store(struct memo_entry *entry, struct memo_entry value)
 }
 
 /* Returns 0 for a miss. */
-static inline uint64_t memo_find(struct vunwind_names *names, uint64_t hash)
+static inline uint64_t memo_find_in(struct memo *memo, uint64_t hash)
 {
-	const struct memo_entry *set = memo_set(names, hash);
+	const struct memo_entry *set = memo_set(memo, hash);
 	struct memo_entry entry = memo_load(&set[0]);
 
 	if (__builtin_expect((entry.check ^ entry.address) == hash, 1))
@@ -53,10 +55,15 @@ static inline uint64_t memo_find(struct vunwind_names *names, uint64_t hash)
 	return (entry.check ^ entry.address) == hash ? entry.address : 0;
 }
 
+static inline uint64_t memo_find(struct vunwind_names *names, uint64_t hash)
+{
+	return memo_find_in(memo_of(names), hash);
+}
+
 /* @address can be any word. One of 0 is not kept. */
 static inline void memo_keep(struct vunwind_names *names, uint64_t hash, uint64_t address)
 {
-	struct memo_entry *set = memo_set(names, hash);
+	struct memo_entry *set = memo_set(memo_of(names), hash);
 
 	if (!address)
 		return;

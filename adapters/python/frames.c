@@ -70,18 +70,31 @@ static inline uint64_t mix_pair(uint64_t hash, uint64_t one, uint64_t other)
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* The salt has the upper bits of one factor, and an address is never small. */
+static inline uint64_t first_key_of(uint64_t salt, uint64_t version, uint64_t instruction)
+{
+	unsigned __int128 product = (unsigned __int128)(salt ^ version) * instruction;
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Apart, so that it has the registers to itself. */
+static __attribute__((noinline)) uint64_t sum_data(uint64_t data, uint64_t last)
+{
+	uint64_t sum = SEED;
+
+	for (; data < last; data += 2 * WORD)
+		sum = mix_pair(sum, load_word(data), load_word(data + WORD));
+	return mix_pair(sum, load_word(last), load_word(last + WORD));
+}
+
 /* Data follows its object's header, so a short one may be taken with the bytes before it. */
 static inline bool hash_data(struct python_reader *reader, uint64_t *hash, uint64_t data,
 			     uint64_t size)
 {
-	uint64_t sum = SEED, last = data + size - 2 * WORD;
-
 	if (!can_load_any(reader->ctx, &reader->objects, data - 2 * WORD, size + 2 * WORD))
 		return false;
-#pragma GCC unroll 2
-	for (; data < last; data += 2 * WORD)
-		sum = mix_pair(sum, load_word(data), load_word(data + WORD));
-	*hash = mix_pair(sum, load_word(last), load_word(last + WORD));
+	*hash = sum_data(data, data + size - 2 * WORD);
 	return true;
 }
 
@@ -145,8 +158,9 @@ static bool hash_place(struct python_reader *reader, uint64_t *key,
 			return false;
 		reader->filename = filename;
 	}
-	if (!hash_string(reader, &name, load_word(place->code + layout->code_qualname)) ||
-	    !hash_table(reader, &table, load_word(place->code + layout->code_lines)))
+	/* The table is the likelier to be in the window that has the code. */
+	if (!hash_table(reader, &table, load_word(place->code + layout->code_lines)) ||
+	    !hash_string(reader, &name, load_word(place->code + layout->code_qualname)))
 		return false;
 	*key = mix_pair(mix_pair(SEED, name, reader->filename_hash), table,
 			first << 32 | (uint32_t)place->index);
@@ -231,8 +245,8 @@ static inline uint64_t version_of(const struct python_layout *layout, const stru
 }
 
 /* Any one frame, by any means. */
-static __attribute__((flatten, noinline)) enum run_outcome
-take_frame(struct python_reader *reader, struct batch *batch, uint64_t addr)
+static inline enum run_outcome take_frame(struct python_reader *reader, struct batch *batch,
+					  uint64_t addr)
 {
 	const struct python *python = reader->python;
 	const struct python_layout *layout = &python->layout;
@@ -252,7 +266,7 @@ take_frame(struct python_reader *reader, struct batch *batch, uint64_t addr)
 	version = version_of(layout, &frame);
 	batch->versioned = version && batch->salt;
 	if (batch->versioned) {
-		key = mix_pair(batch->salt, version, frame.instruction);
+		key = first_key_of(batch->salt, version, frame.instruction);
 		address = memo_find(python->settings.names, key);
 	}
 	if (!address && !find_by_content(reader, &frame, key, &address))
@@ -273,27 +287,33 @@ static __attribute__((noinline)) uint64_t take_known(const struct python_reader 
 						     struct batch *batch, uint64_t addr,
 						     uint64_t stop)
 {
-	const struct python_layout layout = reader->python->layout;
+	const struct python_layout *layout = &reader->python->layout;
 	const uint64_t *last = batch->addresses + BATCH_SIZE - 1, salt = batch->salt;
-	struct vunwind_names *names = reader->python->settings.names;
-	uint64_t *next = batch->next;
+	const struct window *frames = &reader->frames, *objects = &reader->objects;
+	struct memo *memo = memo_of(reader->python->settings.names);
+	/* The loop works with offsets into the windows, which are quicker to check. */
+	const uint64_t versioned = frames->start + layout->frame_versioned;
+	const uint64_t instruction = frames->start + layout->frame_instruction;
+	const uint64_t previous = frames->start + layout->frame_previous;
+	const uint64_t version = objects->start + layout->version;
+	uint64_t *next = batch->next, at = addr - frames->start;
 
 	/* A shim has no key, so it needs no test of its own. */
-	while (addr != stop && next < last && in_window(&reader->frames, addr)) {
-		struct frame frame = load_frame(&layout, addr);
+	for (stop -= frames->start; at != stop && next < last && at < frames->room;
+	     at = load_word(previous + at) - frames->start) {
+		uint64_t object = (load_word(versioned + at) & ~REFERENCE_TAGS) - objects->start;
 		uint64_t address;
 
-		if (!in_window(&reader->objects, frame.versioned))
+		if (unlikely(object >= objects->room))
 			break;
-		address = memo_find(names,
-				    mix_pair(salt, version_of(&layout, &frame), frame.instruction));
+		address = memo_find_in(memo, first_key_of(salt, (uint32_t)load_int(version + object),
+							  load_word(instruction + at)));
 		if (unlikely(!address))
 			break;
 		*next++ = address;
-		addr = load_word(addr + layout.frame_previous);
 	}
 	batch->next = next;
-	return addr;
+	return frames->start + at;
 }
 
 /* Puts the windows where the first frame needs them, if it is a frame. */
@@ -305,8 +325,8 @@ static inline bool aim_at(struct python_reader *reader, uint64_t addr)
 	       can_load_object(reader, load_frame(layout, addr).versioned, 1);
 }
 
-enum run_outcome python_emit_frames(struct python_reader *reader, uint64_t addr, uint64_t stop,
-				    uint64_t salt)
+__attribute__((flatten)) enum run_outcome
+python_emit_frames(struct python_reader *reader, uint64_t addr, uint64_t stop, uint64_t salt)
 {
 	enum run_outcome outcome = RUN_WHOLE;
 	struct batch batch;

@@ -79,7 +79,7 @@ static bool visit_state(struct search *search, uint64_t state)
 }
 
 /* Loads a field of the runtime or of an interpreter. */
-static bool load_field(struct python_reader *reader, uint64_t *word, uint64_t addr)
+static inline bool load_field(struct python_reader *reader, uint64_t *word, uint64_t addr)
 {
 	if (!can_load(reader->ctx, &reader->states, addr, WORD))
 		return false;

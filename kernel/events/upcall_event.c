@@ -111,11 +111,13 @@ static DEFINE_PER_CPU(u64 [PERF_NR_CONTEXTS][4], upcall_short_chains);
 struct perf_callchain_entry *perf_upcall_callchain(struct perf_event *event,
 						   struct pt_regs *regs)
 {
+	struct upcall_flight *flight = READ_ONCE(current->upcall.flight);
 	struct perf_callchain_entry *entry;
 	u64 cookie;
 
 	/* A BPF program would take the chain for one by frame pointer, and as short. */
-	if (event->attr.unwind_replay && !READ_ONCE(event->prog))
+	if (event->attr.unwind_replay && !READ_ONCE(event->prog) &&
+	    !(flight && READ_ONCE(flight->um->has_runtimes)))
 		return upcall_replay_callchain(event, regs);
 	if (!user_mode(regs) && !event->attr.exclude_callchain_kernel)
 		return upcall_kernel_chain(event, regs);

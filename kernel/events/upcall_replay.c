@@ -103,16 +103,18 @@ struct pt_regs *upcall_replay_regs(struct pt_regs *regs)
 	return task_pt_regs(current);
 }
 
-/* Would an upcall see the program's own stack, and nothing else than tables show? */
-static __always_inline bool __upcall_replay_allowed(struct pt_regs *regs, struct upcall_mm *um)
+/* Would an upcall see the program's own stack? */
+static __always_inline bool upcall_replay_is_own(struct pt_regs *regs)
 {
-	return !test_syscall_work(UPCALL) && !upcall_in_uprobe_step() &&
-	       arch_upcall_regs_ok(regs) && !(um && READ_ONCE(um->has_runtimes));
+	return !test_syscall_work(UPCALL) && !upcall_in_uprobe_step() && arch_upcall_regs_ok(regs);
 }
 
+/* That, and nothing else than tables show? */
 bool upcall_replay_allowed(struct pt_regs *regs)
 {
-	return __upcall_replay_allowed(regs, READ_ONCE(current->mm->upcall));
+	struct upcall_mm *um = READ_ONCE(current->mm->upcall);
+
+	return upcall_replay_is_own(regs) && !(um && READ_ONCE(um->has_runtimes));
 }
 
 /* Walks from @frame. If it falls short and @partly will do, @frame gets its fp. */
@@ -215,8 +217,7 @@ static noinline u32 upcall_replay(const struct perf_event *event, struct pt_regs
 		if (!regs)
 			return 0;
 	}
-	if (unlikely(!flight || !room || upcall_obstacle(event) ||
-		     !__upcall_replay_allowed(regs, flight->um)))
+	if (unlikely(!flight || !room || upcall_obstacle(event) || !upcall_replay_is_own(regs)))
 		return 0;
 
 	frame = upcall_first_frame(regs, out);
@@ -248,7 +249,7 @@ static noinline void upcall_add_kernel_frames(struct perf_callchain_entry *entry
 	perf_callchain_kernel(&ctx, regs);
 }
 
-/* As perf_upcall_callchain(), for an event that may be replayed. */
+/* As perf_upcall_callchain(), for an event that may be replayed, and with no runtime. */
 struct perf_callchain_entry *upcall_replay_callchain(struct perf_event *event,
 						     struct pt_regs *regs)
 {

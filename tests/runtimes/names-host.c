@@ -30,7 +30,7 @@ void host_keep(struct vunwind_names *names, uint64_t hash, uint64_t address)
 /* Leaves the memo as a memo_keep() does that is abandoned after the first word of its entry. */
 void host_abandon(struct vunwind_names *names, uint64_t hash, uint64_t address)
 {
-	memo_set(names, hash)->check = hash ^ address;
+	memo_set(memo_of(names), hash)->check = hash ^ address;
 }
 
 struct race {
@@ -66,7 +66,7 @@ uint64_t host_race(struct vunwind_names *names, uint64_t rounds, uint64_t *hits)
 	int started = 0;
 
 	for (int i = 0; i < NR_RACED; i++)
-		race.hashes[i] = memo_mix(1, i) >> MEMO_SET_BITS;
+		race.hashes[i] = memo_mix(1, i) * sizeof(memo_of(names)->sets);
 	while (started < NR_RACERS && !pthread_create(&threads[started], NULL, run_race, &race))
 		started++;
 	for (int i = 0; i < started; i++)

@@ -24,6 +24,9 @@
 /* In place of a reason: nobody has tried to step the frame yet. */
 #define NOT_STEPPED		(-1)
 
+/* An anchor within so many bytes is likely in this frame or the next, so a visit is cheaper. */
+#define NEAR_ANCHOR		192
+
 #define FEW_REGS		(VUNWIND_SP_PC | VUNWIND_REG(VUNWIND_FP))
 #define PROMISES		(UNWIND_UPCALL_PROMISE_FEW_REGS | \
 				 UNWIND_UPCALL_PROMISE_GENERAL_ONLY)
@@ -619,7 +622,9 @@ static struct vunwind_client *next_anchored(struct vunwind_runtimes *all, u64 st
 	for (rt = all->each; rt < all->limit; rt++) {
 		u64 anchor = rt->ctx.anchor;
 
-		if (rt->callback && anchor && anchor >= start && anchor < end) {
+		if (!anchor || anchor >= end)
+			continue;
+		if (likely(anchor >= start) && likely(rt->callback)) {
 			found = rt;
 			end = anchor;
 		}
@@ -698,6 +703,8 @@ static int hurry(struct vunwind_runtimes *all, struct vunwind_frame *frame)
 
 	rt = next_anchored(all, frame->regs[VUNWIND_SP], ~0ULL);
 	stop = rt ? rt->ctx.anchor : ~0ULL;
+	if (stop - frame->regs[VUNWIND_SP] < NEAR_ANCHOR)
+		return 0;
 	if (!all->has_ranges)
 		root = vunwind_fast_until(all->walk, frame, stop);
 	else if (!all->overran)
