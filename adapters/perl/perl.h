@@ -35,6 +35,7 @@ enum loop_kind { LOOP_NONE, LOOP_CALL, LOOP_REPEAT, LOOP_CATCH, LOOP_MAIN };
  * @calls: the functions that start a LOOP_CALL
  * @catch: the one that starts a LOOP_CATCH
  * @main: the one that starts the LOOP_MAIN
+ * @enter: the one that pushes a sub's context
  */
 struct perl {
 	struct settings settings;
@@ -42,6 +43,7 @@ struct perl {
 	struct span calls[3];
 	struct span catch;
 	struct span main;
+	struct span enter;
 };
 
 /**

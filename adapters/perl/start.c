@@ -46,9 +46,10 @@ static bool find_code(struct perl *perl, const struct object *object)
 	perl->calls[1] = scan_export(object, "Perl_eval_sv");
 	perl->calls[2] = scan_export(object, "Perl_amagic_call");
 	perl->main = scan_export(object, "perl_run");
+	perl->enter = scan_export(object, "Perl_pp_entersub");
 	perl->catch = find_catch(object);
 	return loop.start && perl->calls[0].start && perl->calls[1].start && perl->calls[2].start &&
-	       perl->main.start && perl->catch.start &&
+	       perl->main.start && perl->catch.start && perl->enter.start &&
 	       tls_find(&perl->interpreter, object, "Perl_set_context");
 }
 

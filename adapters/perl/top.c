@@ -116,6 +116,15 @@ static bool has_loop(struct unwind_upcall_context *ctx, const struct moment *now
 	return op ? slab_of(ctx, op) == slab_of_sub(ctx, top->sub) : now->in_loop;
 }
 
+/* The place to return to is stored last, and until then is an earlier context's. */
+static bool may_be_unfinished(struct unwind_upcall_context *ctx, const struct moment *now,
+			      const struct perl_context *top)
+{
+	return within(perl_of(ctx)->enter, REG(ctx, IP)) && top->type == TYPE_SUB &&
+	       top->statement == now->statement && top->saved == now->saved &&
+	       top->return_op != peek(ctx, walk_of(ctx)->op + NODE_NEXT);
+}
+
 static void settle_context(struct unwind_upcall_context *ctx, const struct moment *now)
 {
 	struct perl_walk *walk = walk_of(ctx);
@@ -131,6 +140,10 @@ static void settle_context(struct unwind_upcall_context *ctx, const struct momen
 		pass_over(walk, &top);
 	} else if (lacks_sub || (is_frame(&top) && walk->cursor.index > now->top_call)) {
 		/* It may still hold what an earlier context left. */
+		walk->cursor.index--;
+	} else if (may_be_unfinished(ctx, now, &top)) {
+		/* In a recursion it may be the caller's, from another call in that statement. */
+		walk->in_doubt = slab_of(ctx, now->statement) == slab_of_sub(ctx, top.sub);
 		walk->cursor.index--;
 	} else if (is_new(ctx, now, &top)) {
 		if (has_loop(ctx, now, &top))

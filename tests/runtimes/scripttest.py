@@ -79,7 +79,8 @@ class Oracle:
             for word in re.findall(r"\w+", builtin[len(self.prefix):]))
 
     @functools.lru_cache(maxsize=None)
-    def unseen(self, stack: Stack, lineless: bool) -> str | None:
+    def unseen(self, stack: Stack, lineless: bool,
+               lexing: bool = False) -> str | None:
         """Callers' lines must be exact. The innermost frame may be anywhere
         in its function, or be a builtin that its caller's line names.
         """
@@ -95,13 +96,13 @@ class Oracle:
             return None
         # Code in a string may be at any line, or still be compiling.
         if not name.endswith(self.load):
-            if (line or 0) <= max(other or 0 for other in seen):
+            if (line or 0) - lexing <= max(other or 0 for other in seen):
                 return None
         elif line in self.owners and any(
                 self.owners.get(other or 0) == self.owners[line]
                 for other in seen):
             return None
-        return "not a line of the innermost function"
+        return f"line {line} is not the innermost function's"
 
     def misplaced(self, sample: Sample) -> str | None:
         names = sample.names()
@@ -132,8 +133,10 @@ class Oracle:
         assert working, "no sample of the work"
         samples = [sample for sample in samples[working[0]:working[-1] + 1]
                    if sample.status != "none"]
-        score(samples, lambda sample: self.unseen(self.stack(sample), lineless)
-              or self.misplaced(sample), percent, least)
+        # Perl ends a string with a line of its own, which its lexer counts.
+        score(samples, lambda sample: self.unseen(
+            self.stack(sample), lineless, "Perl_yylex" in sample.names())
+            or self.misplaced(sample), percent, least)
         whole = [sample for sample in samples
                  if sample.status in ("whole", "derived")]
         assert 100 * len(whole) >= percent * len(samples), "too few are whole"
