@@ -14,7 +14,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from .tap import TOP, Skip, Tap, note, wanted  # noqa: F401
+from .tap import ALL, TOP, Skip, Tap, note, wanted  # noqa: F401
 
 # This picks another base's kernel and perf, as `make mainline` builds them.
 BASE = os.environ.get("PERFTEST_BASE", "")
@@ -286,8 +286,8 @@ class Suite:
                       f"</dev/null >{name}.out 2>{name}.err",
                       f"echo $? >{name}.status"]
         Path("guest.sh").write_text("\n".join(lines) + "\n")
-        run(TOP / "tools/vm", *self.vm, "--timeout", 540, "--", "bash",
-            self.folder / "guest.sh", cwd=TOP)
+        run(TOP / "tools/vm", *self.vm, "--timeout", 1700 if ALL else 540,
+            "--", "bash", self.folder / "guest.sh", cwd=TOP)
 
     def main(self):
         tap = Tap()

@@ -120,7 +120,7 @@ def cycled(start: str, load: str, seconds: float = 0.05) -> str:
     """
     return service(f"""{start}
         cycles {CYCLES} {seconds} {shlex.quote(load)} \\
-            REPLAY -F 997 -e cpu-clock""")
+            REPLAY -q -B -N -m 64 -F 997 -e cpu-clock""")
 
 
 def check_cycles(suite: Suite, command: str, heap_kib: int = 1024) -> None:

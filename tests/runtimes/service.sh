@@ -160,15 +160,21 @@ one_cycle()
 # the shell command LOAD is run again and again. The first fifth is for warming up.
 cycles()
 {
-	local count=$1 seconds=$2 load=$3 folder loader cycle
+	local count=$1 seconds=$2 load=$3 folder loader cycle each
 	shift 3
 
+	# Reading the kernel's symbols would be most of perf's work.
+	echo 2 >/proc/sys/kernel/kptr_restrict
 	folder=$(mktemp -d)
 	mkdir "$folder/names"
 	bash -c "$load" >"$folder/expected"
 	[ -s "$folder/expected" ] || { echo "the load has no output" >&2 && return 1; }
 	keep_loading "$folder" bash -c "$load" &
 	loader=$!
+	# The load goes on throughout, and has the CPU to itself while it is sampled.
+	for each in "$loader" $(family | tr , ' '); do
+		(cd "/proc/$each/task" && printf "%s\n" * | xargs renice -n 7 -p) >/dev/null 2>&1 || :
+	done
 	for ((cycle = 0; cycle < count; cycle++)); do
 		((cycle != count / 5)) || print_memory before
 		one_cycle "$folder" "$seconds" "$@"
@@ -176,4 +182,5 @@ cycles()
 	print_memory after
 	touch "$folder/stop"
 	wait "$loader"
+	echo 0 >/proc/sys/kernel/kptr_restrict
 }
