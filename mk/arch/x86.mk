@@ -4,7 +4,8 @@
 
 KERNEL ?= 6.12
 OUT := build
-PARTS := $(sort $(wildcard mk/*.mk))
+# The other parts use what the first defines.
+PARTS := mk/runtimes.mk $(filter-out mk/runtimes.mk,$(sort $(wildcard mk/*.mk)))
 
 TARGET_CC := gcc
 TARGET_LD := ld

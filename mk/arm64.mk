@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# `make test ARM64=1` adds the suites that boot an arm64 guest. They run on the
+# host, and read their recordings with its perf.
+
+MAKE_ARM64 = $(MAKE) ARCH=arm64 KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)"
+
+.PHONY: arm64
+arm64: ## Build what `make test ARM64=1` needs
+	@$(MAKE_ARM64) kernel perf
+	@$(MAKE_ARM64) -s -j$(or $(JOBS),$(shell nproc)) test-programs
+
+ifdef ARM64
+HOST_SUITES += $(addprefix tests/arm64/,stock-programs tool adapters python perl php ruby)
+test: arm64
+endif
