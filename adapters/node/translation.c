@@ -89,7 +89,7 @@ static int32_t open_translation(struct translation *translation, struct unwind_u
 {
 	int64_t offset = point_element(ctx, code, point, POINT_TRANSLATION);
 	struct span bytes;
-	struct item begin;
+	struct item begin = {};
 
 	if (offset < 0 || !v8_reader_open(&translation->own, ctx,
 					  v8_element(ctx, code->deopt, DEOPT_TRANSLATIONS)))
