@@ -44,14 +44,15 @@ $(RUNTIME_TESTS)/%.class: tests/runtimes/%.java
 	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
 
 # The HotSpot suite's programs, some of which call each other.
-JAVA_PROGRAMS := Known Listing Virtual Reloaded Thrown Compile
+JAVA_PROGRAMS := Known Listing Virtual Reloaded Thrown Compile Queries
 TEST_PROGRAMS += $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class)
 $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class) &: $(JAVA_PROGRAMS:%=tests/runtimes/%.java)
 	$(JAVA_HOME_17)/bin/javac -d $(RUNTIME_TESTS) $^
 
 TEST_PROGRAMS += $(RUNTIME_TESTS)/safepoints.so
 $(RUNTIME_TESTS)/safepoints.so: $(addprefix tests/runtimes/,safepoints.c sampler.c) \
-		$(filter-out %/agent.o,$(call runtime_objects,glibc,adapters/core/*.c adapters/hotspot/*.c)) \
+		$(filter-out %/agent.o,$(patsubst %.c,build/obj/glibc/%.o, \
+			$(wildcard adapters/core/*.c adapters/hotspot/*.c))) \
 		build/lib/libvunwind.a
 	gcc $(RUNTIME_TEST_CFLAGS) -Ibuild/include/vunwind -shared -o $@ $^ \
 		-Wl,-z,now,--wrap=jvm_emit_running
