@@ -78,6 +78,21 @@ bool jvm_blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, con
 	       same_bytes(name, prefix, len);
 }
 
+bool jvm_blob_mentions(struct unwind_upcall_context *ctx, const struct blob *blob, const char *word)
+{
+	size_t len = strlen(word);
+	char name[32];
+
+	if (blob->compiled ||
+	    vunwind_read(ctx, name, blob_word(blob, vm_of(ctx)->CodeBlob_name), sizeof(name)))
+		return false;
+	for (size_t at = 0; at + len <= sizeof(name) && name[at]; at++) {
+		if (same_bytes(name + at, word, len))
+			return true;
+	}
+	return false;
+}
+
 uint64_t jvm_call_target(struct unwind_upcall_context *ctx, uint64_t ret)
 {
 	char before[13];

@@ -97,7 +97,7 @@ static inline uint64_t blob_part(const struct blob *blob, uint64_t field)
 /* Whether @len bytes at @addr are inside @code and equal @bytes. */
 static inline bool code_is(struct span code, uint64_t addr, const char *bytes, size_t len)
 {
-	return within(code, addr) && len <= code.end - addr &&
+	return addr && within(code, addr) && len <= code.end - addr &&
 	       same_bytes((const char *)addr, bytes, len);
 }
 
@@ -107,6 +107,9 @@ static inline bool code_is(struct span code, uint64_t addr, const char *bytes, s
 bool jvm_find_blob(const struct hotspot *vm, struct blob *blob, uint64_t pc);
 /* Whether the name of @blob, a stub, starts with @prefix. */
 bool jvm_blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, const char *prefix);
+/* Whether it has @word anywhere. */
+bool jvm_blob_mentions(struct unwind_upcall_context *ctx, const struct blob *blob,
+		       const char *word);
 /* Where the call before @ret goes, if the instructions say; or 0. */
 uint64_t jvm_call_target(struct unwind_upcall_context *ctx, uint64_t ret);
 
@@ -122,6 +125,14 @@ struct insn {
 
 /* Returns false for an instruction that is unknown, or not inside @code. */
 bool jvm_decode(struct span code, uint64_t pc, struct insn *insn);
+
+/* Whether the instruction at @pc has the form of a safepoint's poll: test [REG], eax. */
+static inline bool jvm_is_poll(const struct blob *blob, uint64_t pc)
+{
+	pc += CODE_IS(blob->extent, pc, "\x41");
+	return CODE_IS(blob->extent, pc, "\x85") && within(blob->extent, pc + 1) &&
+	       !(*(const uint8_t *)(pc + 1) & 0xb8);
+}
 
 /* stream.c: the JVM's compressed streams. What cannot be read is 0, and sets @failed. */
 struct stream {
@@ -174,6 +185,9 @@ struct scope {
 };
 
 uint64_t jvm_host(const struct hotspot *vm, const struct blob *blob);
+bool jvm_is_c1(const struct hotspot *vm, const struct blob *blob);
+/* Its table of the instructions that check for null by faulting. */
+struct span jvm_null_checks(const struct hotspot *vm, const struct blob *blob);
 uint64_t jvm_verified_entry(const struct hotspot *vm, const struct blob *blob);
 uint64_t jvm_frame_complete(const struct hotspot *vm, const struct blob *blob);
 /* The pc that a compiled frame had before it was marked for deoptimization. */
@@ -239,9 +253,38 @@ enum position { IN_PROLOGUE, IN_BODY, IN_EPILOGUE };
 void jvm_emit_running(struct unwind_upcall_context *ctx, const struct debug_info *info,
 		      uint64_t pc, enum position position);
 
+/* checks.c */
+
+/**
+ * struct slow_path - where a check goes if it fails
+ * @scope: that of its call into the JVM; 0 if it is no slow path
+ * @allocated: if it allocates an object, where it joins the fast path again
+ */
+struct slow_path {
+	uint32_t scope;
+	uint64_t allocated;
+};
+
+/* An instruction that may fault, and its slow path. Both are 0 for none. */
+struct null_check {
+	uint64_t pc;
+	uint64_t handler;
+};
+
+struct slow_path jvm_slow_path(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			       uint64_t pc);
+/* The last one @before @pc, and the first one @from there on. */
+void jvm_find_null_checks(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			  uint64_t pc, struct null_check *before, struct null_check *from);
+
 /* nearest.c: the likeliest scope of the instruction at @pc, from safepoints alone; or 0. */
-uint32_t jvm_nearest_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
-			   uint64_t pc);
+struct nearest {
+	uint32_t scope;
+	bool sure;
+};
+
+struct nearest jvm_nearest_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
+				 uint64_t pc);
 
 /* step.c. Each turns @frame into its caller, unless it returns false. */
 /* Also reads the frame into @slots. */

@@ -6,9 +6,28 @@
 #include "../core/memo.h"
 #include "frame.h"
 
+#define C2_LEVEL		4
+
 uint64_t jvm_host(const struct hotspot *vm, const struct blob *blob)
 {
 	return blob_word(blob, vm->version < 25 ? vm->CompiledMethod_method : vm->nmethod_method);
+}
+
+bool jvm_is_c1(const struct hotspot *vm, const struct blob *blob)
+{
+	return (uint8_t)blob_int(blob, vm->nmethod_comp_level) < C2_LEVEL;
+}
+
+struct span jvm_null_checks(const struct hotspot *vm, const struct blob *blob)
+{
+	uint64_t data;
+
+	if (vm->version < 25)
+		return (struct span) { blob_part(blob, vm->nmethod_nul_chk_table_offset),
+				       blob_part(blob, vm->nmethod_nmethod_end_offset) };
+	data = blob_word(blob, vm->nmethod_immutable_data);
+	return (struct span) { data + (uint16_t)blob_int(blob, vm->nmethod_nul_chk_table_offset),
+			       data + (uint16_t)blob_int(blob, vm->nmethod_handler_table_offset) };
 }
 
 uint64_t jvm_verified_entry(const struct hotspot *vm, const struct blob *blob)

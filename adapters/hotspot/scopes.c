@@ -12,6 +12,9 @@
 
 #define CALL_LENGTH		5
 #define NOP_LENGTH		8
+#define MAX_NOP_PREFIXES	3
+/* A nop, "mov rax" and the call. */
+#define MAX_CALL_SEQUENCE	(3 + 10 + CALL_LENGTH)
 
 static bool emit_scopes(struct unwind_upcall_context *ctx, const struct debug_info *info,
 			uint32_t offset)
@@ -53,14 +56,16 @@ static bool emit_host(struct unwind_upcall_context *ctx, const struct debug_info
 static bool emit_undescribed(struct unwind_upcall_context *ctx, const struct debug_info *info,
 			     uint64_t pc)
 {
+	struct nearest nearest = jvm_nearest_scope(ctx, info, pc);
+	uint32_t scope = nearest.scope;
 	struct method host;
 	struct lines lines;
-	uint32_t scope;
 
+	if (nearest.sure)
+		return emit_scopes(ctx, info, scope);
 	if (!jvm_read_method(ctx, &host, jvm_host(vm_of(ctx), info->blob)))
 		return !vunwind_emit_gap(ctx);
 	lines = jvm_find_lines(ctx, &host, 0);
-	scope = jvm_nearest_scope(ctx, info, pc);
 	if (jvm_may_call(ctx, &host) || (scope && lines.first != lines.last))
 		mark_guessed(ctx);
 	if (scope)
@@ -91,14 +96,28 @@ static uint64_t before_nop(const struct blob *blob, uint64_t pc)
 	return CODE_IS(blob->extent, pc - NOP_LENGTH, "\x0f\x1f\x84\x00") ? pc - NOP_LENGTH : pc;
 }
 
-/* The scope of the safepoint that is at @pc, or of the call there or just before it; or 0. */
+/* Whether the instruction at @pc only aligns a call or loads its inline cache into rax. */
+static bool prepares_call(const struct blob *blob, uint64_t pc)
+{
+	for (int i = 0; i < MAX_NOP_PREFIXES && CODE_IS(blob->extent, pc, "\x66"); i++)
+		pc++;
+	return CODE_IS(blob->extent, pc, "\x90") || CODE_IS(blob->extent, pc, "\x0f\x1f") ||
+	       CODE_IS(blob->extent, pc, "\x48\xb8");
+}
+
+/* The scope of the safepoint that is at @pc, or of the call that @pc is part of; or 0. */
 static uint32_t safepoint_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
 				uint64_t pc)
 {
 	struct descriptor next = jvm_next_descriptor(ctx, info, pc);
+	struct insn insn;
 
-	if (next.pc == pc ||
-	    (next.pc == pc + CALL_LENGTH && CODE_IS(info->blob->extent, pc, "\xe8")))
+	if (next.pc == pc)
+		return next.scope;
+	while (next.pc - pc <= MAX_CALL_SEQUENCE && prepares_call(info->blob, pc) &&
+	       jvm_decode(info->blob->extent, pc, &insn))
+		pc = insn.end;
+	if (next.pc == pc + CALL_LENGTH && CODE_IS(info->blob->extent, pc, "\xe8"))
 		return next.scope;
 	return 0;
 }
@@ -114,6 +133,12 @@ static uint32_t described_scope(struct unwind_upcall_context *ctx, const struct 
 	const struct blob *blob = info->blob;
 	struct insn insn;
 
+	/* A safepoint's descriptor is the JVM's own word for a thread that is exactly there. */
+	if (jvm_is_poll(blob, pc) || within(vm_of(ctx)->code_cache, jvm_call_target(ctx, pc))) {
+		last = jvm_next_descriptor(ctx, info, pc);
+		if (last.pc == pc)
+			return last.scope;
+	}
 	if (!jvm_decode(blob->extent, pc, &insn) || insn.end == next.pc ||
 	    (insn.flow != FLOW_JUMP && before_nop(blob, insn.end) != pc))
 		return next.scope;
