@@ -44,7 +44,7 @@ $(RUNTIME_TESTS)/%.class: tests/runtimes/%.java
 	$(JAVA_HOME_17)/bin/javac -d $(@D) $<
 
 # The HotSpot suite's programs, some of which call each other.
-JAVA_PROGRAMS := Known Listing Virtual Reloaded Thrown Compile
+JAVA_PROGRAMS := Known Listing Virtual Reloaded Thrown Compile Queries
 TEST_PROGRAMS += $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class)
 $(JAVA_PROGRAMS:%=$(RUNTIME_TESTS)/%.class) &: $(JAVA_PROGRAMS:%=tests/runtimes/%.java)
 	$(JAVA_HOME_17)/bin/javac -d $(RUNTIME_TESTS) $^
