@@ -2,33 +2,38 @@
 #
 # The vDSO's unwinder as ordinary user code: its tests, oracles and fuzzers.
 
-VDSO := arch/x86/entry/vdso
-WALKER := $(basename $(notdir $(wildcard lib/vdso/unwind/*.c $(VDSO)/*.c)))
-WALKER_CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE \
-	-Iinclude -Iarch/x86/include -Itools/vunwind/include -Ilib/vdso -Itests/walker
+VDSO_x86 := arch/x86/entry/vdso
+VDSO_arm64 := arch/arm64/kernel/vdso
+walker_cflags = -g -O2 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE \
+	-Iinclude -Iarch/$(1)/include -Itools/vunwind/include -Ilib/vdso -Itests/walker
+WALKER_CFLAGS := $(call walker_cflags,x86)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 WALKER_CC_plain := gcc -fPIC -mgeneral-regs-only
 WALKER_CC_asan := gcc $(SANITIZE)
 WALKER_CC_fuzz := clang $(SANITIZE) -fsanitize=fuzzer-no-link
 
+# The build's name, how it is compiled, and the architecture whose stacks it walks.
 define walker_rules
-WALKER_$(1) := $(WALKER:%=build/host/$(1)/walker/%.o)
+WALKER_$(1) := $(patsubst %.c,build/host/$(1)/walker/%.o, \
+	$(notdir $(wildcard lib/vdso/unwind/*.c $(VDSO_$(3))/*.c)))
 
 build/host/$(1)/walker/%.o: lib/vdso/unwind/%.c
 	@mkdir -p $$(@D)
-	$(WALKER_CC_$(1)) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
+	$(WALKER_CC_$(2)) $(call walker_cflags,$(3)) -MD -MP -c -o $$@ $$<
 
-build/host/$(1)/walker/%.o: $(VDSO)/%.c
+build/host/$(1)/walker/%.o: $(VDSO_$(3))/%.c
 	@mkdir -p $$(@D)
-	$(WALKER_CC_$(1)) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
+	$(WALKER_CC_$(2)) $(call walker_cflags,$(3)) -MD -MP -c -o $$@ $$<
 
 build/host/$(1)/tests/%.o: tests/walker/%.c
 	@mkdir -p $$(@D)
-	$(filter-out -mgeneral-regs-only,$(WALKER_CC_$(1))) $(WALKER_CFLAGS) -MD -MP -c -o $$@ $$<
+	$(filter-out -mgeneral-regs-only,$(WALKER_CC_$(2))) $(call walker_cflags,$(3)) \
+		-MD -MP -c -o $$@ $$<
 endef
 
-$(foreach build,plain asan fuzz,$(eval $(call walker_rules,$(build))))
+$(foreach build,plain asan fuzz,$(eval $(call walker_rules,$(build),$(build),x86)))
+$(foreach build,plain fuzz,$(eval $(call walker_rules,arm64-$(build),$(build),arm64)))
 -include $(wildcard build/host/*/*/*.d)
 
 FUZZERS := $(addprefix build/host/fuzz-,sframe eh object code runtime replay)
@@ -36,6 +41,18 @@ FUZZERS := $(addprefix build/host/fuzz-,sframe eh object code runtime replay)
 $(FUZZERS): build/host/%: build/host/fuzz/tests/%.o build/host/fuzz/tests/fuzz.o \
 		$(WALKER_fuzz)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
+
+ARM64_FUZZERS := $(addprefix build/host/fuzz-arm64-,sframe eh code replay)
+
+$(ARM64_FUZZERS): build/host/fuzz-arm64-%: build/host/arm64-fuzz/tests/fuzz-%.o \
+		build/host/arm64-fuzz/tests/fuzz.o $(WALKER_arm64-fuzz)
+	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
+
+ARM64_WALKERS := $(addprefix build/host/arm64-,print-rows print-walks)
+
+$(ARM64_WALKERS): build/host/arm64-%: build/host/arm64-plain/tests/%.o \
+		build/host/arm64-plain/tests/process.o $(WALKER_arm64-plain)
+	gcc -o $@ $^
 
 build/host/stepper.o: build/host/plain/tests/stepper.o build/host/plain/tests/process.o \
 		$(WALKER_plain)
@@ -112,12 +129,12 @@ build/host/vunwind-check: $(CHECK_SOURCES) $(filter $(CHECK_USES),$(WALKER_asan)
 steps: build/host/stepper.so ## Check the walker at each of 7 million instructions
 	ALL=1 tests/walker/steps
 
-fuzz: $(FUZZERS) ## Fuzz the walker, for FUZZ_SECONDS=1800 of CPU time each
+fuzz: $(FUZZERS) $(ARM64_FUZZERS) ## Fuzz the walker, for FUZZ_SECONDS=1800 of CPU time each
 	tests/walker/fuzz $(or $(FUZZ_SECONDS),1800)
 
 PROGRAMS += $(CHECK)
-TEST_PROGRAMS += $(FUZZERS) build/bench/host \
+TEST_PROGRAMS += $(FUZZERS) $(ARM64_FUZZERS) $(ARM64_WALKERS) build/bench/host \
 	$(addprefix build/host/,stepper.so hidden.so tracer print-rows vunwind-check)
 HOST_SUITES += $(addprefix build/host/test-,decoders derive objects runtimes walk)
-HOST_SUITES += $(addprefix tests/walker/,structure rows hidden steps traced fuzz)
+HOST_SUITES += $(addprefix tests/walker/,structure rows hidden steps traced fuzz arm64)
 HOST_SUITES += tests/tools/check-command tests/kinds/headerless

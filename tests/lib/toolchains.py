@@ -8,6 +8,7 @@ from pathlib import Path
 from .tap import TOP, Skip
 
 BINUTILS = ("system", "2.44", "2.45.1", "2.46.1")
+BINUTILS_ARM64 = ("system", "2.45.1", "2.46.1")
 GO = ("system", "1.26")
 NO_MICROMAMBA = 77
 
@@ -42,13 +43,13 @@ def build_go(source, program, *flags, version="system"):
            program, source)
 
 
-def each_binutils(tap, name):
+def each_binutils(tap, name, arch="x86"):
     """Yields each version that is to be had, with its folder of programs."""
-    for version in BINUTILS:
+    for version in BINUTILS_ARM64 if arch == "arm64" else BINUTILS:
         try:
             folder = output("sh", "-c",
-                            '. tests/lib/binutils.sh && binutils "$0"',
-                            version)
+                            '. tests/lib/binutils.sh && binutils "$0" "$1"',
+                            version, arch)
         except subprocess.CalledProcessError as error:
             if error.returncode != NO_MICROMAMBA:
                 raise

@@ -8,6 +8,7 @@
 #include "unwind/derive.h"
 #include "unwind/go.h"
 #include "unwind/insn.h"
+#include "unwind/step.h"
 
 #define CONTROL		8
 #define MAX_DECODED	64
@@ -30,6 +31,8 @@ static void check_decoder(const struct vunwind_range *text)
 		fuzz_assert(insn.sp_base <= VUNWIND_NO_REG && insn.reg <= VUNWIND_NO_REG &&
 			    insn.base < VUNWIND_NO_REG);
 		fuzz_assert(insn.reg != VUNWIND_NO_REG || insn.move == VUNWIND_MOVE_STORE);
+		fuzz_assert(!VUNWIND_MOVES_PAIRS ||
+			    insn.pair <= VUNWIND_NO_REG + (insn.move == VUNWIND_MOVE_STORE));
 	}
 }
 
@@ -52,6 +55,11 @@ static void check_derivation(struct vunwind_slot *slot, u64 pc, bool exact)
 	code = vunwind_code_at(&walk, pc);
 	if (code)
 		vunwind_go_switch(&walk, code, &frame);
+
+	/* A step tries the stubs and the guesses too. */
+	vunwind_cache_reset(&walk);
+	walk.budget = VUNWIND_BUDGET;
+	vunwind_step(&walk, &frame, &pc);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 
 #include "fuzz.h"
+#include "unwind/packed.h"
 
 #define PAGE		4096UL
 #define STACK_SIZE	(2 * PAGE)
@@ -69,20 +70,31 @@ static u64 value_of(const struct store *store)
 	return CODE + 6ULL * store->place;
 }
 
+/* Those of a small frame on sp or fp, with its return address at the top or not yet saved. */
+static u32 derived_locals(u16 bits)
+{
+	struct vunwind_row row;
+
+	vunwind_row_init(&row, bits & 0x100 ? VUNWIND_SP : VUNWIND_FP, bits % 16 * 8);
+	if (bits & 0x200)
+		vunwind_row_set(&row, VUNWIND_RA, vunwind_rule(VUNWIND_RULE_SAVED, 0, -8));
+	return vunwind_pack_derived(&row).locals;
+}
+
 /* Returns where it has written, two words at the most. */
 static u64 *apply(const struct store *store)
 {
 	union vunwind_packed_rule rule = {
 		.locals = store->what & 0x20 ? store->wild : store->small % 128U,
 		.fp = store->fp,
-		.kind = store->kind % 8,
+		.kind = store->kind % (VUNWIND_KIND_LEAF + 1),
 	};
 	u64 key = value_of(store), set, *at;
 
 	if (rule.kind == VUNWIND_KIND_OUTLINE)
 		rule.outline.first = store->small;
 	if (rule.kind == VUNWIND_KIND_DERIVED && !(store->what & 0x20))
-		rule.locals = VUNWIND_DERIVED_LOCALS(store->small >> 8 & 7U, rule.locals);
+		rule.locals = derived_locals(store->small);
 
 	switch (store->what % 4) {
 	case 0:
@@ -108,6 +120,17 @@ static u64 *apply(const struct store *store)
 	return at;
 }
 
+/* Where the return address ends, or the frame of a leaf. */
+static u64 top_of(const struct rules_frame *at, union vunwind_packed_rule rule)
+{
+	if (vunwind_rule_is_leaf(rule))
+		return at->sp + vunwind_rule_above(rule);
+	if (rule.kind == VUNWIND_KIND_DERIVED)
+		return (VUNWIND_DERIVED_REG(rule.locals) == VUNWIND_SP ? at->sp : at->fp) +
+		       VUNWIND_DERIVED_OFFSET(rule.locals);
+	return rule.kind == VUNWIND_KIND_SP ? at->sp + vunwind_rule_locals(rule) + 8 : at->fp + 16;
+}
+
 /* Checks each step that the walk took, by the walker's own lookups. */
 static void check_steps(struct rules_frame at, const u64 *frames, const struct rules_frame *end)
 {
@@ -118,6 +141,8 @@ static void check_steps(struct rules_frame at, const u64 *frames, const struct r
 	for (const u64 *out = frames; out < end->out; out++) {
 		const struct vunwind_entry *call = vunwind_find_call(head, mask, at.pc);
 		union vunwind_packed_rule rule;
+		bool leaf;
+		u64 top;
 
 		if (out > frames && call)
 			rule = call->rule;
@@ -125,19 +150,17 @@ static void check_steps(struct rules_frame at, const u64 *frames, const struct r
 			rule = vunwind_find_rule(&scope.parts, at.pc - (out > frames));
 
 		/* The inner loop goes by the locals alone, which here belie the kind. */
-		if (rule.kind != VUNWIND_KIND_SP && rule.locals < STACK_SIZE)
+		if (rule.kind != VUNWIND_KIND_SP && vunwind_rule_locals(rule) < STACK_SIZE)
 			return;
-		if (rule.kind == VUNWIND_KIND_DERIVED) {
-			fuzz_assert(end->derived);
-			at.sp = VUNWIND_DERIVED_REG(rule.locals) == VUNWIND_SP ? at.sp : at.fp;
-			at.sp += VUNWIND_DERIVED_OFFSET(rule.locals);
-		} else {
-			at.sp = rule.kind == VUNWIND_KIND_SP ? at.sp + rule.locals + 8 : at.fp + 16;
-		}
+		leaf = vunwind_rule_is_leaf(rule);
+		fuzz_assert(!leaf || out == frames);
+		fuzz_assert(rule.kind != VUNWIND_KIND_DERIVED || end->derived);
+		top = top_of(&at, rule);
+		at.sp = leaf ? top : top + vunwind_rule_above(rule);
 		fuzz_assert(at.sp <= scope.stack_end);
 		if (rule.fp < 0)
-			at.fp = vunwind_u64(at.sp + rule.fp * 8LL);
-		at.pc = vunwind_u64(at.sp - 8);
+			at.fp = vunwind_u64(top + rule.fp * 8LL);
+		at.pc = (leaf ? at.lr : vunwind_u64(top - 8)) & RULES_CODE_MASK(&scope);
 		fuzz_assert(out[1] == at.pc - 1);
 	}
 	fuzz_assert(at.pc == end->pc && at.sp == end->sp);
@@ -150,6 +173,7 @@ static void walk(const struct store *start, u64 *last)
 		.pc = value_of(start),
 		.sp = scope.stack_end - 1 - start->where % (scope.stack_end - scope.stack_start),
 		.fp = start->what & 0x20 ? start->wild : scope.stack_end - start->small,
+		.lr = start->what & 0x08 ? start->wild : CODE + 6ULL * (u8)start->small,
 		.out = frames,
 	}, frame = first;
 	enum rules_end end;

@@ -86,6 +86,8 @@ struct vunwind_slot *fuzz_begin(void)
 	slot->start_stack = stack.end - 16;
 	slot->cache_size = VUNWIND_DEFAULT_CACHE;
 	slot->max_frames = 16;
+	/* Among the registers that no frame has may be a mask. */
+	__builtin_memset(slot->regs, 0xff, sizeof(slot->regs));
 	for (i = 0; i < VUNWIND_NR_REGS; i++)
 		slot->regs[i] = (u64)&fuzz_stack[32 + (i == VUNWIND_SP ? 0 : i)];
 	return slot;
@@ -99,9 +101,11 @@ void fuzz_use_row(const struct vunwind_row *row, u64 pc)
 	u64 sp = slot->regs[VUNWIND_SP], cfa;
 
 	fuzz_assert(row->start <= pc && pc < row->end);
-	fuzz_assert(!(row->ruled & ~VUNWIND_ALL_REGS) && (row->ruled & VUNWIND_REG(VUNWIND_PC)));
+	fuzz_assert(!(row->ruled & ~VUNWIND_ALL_REGS) &&
+		    (VUNWIND_HAS_LINK || (row->ruled & VUNWIND_REG(VUNWIND_RA))));
 
 	__builtin_memcpy(frame.regs, slot->regs, sizeof(frame.regs));
 	if (!vunwind_apply(&walk, &frame, row, &cfa) && rule.kind == VUNWIND_KIND_SP)
-		fuzz_assert(frame.regs[VUNWIND_SP] == sp + rule.locals + 8);
+		fuzz_assert(frame.regs[VUNWIND_SP] ==
+			    sp + vunwind_rule_locals(rule) + 8 + vunwind_rule_above(rule));
 }

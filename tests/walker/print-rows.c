@@ -3,72 +3,33 @@
  * usage: print-rows eh|sframe FILE <ADDRESSES
  *
  * Maps FILE as a loader would, finds its tables as the walker does, and prints
- * the row at each hexadecimal address, in the notation of readelf. The quick
- * decoder is asked too: the last word is "quick" if it answers, and must agree.
+ * the row at each hexadecimal address, in the notation of readelf but with registers
+ * by number. The quick decoder is asked too: the last word is "quick" if it answers,
+ * and must agree.
  */
-#include <elf.h>
 #include <err.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "outline.h"
 #include "process.h"
 #include "unwind/learn.h"
 #include "unwind/object.h"
 
-#define PAGE		4096UL
-#define MAX_IMAGE	(1UL << 32)
-
-static const char *const names[VUNWIND_NR_REGS + 1] = {
-	"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11",
-	"r12", "r13", "r14", "r15", "ra", "other",
-};
-
-/* Returns the bias. */
-static u64 load(const char *path)
-{
-	char *base = mmap(NULL, MAX_IMAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	int fd = open(path, O_RDONLY);
-	Elf64_Ehdr header;
-	Elf64_Phdr seg;
-	unsigned int i;
-
-	if (base == MAP_FAILED || fd < 0 || read(fd, &header, sizeof(header)) != sizeof(header))
-		err(1, "%s", path);
-	for (i = 0; i < header.e_phnum; i++) {
-		u64 slack;
-
-		if (pread(fd, &seg, sizeof(seg), (off_t)(header.e_phoff + i * sizeof(seg))) < 0)
-			err(1, "%s", path);
-		slack = seg.p_vaddr % PAGE;
-		if (seg.p_type == PT_LOAD && seg.p_filesz &&
-		    mmap(base + seg.p_vaddr - slack, seg.p_filesz + slack,
-			 PROT_READ | (seg.p_flags & PF_X ? PROT_EXEC : 0), MAP_PRIVATE | MAP_FIXED,
-			 fd, (off_t)(seg.p_offset - slack)) == MAP_FAILED)
-			err(1, "%s", path);
-	}
-	close(fd);
-	return (u64)base;
-}
-
-static void print_rule(const char *name, struct vunwind_rule rule)
+static void print_rule(struct vunwind_rule rule, bool cfa)
 {
 	bool deref = rule.how & VUNWIND_RULE_DEREF;
 
-	printf(" %s=", name);
 	switch (rule.how & ~VUNWIND_RULE_DEREF) {
 	case VUNWIND_RULE_CFA:
 		printf("%c%+d", deref ? 'c' : 'v', rule.offset);
 		break;
 	case VUNWIND_RULE_REG:
-		printf(deref ? "(%s%+d)" : "%s%+d", names[rule.reg], rule.offset);
+		printf(deref ? "(r%u%+d)" : "r%u%+d", rule.reg, rule.offset);
 		break;
 	case VUNWIND_RULE_EXPR:
-		printf(deref || !strcmp(name, "cfa") ? "exp" : "vexp");
+		printf(deref || cfa ? "exp" : "vexp");
 		break;
 	default:
 		printf("u");
@@ -79,10 +40,14 @@ static void print_row(const struct vunwind_row *row)
 {
 	unsigned int reg;
 
-	print_rule("cfa", row->cfa);
-	for (reg = 0; reg < VUNWIND_NR_REGS; reg++)
-		if ((row->ruled & VUNWIND_REG(reg)) && row->regs[reg].how)
-			print_rule(names[reg], row->regs[reg]);
+	printf(" cfa=");
+	print_rule(row->cfa, true);
+	for (reg = 0; reg < VUNWIND_NR_REGS; reg++) {
+		if ((row->ruled & VUNWIND_REG(reg)) && row->regs[reg].how) {
+			printf(" r%u=", reg);
+			print_rule(row->regs[reg], false);
+		}
+	}
 }
 
 /* Every address of the row that the outline takes in must agree. */
@@ -107,7 +72,7 @@ int main(int argc, char **argv)
 
 	if (argc != 3)
 		errx(2, "usage: print-rows eh|sframe FILE <ADDRESSES");
-	bias = load(argv[2]);
+	bias = process_load(argv[2]);
 	walk.slot = process_slot(VUNWIND_DEFAULT_CACHE);
 	walk.cache = vunwind_cache_of(walk.slot);
 

@@ -4,6 +4,7 @@
  * /proc/self/maps, and a fault comes back through siglongjmp(). One thread may
  * walk at a time.
  */
+#include <elf.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 
 #define MAX_MAPPINGS	4096
 #define PAGE		4096
+#define MAX_IMAGE	(1UL << 32)
 
 struct mapping {
 	struct vunwind_map map;
@@ -196,6 +198,32 @@ struct vunwind_slot *process_slot(u32 cache_size)
 	slot->max_frames = UNWIND_UPCALL_DEFAULT_DEPTH;
 	current_slot = slot;
 	return slot;
+}
+
+u64 process_load(const char *path)
+{
+	char *base = mmap(NULL, MAX_IMAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fd = open(path, O_RDONLY);
+	Elf64_Ehdr header;
+	Elf64_Phdr seg;
+	unsigned int i;
+
+	if (base == MAP_FAILED || fd < 0 || read(fd, &header, sizeof(header)) != sizeof(header))
+		err(1, "%s", path);
+	for (i = 0; i < header.e_phnum; i++) {
+		u64 slack;
+
+		if (pread(fd, &seg, sizeof(seg), (off_t)(header.e_phoff + i * sizeof(seg))) < 0)
+			err(1, "%s", path);
+		slack = seg.p_vaddr % PAGE;
+		if (seg.p_type == PT_LOAD && seg.p_filesz &&
+		    mmap(base + seg.p_vaddr - slack, seg.p_filesz + slack,
+			 PROT_READ | (seg.p_flags & PF_X ? PROT_EXEC : 0), MAP_PRIVATE | MAP_FIXED,
+			 fd, (off_t)(seg.p_offset - slack)) == MAP_FAILED)
+			err(1, "%s", path);
+	}
+	close(fd);
+	return (u64)base;
 }
 
 void process_set_regs(struct vunwind_slot *slot, const ucontext_t *context)

@@ -13,6 +13,9 @@ extern void *__libc_stack_end;
 /* Returns a slot between guard pages, and starts to catch the walker's faults. */
 struct vunwind_slot *process_slot(u32 cache_size);
 
+/* Maps the object at @path as a loader would, but for reading only. Returns its bias. */
+u64 process_load(const char *path);
+
 /* Reads the mappings again. Returns the generation. Safe in a signal handler. */
 u64 process_refresh(void);
 

@@ -371,6 +371,7 @@ static bool by_prologue(struct derivation *d)
 		u32 count, i;
 
 		start = end - vunwind_min(SWEEP_SIZE, end - d->search.text.start);
+		start -= start % VUNWIND_CODE_FACTOR;
 		count = find_prologues(d, start, end, found);
 		for (i = 1; i <= vunwind_min(count, MAX_PROLOGUES) && can_spend(d); i++)
 			if (row_from_entry(d, found[(count - i) % MAX_PROLOGUES]) &&

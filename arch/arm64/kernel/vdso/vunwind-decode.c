@@ -86,8 +86,8 @@ static void decode_register(u32 word, u32 before, struct vunwind_insn *insn)
 {
 	s32 value = (s32)a64_field(before, 5, 16);
 
-	if ((word & 0xffe0ffe0) == 0xaa0003e0 && RD(word) != ZR)
-		move(insn, VUNWIND_MOVE_SET, RD(word), source(RM(word)), 0);
+	if ((word & 0xffe0ffe0) == 0xaa0003e0 && RD(word) != ZR && RM(word) != ZR)
+		move(insn, VUNWIND_MOVE_SET, RD(word), RM(word), 0);
 	else if ((word & 0xbfe0ffff) == 0x8b2063ff && (before & 0xffe00000) == 0xd2800000 &&
 		 RD(before) == RM(word))
 		insn->sp_offset = BIT_OF(word, 30) ? -value : value;
@@ -186,8 +186,9 @@ static void decode_indirect(const struct vunwind_range *text, u64 pc, u32 word,
 		insn->flow = VUNWIND_FLOW_CALL;
 	} else if (op == 2) {
 		insn->flow = VUNWIND_FLOW_RETURN;
-		if (reg != VUNWIND_RA && !BIT_OF(word, 11))
-			move(insn, VUNWIND_MOVE_SET, VUNWIND_RA, source(reg), 0);
+		/* One that authenticates has 31 here, and means lr. */
+		if (reg != VUNWIND_RA && reg != ZR)
+			move(insn, VUNWIND_MOVE_SET, VUNWIND_RA, reg, 0);
 	} else if (op) {
 		insn->flow = VUNWIND_FLOW_STOP;
 	} else if (IS_ADD_EXTENDED(a64_fetch(text->start, text->end, pc - 4))) {
