@@ -156,6 +156,11 @@ static void decode_memory(u32 word, struct vunwind_insn *insn)
 		decode_pair(word, insn);
 	} else if ((word & 0x38000000) == 0x38000000) {
 		decode_single(word, insn);
+	} else if ((word & 0x3b200c00) == 0x19000400) {
+		/* Copying or setting memory. */
+		clobber(insn, RD(word));
+		clobber(insn, RN(word));
+		clobber(insn, RM(word));
 	} else if (BIT_OF(word, 26)) {
 		/* Structures of vectors, which may move their base. */
 		if ((word & 0xbe800000) == 0x0c800000)
@@ -164,15 +169,12 @@ static void decode_memory(u32 word, struct vunwind_insn *insn)
 		/* A store of tags that moves its base. */
 		write_back(insn, RN(word), a64_signed(word, 12, 9) * 16);
 	} else {
-		/* An exclusive access can write three registers, and a copy of memory too. */
+		/* An exclusive access can write any register that it names but its base. */
 		clobber(insn, RD(word));
 		if ((word & 0x3f000000) == 0x08000000) {
 			clobber(insn, RT2(word));
 			clobber(insn, RM(word));
 			clobber(insn, RM(word) | (BIT_OF(word, 21) && !BIT_OF(word, 23)));
-		} else if ((word & 0x3b200c00) == 0x19000400) {
-			clobber(insn, RN(word));
-			clobber(insn, RM(word));
 		}
 	}
 }
