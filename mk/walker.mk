@@ -133,8 +133,9 @@ fuzz: $(FUZZERS) $(ARM64_FUZZERS) ## Fuzz the walker, for FUZZ_SECONDS=1800 of C
 	tests/walker/fuzz $(or $(FUZZ_SECONDS),1800)
 
 PROGRAMS += $(CHECK)
-TEST_PROGRAMS += $(FUZZERS) $(ARM64_FUZZERS) $(ARM64_WALKERS) build/bench/host \
+TEST_PROGRAMS += $(FUZZERS) build/bench/host \
 	$(addprefix build/host/,stepper.so hidden.so tracer print-rows vunwind-check)
+TEST_PROGRAMS += $(ARM64_FUZZERS) $(ARM64_WALKERS)
 HOST_SUITES += $(addprefix build/host/test-,decoders derive objects runtimes walk)
 HOST_SUITES += $(addprefix tests/walker/,structure rows hidden steps traced fuzz arm64)
 HOST_SUITES += tests/tools/check-command tests/kinds/headerless

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every load from the program's memory, but for those of the fast loop's assembly.
+ * Every load from the program's memory, but for those inside the fast loop.
  * Nothing else in the walker turns an address into a pointer.
  *
  * A load needs no alignment, and can fault. Its address must lie within bounds that
