@@ -86,8 +86,8 @@ static void decode_register(u32 word, u32 before, struct vunwind_insn *insn)
 {
 	s32 value = (s32)a64_field(before, 5, 16);
 
-	if ((word & 0xffe0ffe0) == 0xaa0003e0 && RD(word) != ZR)
-		move(insn, VUNWIND_MOVE_SET, RD(word), source(RM(word)), 0);
+	if ((word & 0xffe0ffe0) == 0xaa0003e0 && RD(word) != ZR && RM(word) != ZR)
+		move(insn, VUNWIND_MOVE_SET, RD(word), RM(word), 0);
 	else if ((word & 0xbfe0ffff) == 0x8b2063ff && (before & 0xffe00000) == 0xd2800000 &&
 		 RD(before) == RM(word))
 		insn->sp_offset = BIT_OF(word, 30) ? -value : value;
@@ -156,6 +156,11 @@ static void decode_memory(u32 word, struct vunwind_insn *insn)
 		decode_pair(word, insn);
 	} else if ((word & 0x38000000) == 0x38000000) {
 		decode_single(word, insn);
+	} else if ((word & 0x3b200c00) == 0x19000400) {
+		/* Copying or setting memory. */
+		clobber(insn, RD(word));
+		clobber(insn, RN(word));
+		clobber(insn, RM(word));
 	} else if (BIT_OF(word, 26)) {
 		/* Structures of vectors, which may move their base. */
 		if ((word & 0xbe800000) == 0x0c800000)
@@ -164,15 +169,12 @@ static void decode_memory(u32 word, struct vunwind_insn *insn)
 		/* A store of tags that moves its base. */
 		write_back(insn, RN(word), a64_signed(word, 12, 9) * 16);
 	} else {
-		/* An exclusive access can write three registers, and a copy of memory too. */
+		/* An exclusive access can write any register that it names but its base. */
 		clobber(insn, RD(word));
 		if ((word & 0x3f000000) == 0x08000000) {
 			clobber(insn, RT2(word));
 			clobber(insn, RM(word));
 			clobber(insn, RM(word) | (BIT_OF(word, 21) && !BIT_OF(word, 23)));
-		} else if ((word & 0x3b200c00) == 0x19000400) {
-			clobber(insn, RN(word));
-			clobber(insn, RM(word));
 		}
 	}
 }
@@ -186,8 +188,9 @@ static void decode_indirect(const struct vunwind_range *text, u64 pc, u32 word,
 		insn->flow = VUNWIND_FLOW_CALL;
 	} else if (op == 2) {
 		insn->flow = VUNWIND_FLOW_RETURN;
-		if (reg != VUNWIND_RA && !BIT_OF(word, 11))
-			move(insn, VUNWIND_MOVE_SET, VUNWIND_RA, source(reg), 0);
+		/* One that authenticates has 31 here, and means lr. */
+		if (reg != VUNWIND_RA && reg != ZR)
+			move(insn, VUNWIND_MOVE_SET, VUNWIND_RA, reg, 0);
 	} else if (op) {
 		insn->flow = VUNWIND_FLOW_STOP;
 	} else if (IS_ADD_EXTENDED(a64_fetch(text->start, text->end, pc - 4))) {
