@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The architectures that products are built for."""
 
+import functools
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from .util import BUILD, TOP, Error, run
 @dataclass(frozen=True)
 class Arch:
     name: str       # its folder in arch/
+    machine: str    # its name to compilers
     base: str       # the default of KERNEL
     image: str      # the kernel, as QEMU boots it
     vdso: str       # a pattern for the vDSO with its symbols
@@ -29,24 +32,37 @@ class Arch:
     @property
     def foreign(self) -> str:
         """A pattern for the paths that only other architectures build."""
-        return "|".join(f"arch/{name}/" for name in ARCHES
-                        if name != self.name)
+        others = "|".join(name for name in ARCHES if name != self.name)
+        return rf"(?:arch|(?:\S+/)?selftests(?:/unwind_upcall)?)/(?:{others})/"
+
+    @functools.cached_property
+    def prefix(self) -> str:
+        """What precedes "gcc" in the name of its compiler."""
+        if not self.cross:
+            return ""
+        return run(TOP / "scripts/cross-gcc").decode().strip()
 
     def make_arguments(self) -> list[str]:
         if not self.cross:
             return []
-        prefix = run(TOP / "scripts/cross-gcc").decode().strip()
-        return [f"ARCH={self.name}", f"CROSS_COMPILE={prefix}"]
+        return [f"ARCH={self.name}", f"CROSS_COMPILE={self.prefix}"]
 
 
-X86 = Arch("x86", "6.12", "bzImage", "entry/vdso/**/vdso64.so.dbg", False)
-ARM64 = Arch("arm64", "7.3", "Image", "kernel/vdso/vdso.so.dbg", True)
+X86 = Arch("x86", "x86_64", "6.12", "bzImage",
+           "entry/vdso/**/vdso64.so.dbg", cross=False)
+ARM64 = Arch("arm64", "aarch64", "7.3", "Image",
+             "kernel/vdso/vdso.so.dbg", cross=True)
 ARCHES = {arch.name: arch for arch in (X86, ARM64)}
+
+
+def is_port(name: str) -> bool:
+    """Is this file for an architecture that only a cross compiler builds?"""
+    return bool(re.match(X86.foreign, name))
 
 
 def find() -> Arch:
     """The one that ARCH in the environment selects."""
-    name = (os.environ.get("ARCH") or X86.name).replace("x86_64", X86.name)
+    name = (os.environ.get("ARCH") or X86.name).replace(X86.machine, X86.name)
     if name not in ARCHES:
         raise Error(f"there is no port to {name}; "
                     f"ARCH can be: {', '.join(ARCHES)}")

@@ -13,12 +13,13 @@ import textwrap
 from pathlib import Path
 from typing import Iterator, Optional
 
-from . import ctext, early, graft, reach
+from . import arch, ctext, early, graft, reach
 from .graft import File, Files
 from .plan import Commit, Rule
 from .source import Source
 from .util import Error, read
 
+SELFTESTS = graft.FOLDERS["selftests"]
 INCLUDE = re.compile(r"(?m)^(?:#define CREATE_TRACE_POINTS\n)?"
                      r'#include [<"](.+?)[>"].*\n')
 ASSIGNMENT = re.compile(r"(?m)^([\w$()-]+\s*[:+]?=)((?:.*\\\n)*.*\n)")
@@ -69,6 +70,11 @@ def _without_words(text: str, words: set[str]) -> str:
     return ASSIGNMENT.sub(shorten, text)
 
 
+def is_cut(name: str) -> bool:
+    """A port comes when the rest is there, and so in whole files."""
+    return reach.is_source(name) and not arch.is_port(name)
+
+
 class Tree:
     """Our files and the hooked ones, between the rules @done and @later."""
 
@@ -79,13 +85,13 @@ class Tree:
                       for name, file in (ours | hooks).items()}
         self.effective: set[Rule] = set()
         for name, text in self.texts.items():
-            if reach.is_source(name) or "Kconfig" in name:
+            if is_cut(name) or "Kconfig" in name:
                 self.texts[name], effective = _early(source.pristine / name,
                                                      text, later)
                 self.effective |= effective
 
         self.reach = reach.Reach({name: self.texts[name] for name in ours
-                                  if reach.is_source(name)})
+                                  if is_cut(name)})
         for name in filter(reach.is_source, hooks):
             self.reach.follow(self.reach.meanings(name, _added_names(
                 source.pristine / name, self.texts[name])), name)
@@ -100,9 +106,12 @@ class Tree:
         files = []
         if rule.kind == "file":
             files = fnmatch.filter(self.ours, re.sub(
-                "^selftests", graft.FOLDERS["selftests"], word))
+                "^selftests", SELFTESTS, word))
             found = [(name, piece) for name in files
                      for piece in self.reach.pieces.get(name, ())]
+            for name in filter(reach.is_source, filter(arch.is_port, files)):
+                found += self.reach.meanings(name, ctext.names_in(
+                    ctext.code_of(self.texts[name])))
         else:
             found = self.reach.anywhere(
                 f"test:{word}" if rule.kind == "test" else word)
@@ -116,7 +125,7 @@ class Tree:
         folder = posixpath.dirname(includer)
         places = (posixpath.normpath(f"{start}/{path}") for start in (
             folder, f"{folder}/util", "include", "include/uapi",
-            "arch/x86/include"))
+            "arch/x86/include", SELFTESTS, f"{SELFTESTS}/x86"))
         return next((name for name in places if name in self.ours), None)
 
     def includes(self, name: str, text: str, present: set[str]) -> str:
@@ -144,6 +153,7 @@ class Tree:
         def stems(names: set[str]) -> set[str]:
             return {Path(name).stem for name in names
                     if name.endswith((".c", ".S")) and
+                    arch.is_port(name) == arch.is_port(makefile) and
                     reach.program_of(name) == reach.program_of(makefile)}
         absent = stems(self.ours.keys() - present) - stems(present)
         return {f"{stem}.o" for stem in absent} | \
@@ -160,7 +170,7 @@ class Tree:
             if name in self.reach.files:
                 text = ctext.join(self.reach.pieces[name],
                                   self.reach.reached.__contains__)
-            if reach.is_source(name):
+            if is_cut(name):
                 text = self.includes(name, text, present)
             elif re.search(r"/(Makefile[.\w]*|K?[Bb]uild|\w+\.mk)$", name):
                 text = _without_words(text, self.absent(name, present))

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from . import arch
 from .source import Source
 from .util import BUILD, TOP, Error, read
 
@@ -27,12 +28,19 @@ def portable(options: list[str]) -> list[str]:
             if before in TAKE_A_PATH or option.startswith(
                 (*TAKE_A_PATH, "-D", "-U", "-std=", "-nostdinc", "-m32", "-O",
                  "-ffreestanding", "-funsigned-char", "-fshort-wchar",
-                 "-fms-extensions", "-fcf-protection"))]
+                 "-fms-extensions", "-fcf-protection", "--sysroot="))]
 
 
 class Compilers:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.arch = arch.find()
+
+    def knows(self, file: str) -> bool:
+        """Only ARCH=arm64 has the compiler for that port, and needs no more."""
+        if self.arch.cross:
+            return arch.is_port(file)
+        return not arch.is_port(file)
 
     def command(self, file: str) -> tuple[Path, list[str]]:
         """The folder that the compiler runs in, and its options."""
@@ -49,12 +57,12 @@ class Compilers:
     def kernel(self, file: str) -> tuple[Path, list[str]]:
         # The checkout's headers may be newer than their grafted copies.
         newest = [f"-I{TOP}/{folder}" for folder in
-                  ("arch/x86/include", "include", "include/uapi")]
+                  (f"arch/{self.arch.name}/include", "include", "include/uapi")]
         # An architecture builds the walker as it builds its entry.
         if file.startswith("lib/vdso/"):
             file = "arch/x86/entry/vdso/vunwind.c"
         for product in "guest", "debug":
-            obj = self.source.home / product / "obj"
+            obj = self.source.home / (product + self.arch.suffix) / "obj"
             if options := saved(obj / file):
                 return obj, newest + options
         raise Error(f"{file} has not been built: "
@@ -63,11 +71,12 @@ class Compilers:
     @functools.cached_property
     def ours(self) -> dict[str, list[str]]:
         """From the commands that our Makefile would run."""
-        plan = subprocess.run(["make", "-nBk", "test-programs"], cwd=TOP,
-                              capture_output=True, text=True).stdout
+        plan = subprocess.run(
+            ["make", "-nBk", f"ARCH={self.arch.name}", "test-programs"],
+            cwd=TOP, capture_output=True, text=True).stdout
         found: dict[str, list[str]] = {}
         for line in plan.replace("\\\n", " ").splitlines():
-            if re.match(r"\s*(cc|gcc|clang)\b", line):
+            if re.match(r"\s*(cc|(\S+-gnu-)?gcc|clang)\b", line):
                 words = shlex.split(line)
                 for word in words:
                     if word.endswith(".c"):

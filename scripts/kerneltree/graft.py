@@ -6,6 +6,7 @@ is written to the tree only where it differs. So a file's time stamp moves
 only when its content does, and Kbuild rebuilds no more than it must.
 """
 
+import fnmatch
 import os
 import re
 import shutil
@@ -132,13 +133,14 @@ def patched(source: Source, patches: list[Path],
 def new_files(source: Source) -> Files:
     """Our own files, by their paths in the kernel's tree.
 
-    A base lists those that it has no need of in its "unused-files".
+    A base lists those that it has no need of in its "unused-files", as globs.
     """
     files = {f"{there}/{name}": file for here, there in FOLDERS.items()
              for name, file in load_folder(TOP / here).items()}
     unused = (read(source.patches / "unused-files") or b"").decode()
-    for name in unused.splitlines():
-        files.pop(name, None)
+    for pattern in unused.splitlines():
+        for name in fnmatch.filter(files, pattern):
+            del files[name]
     for name in files:
         if (source.pristine / name).exists():
             raise Error(f"Linux {source.version} has its own {name}: "

@@ -11,7 +11,8 @@ from . import graft
 from .source import Source
 from .util import Error
 
-KINDS = "commit", "patch", "file", "name", "test", "wait", "body", "edit"
+KINDS = ("commit", "base", "patch", "file", "name", "test", "wait", "body",
+         "edit")
 
 
 class Rule(NamedTuple):
@@ -59,7 +60,7 @@ def _take(commit: Commit, rule: Rule,
 
 
 def upcalls(source: Source) -> list[Commit]:
-    """A commit of nothing but another base's patches is left out."""
+    """A commit for another base, or of only its patches, is left out."""
     patches = graft.series(source)
     left = {patch: graft.diffs(patch) for patch in patches}
     author = graft.message(patches[0]).partition(b"Subject:")[0]
@@ -70,6 +71,9 @@ def upcalls(source: Source) -> list[Commit]:
             commits.append(Commit(author + mail if rule.words else b""))
         elif not commits:
             raise Error(f"{rule.place}: no commit has begun")
+        elif rule.kind == "base":
+            if source.version not in rule.words:
+                commits[-1].mail = b""
         elif rule.kind == "patch":
             _take(commits[-1], rule, left)
         else:

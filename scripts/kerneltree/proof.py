@@ -42,7 +42,8 @@ class Step(products.Product):
 
     def check(self, files: graft.Files) -> None:
         files = {name: file for name, file in sorted(files.items())
-                 if re.match(self.scope, name)}
+                 if re.match(self.scope, name)
+                 and not re.match(self.arch.foreign, name)}
         if files == self.files:
             return
         self.touched = self.unbuilt = [
@@ -156,7 +157,7 @@ class PerfStep(ObjectStep, products.Perf):
 class SelftestStep(Step):
     """Builds the programs that the commit changes, by their own Makefile."""
 
-    scope = f"{SELFTESTS}|{UAPI}|include/vdso/"
+    scope = rf"{SELFTESTS}|{UAPI}|include/vdso/|arch/\w+/include/asm/vdso/"
 
     def make_arguments(self) -> list[str]:
         headers = f"-isystem {self.obj} -isystem {BUILD}/include"
