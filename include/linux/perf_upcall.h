@@ -11,14 +11,27 @@
 #include <linux/sched.h>
 #include <uapi/linux/unwind_upcall.h>
 
+struct arch_upcall;
 struct kernel_clone_args;
 
 /* Called only in flight. */
 void perf_upcall_syscall(struct pt_regs *regs);
 void perf_upcall_page_fault(struct pt_regs *regs, unsigned long address,
 			    unsigned int flags);
+struct arch_upcall *perf_upcall_saved(void);
 
 #ifdef CONFIG_PERF_UPCALL
+
+/* Being in flight is system call work, which not every architecture keeps apart. */
+#ifdef CONFIG_GENERIC_ENTRY
+#define test_task_in_upcall(task)	test_task_syscall_work(task, UPCALL)
+#define set_in_upcall()			set_syscall_work(UPCALL)
+#define clear_in_upcall()		clear_syscall_work(UPCALL)
+#else
+#define test_task_in_upcall(task)	test_tsk_thread_flag(task, TIF_IN_UPCALL)
+#define set_in_upcall()			set_thread_flag(TIF_IN_UPCALL)
+#define clear_in_upcall()		clear_thread_flag(TIF_IN_UPCALL)
+#endif
 
 /* perf's own hooks */
 int perf_upcall_check_attr(struct perf_event_attr *attr);
@@ -61,7 +74,7 @@ bool perf_upcall_catch_signal(void);
 /* Are the current thread's user registers an upcall's, and not its own? */
 static inline bool perf_upcall_in_flight(void)
 {
-	return perf_upcall_in_use() && test_syscall_work(UPCALL);
+	return perf_upcall_in_use() && test_task_in_upcall(current);
 }
 
 static inline bool perf_upcall_defers(const struct perf_event *event)

@@ -3,7 +3,8 @@
  * All that perf upcalls need of an architecture, which selects HAVE_PERF_UPCALL.
  *
  * The core calls these, and none calls the core. They act on the current thread.
- * <asm/perf_upcall.h> may define any of them inline, and supplies:
+ * <asm/perf_upcall.h> may define any of them inline. It includes the header of the
+ * generic entry code that the architecture uses, and supplies:
  *
  * struct arch_upcall	 The program's state while an upcall runs; zero at first.
  * struct arch_upcall_thread  What a stand-in takes on, with a pt_regs named regs.
@@ -14,8 +15,11 @@
  * The architecture also defines TIF_UPCALL, and its handlers call the hooks of
  * <linux/perf_upcall.h> ahead of all else that they do for user mode:
  * perf_upcall_page_fault() and perf_upcall_catch_trap() in flight, and
- * perf_upcall_revive() before a SIGSEGV for a missing mapping. An NMI from user
- * mode ends with perf_upcall_nmi_return(), and returns to the registers it leaves.
+ * perf_upcall_revive() before a SIGSEGV for a missing mapping. Without
+ * GENERIC_ENTRY, it defines TIF_IN_UPCALL and calls perf_upcall_syscall() too.
+ *
+ * An NMI from user mode either leaves by the exit loop, or ends with
+ * perf_upcall_nmi_return() and returns to the registers that leaves.
  */
 #ifndef _LINUX_PERF_UPCALL_ARCH_H
 #define _LINUX_PERF_UPCALL_ARCH_H
@@ -58,11 +62,16 @@ void arch_upcall_free(struct arch_upcall *saved);
  */
 void arch_upcall_snapshot(struct arch_upcall_thread *thread, struct task_struct *task,
 			  const struct arch_upcall *saved);
-/* Makes all of that but its regs the current task's. */
-void arch_upcall_assume(const struct arch_upcall_thread *thread);
+/* Makes all of that but its regs the current task's, whose upcall will use @saved. */
+void arch_upcall_assume(struct arch_upcall *saved, const struct arch_upcall_thread *thread);
 
 /* Can this context read the thread's user memory, with page faults disabled? */
 bool arch_upcall_can_read(void);
+/* Between these, such a read raises no signal, now or later. Preemption is off. */
+void arch_upcall_begin_read(void);
+void arch_upcall_end_read(void);
+/* Where a leaf returns to, or 0 if every call pushes that. */
+unsigned long arch_upcall_link_register(struct pt_regs *regs);
 /* Makes @regs a caller's, as far as perf_callchain_user() looks. */
 void arch_upcall_set_frame(struct pt_regs *regs, unsigned long pc, unsigned long fp);
 

@@ -7,8 +7,8 @@
  *           upcall_request.c.
  * Redirect  The exit loop, ahead of signal delivery, saves the registers,
  *           takes a slot and points the thread at the vDSO. The upcall is now
- *           in flight: SYSCALL_WORK_UPCALL is set, and its system calls, faults
- *           and traps come to us. Signals and task work are held.
+ *           in flight: its system calls, faults and traps come to us. Signals
+ *           and task work are held.
  * Finish    The exit loop again, whether the walk is done or must end. It puts
  *           the registers back, writes the record and lets held work go on.
  * Repeat    A sample between that and the return to user mode gets the same
@@ -28,7 +28,6 @@
  * - Whoever takes away the area, the vDSO or a runtime need not wait for the
  *   walks that use it. See upcall_mm_recall().
  */
-#include <linux/entry-common.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
@@ -194,7 +193,7 @@ static void upcall_finish(struct pt_regs *regs, unsigned int verdict)
 	arch_upcall_restore(&flight->arch, regs);
 	/* From here on, a sample may replay from them. */
 	barrier();
-	clear_syscall_work(UPCALL);
+	clear_in_upcall();
 
 	if (unlikely(flight->run.held))
 		for_each_set_bit(bit, &flight->run.held, BITS_PER_LONG)
@@ -351,7 +350,7 @@ static __always_inline void upcall_save(struct upcall_flight *flight, struct pt_
 	flight->start_cpu = upcall_cpu_time();
 	flight->start_time = jiffies;
 	arch_upcall_save(&flight->arch, regs);
-	set_syscall_work(UPCALL);
+	set_in_upcall();
 }
 
 /* Saves the program's state. Returns false if no upcall can start now. */
@@ -549,7 +548,7 @@ static bool upcall_begin_in_nmi(struct upcall_flight *flight, struct pt_regs *re
 
 	upcall_save(flight, regs);
 	if (upcall_try_redirect(flight, regs)) {
-		clear_syscall_work(UPCALL);
+		clear_in_upcall();
 		return false;
 	}
 	clear_thread_flag(TIF_UPCALL);
@@ -587,6 +586,12 @@ void perf_upcall_enter_guest(void)
 	upcall_ask_notice();
 	if (READ_ONCE(current->upcall.cookie))
 		upcall_decline(UNWIND_UPCALL_WORKER);
+}
+
+/* For a handler that must note more of the program's state. */
+struct arch_upcall *perf_upcall_saved(void)
+{
+	return &current->upcall.flight->arch;
 }
 
 /* A trap in user mode. Returns true if it was an upcall's, and is dealt with. */

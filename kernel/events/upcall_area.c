@@ -23,7 +23,7 @@
 #define UPCALL_DEFAULT_MAX_SLOTS 256
 
 /* Areas end at a random one of this many pages. */
-#define UPCALL_PLACE_PAGES	(256UL * SZ_1G / PAGE_SIZE)
+#define UPCALL_PLACE_PAGES	(min(256UL * SZ_1G, ARCH_UPCALL_AREA_END / 2) / PAGE_SIZE)
 
 #define UPCALL_AREA_FLAGS						\
 	(VM_READ | VM_WRITE | VM_MAYREAD | VM_MAYWRITE | VM_SHARED |	\

@@ -109,7 +109,7 @@ void __upcall_ask_answer(struct upcall_mm *um, struct upcall_flight *flight, u16
  */
 static int upcall_ask_snapshot(struct task_struct *task, struct upcall_ask *ask)
 {
-	bool in_flight = test_task_syscall_work(task, UPCALL);
+	bool in_flight = test_task_in_upcall(task);
 
 	if (task->flags & PF_EXITING)
 		return UNWIND_UPCALL_EXIT;

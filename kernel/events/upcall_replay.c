@@ -106,7 +106,8 @@ struct pt_regs *upcall_replay_regs(struct pt_regs *regs)
 /* Would an upcall see the program's own stack? */
 static __always_inline bool upcall_replay_is_own(struct pt_regs *regs)
 {
-	return !test_syscall_work(UPCALL) && !upcall_in_uprobe_step() && arch_upcall_regs_ok(regs);
+	return !test_task_in_upcall(current) && !upcall_in_uprobe_step() &&
+	       arch_upcall_regs_ok(regs);
 }
 
 /* That, and nothing else than tables show? */
@@ -141,6 +142,7 @@ static __always_inline enum rules_end upcall_replay_walk(struct upcall_flight *f
 	unfiled = partly || ++flight->replay.tries % UPCALL_FILING ? RULES_UNFILED_CALLS : 0;
 
 	pagefault_disable();
+	arch_upcall_begin_read();
 	if (user_read_access_begin((void __user *)cache, VUNWIND_CACHE_HEAD)) {
 		rules_load(cached, cache + offsetof(struct vunwind_cache, generation), out);
 		if (likely(cached == generation))
@@ -150,6 +152,7 @@ static __always_inline enum rules_end upcall_replay_walk(struct upcall_flight *f
 out:
 		user_read_access_end();
 	}
+	arch_upcall_end_read();
 	pagefault_enable();
 
 	/* An upcall may have written to the cache, or the program unmapped it. */
@@ -169,6 +172,7 @@ static __always_inline struct rules_frame upcall_first_frame(struct pt_regs *reg
 		.pc	= instruction_pointer(regs),
 		.sp	= user_stack_pointer(regs),
 		.fp	= frame_pointer(regs),
+		.lr	= arch_upcall_link_register(regs),
 		.out	= out,
 	};
 }

@@ -37,7 +37,7 @@ static int upcall_stand_in_main(void *arg)
 	upcall_count_attach(flight);
 	current->upcall.flight = flight;
 	kthread_use_mm(flight->ask->mm);
-	arch_upcall_assume(&flight->ask->thread);
+	arch_upcall_assume(&flight->arch, &flight->ask->thread);
 	set_thread_flag(TIF_UPCALL);
 	return 0;
 }

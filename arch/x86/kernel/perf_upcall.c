@@ -8,7 +8,6 @@
 #include <linux/perf_upcall_arch.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include <asm/fpu/api.h>
 #include <asm/fsgsbase.h>
@@ -16,38 +15,27 @@
 #include <asm/pkru.h>
 #include <asm/shstk.h>
 #include <asm/tsc.h>
+#include <asm-generic/perf_upcall.h>
 
 /* Off the fast path, but for a process with a runtime once in every upcall. */
 struct arch_upcall_extra {
-	unsigned long	fsbase;
-	unsigned long	gsbase;
-	u16		ds;
-	u16		es;
-	u16		fs;
-	u16		gs;
-	u32		pkru;
-	int		errno_value;
-	int __user	*errno_addr;
-	unsigned int	fpu_size;
-	u8		fpu[] __counted_by(fpu_size);
+	unsigned long		fsbase;
+	unsigned long		gsbase;
+	u16			ds;
+	u16			es;
+	u16			fs;
+	u16			gs;
+	u32			pkru;
+	struct upcall_errno	program_errno;
+	unsigned int		fpu_size;
+	u8			fpu[] __counted_by(fpu_size);
 };
 
-/* The vDSO is still ours if it is mapped, executable and was never written to. */
 unsigned long arch_upcall_find_vdso(struct mm_struct *mm)
 {
 	unsigned long vdso = (unsigned long)mm->context.vdso;
-	struct vm_area_struct *vma = vma_lookup(mm, vdso);
-	const char *name;
 
-	if (!vma || vma->vm_start != vdso || vma->vm_end != vdso + vdso64_image.size)
-		return 0;
-	if (vma->vm_file || vma->anon_vma || !vma->vm_ops || !vma->vm_ops->name)
-		return 0;
-	if ((vma->vm_flags & VM_ACCESS_FLAGS) != (VM_READ | VM_EXEC))
-		return 0;
-
-	name = vma->vm_ops->name(vma);
-	return name && !strcmp(name, "[vdso]") ? vdso : 0;
+	return upcall_vdso_intact(mm, vdso, vdso64_image.size) ? vdso : 0;
 }
 
 static void save_segments(struct arch_upcall_extra *extra)
@@ -93,23 +81,6 @@ static void restore_segments(const struct arch_upcall_extra *extra)
 	write_pkru(extra->pkru);
 }
 
-static void save_errno(struct arch_upcall_extra *extra, long offset)
-{
-	extra->errno_addr = (int __user *)(extra->fsbase + offset);
-	if (!offset || copy_from_user_nofault(&extra->errno_value, extra->errno_addr, sizeof(int)))
-		extra->errno_addr = NULL;
-}
-
-/* If a callback changed it, its page is resident and writable. */
-static void restore_errno(const struct arch_upcall_extra *extra)
-{
-	int now;
-
-	if (extra->errno_addr && !copy_from_user_nofault(&now, extra->errno_addr, sizeof(now)) &&
-	    now != extra->errno_value)
-		copy_to_user_nofault(extra->errno_addr, &extra->errno_value, sizeof(now));
-}
-
 /* An empty x87 stack, default rounding and no exceptions, as the psABI says. */
 static void reset_fpu_controls(void)
 {
@@ -147,7 +118,7 @@ int arch_upcall_save_extra(struct arch_upcall *saved, long errno_offset, gfp_t g
 	memcpy(extra->fpu, &fpu->fpstate->regs, size);
 	fpregs_unlock();
 	save_segments(extra);
-	save_errno(extra, errno_offset);
+	upcall_save_errno(&extra->program_errno, extra->fsbase, errno_offset);
 	saved->extra_saved = true;
 
 	reset_fpu_controls();
@@ -185,7 +156,7 @@ static void restore_callback_state(const struct arch_upcall_extra *extra)
 	fpregs_unlock();
 
 	restore_segments(extra);
-	restore_errno(extra);
+	upcall_restore_errno(&extra->program_errno);
 }
 
 void x86_upcall_restore_extra(struct arch_upcall *saved)
@@ -231,7 +202,7 @@ void arch_upcall_snapshot(struct arch_upcall_thread *thread, struct task_struct 
 		thread->pkru = saved->pkru;
 }
 
-void arch_upcall_assume(const struct arch_upcall_thread *thread)
+void arch_upcall_assume(struct arch_upcall *saved, const struct arch_upcall_thread *thread)
 {
 	/* Its parent may have a shadow stack, but it has none. */
 	reset_thread_features();

@@ -6,6 +6,7 @@
 #ifndef _ASM_X86_PERF_UPCALL_H
 #define _ASM_X86_PERF_UPCALL_H
 
+#include <linux/entry-common.h>
 #include <linux/mm_types.h>
 #include <linux/sched.h>
 #include <vdso/unwind_upcall.h>
@@ -77,6 +78,14 @@ static __always_inline bool arch_upcall_regs_ok(struct pt_regs *regs)
 static __always_inline bool arch_upcall_can_read(void)
 {
 	return nmi_uaccess_okay();
+}
+
+static __always_inline void arch_upcall_begin_read(void) { }
+static __always_inline void arch_upcall_end_read(void) { }
+
+static __always_inline unsigned long arch_upcall_link_register(struct pt_regs *regs)
+{
+	return 0;
 }
 
 /* With no sp, the word there is not taken for the return address at a uprobe. */

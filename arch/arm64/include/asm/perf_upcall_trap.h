@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What stands in for arm64's exception handlers while an upcall is in flight. */
+#ifndef __ASM_PERF_UPCALL_TRAP_H
+#define __ASM_PERF_UPCALL_TRAP_H
+
+#include <linux/bits.h>
+#include <linux/thread_info.h>
+
+struct pt_regs;
+
+/* perf_upcall_in_flight(), for code that may not be instrumented. */
+static __always_inline bool arm64_upcall_in_flight(void)
+{
+	return IS_ENABLED(CONFIG_PERF_UPCALL) && unlikely(read_thread_flags() & BIT(TIF_IN_UPCALL));
+}
+
+void do_el0_upcall(unsigned long far, unsigned long esr, struct pt_regs *regs);
+
+/*
+ * In hw_breakpoint.c. Has the current thread's breakpoints off if @types has
+ * HW_BREAKPOINT_X, and its watchpoints if it has HW_BREAKPOINT_RW. Returns the
+ * types that were off.
+ */
+unsigned int hw_breakpoint_suspend_user(unsigned int types);
+
+#endif /* __ASM_PERF_UPCALL_TRAP_H */
