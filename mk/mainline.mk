@@ -15,10 +15,10 @@ mainline-debug:
 	@KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)" scripts/kbuild debug
 
 # musl leaves rseq to the program.
-build/mainline/%_test: tests/mainline/%_test.c $(wildcard selftests/*.h) \
+build/mainline/%_test: tests/mainline/%_test.c $(wildcard selftests/*.h selftests/x86/*.h) \
 		build/selftests/musl-suite
 	@mkdir -p $(@D)
-	musl-gcc $(SELFTEST_CFLAGS) -Werror -D_GNU_SOURCE= $(KSELFTEST_CFLAGS) \
+	musl-gcc $(SELFTEST_CFLAGS) -Werror -D_GNU_SOURCE= $(SELFTEST_INCLUDES) \
 		$(SELFTEST_LDFLAGS) -o $@ $< \
 		$(SELFTEST_HELPERS:%=build/selftests/musl/%.o)
 

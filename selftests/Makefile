@@ -3,16 +3,18 @@
 # As tools/testing/selftests/unwind_upcall in a kernel tree. Run `make headers`
 # at its top first. For musl, add CC=musl-gcc.
 
+ARCH ?= $(shell uname -m)
+SELFTEST_ARCH := $(patsubst aarch64,arm64,$(ARCH:x86_64=x86))
+VPATH := $(SELFTEST_ARCH)
+
 include sources.mk
 
-vdso_arch := $(if $(filter arm64 aarch64,$(or $(ARCH),$(shell uname -m))),arm64,x86)
-
-CFLAGS += $(SELFTEST_CFLAGS) $(KHDR_INCLUDES) -idirafter $(top_srcdir)/include
-CFLAGS += -idirafter $(top_srcdir)/arch/$(vdso_arch)/include
+CFLAGS += $(SELFTEST_CFLAGS) $(KHDR_INCLUDES) -iquote . -iquote $(SELFTEST_ARCH)
+CFLAGS += -idirafter $(top_srcdir)/include -idirafter $(top_srcdir)/arch/$(SELFTEST_ARCH)/include
 LDFLAGS += $(SELFTEST_LDFLAGS)
-LOCAL_HDRS += $(wildcard *.h)
+LOCAL_HDRS += $(wildcard *.h $(SELFTEST_ARCH)/*.h)
 
-TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
+TEST_GEN_PROGS := $(basename $(notdir $(wildcard *_test.c $(SELFTEST_ARCH)/*_test.c)))
 TEST_GEN_PROGS_EXTENDED := $(SELFTEST_TOOLS)
 TEST_GEN_FILES := compat
 EXTRA_CLEAN = $(helpers)
@@ -27,4 +29,4 @@ $(helpers): $(OUTPUT)/%.o: %.c $(LOCAL_HDRS)
 	$(CC) $(CFLAGS) -c -o $@ $<
 
 $(OUTPUT)/compat: compat.S
-	$(CC) $(SELFTEST_COMPAT_FLAGS) $(KHDR_INCLUDES) -o $@ $<
+	$(call selftest_compat,$(CC) $(KHDR_INCLUDES))

@@ -15,7 +15,7 @@ static __attribute__((__used__)) int FRAME(image)(struct unwind_upcall_context *
 {
 	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
 		__atomic_fetch_add((int *)ctx->arg, 1, __ATOMIC_RELAXED);
-		ctx->anchor = ctx->regs[UNWIND_UPCALL_X86_SP];
+		ctx->anchor = ctx->regs[UPCALL_REG_SP];
 		return UNWIND_UPCALL_DECLINED;
 	}
 	((int (*)(void *, __u64))ctx->emit)(ctx, TOKEN);
@@ -62,7 +62,7 @@ static void obey(void *unused)
 			if (!fork()) {
 				store(shared->child, getpid());
 				for (;;)
-					raw_syscall(SYS_pause);
+					raw_syscall(SYS_ppoll);
 			}
 			break;
 		case EXEC:
@@ -280,7 +280,7 @@ TEST_F(attach, comes_and_goes_with_fork)
 	int fd = attach();
 
 	tell(self->pid, FORK);
-	ASSERT_TRUE(await(load(shared->child) && is_in(shared->child, SYS_pause)));
+	ASSERT_TRUE(await(load(shared->child) && is_in(shared->child, SYS_ppoll)));
 	EXPECT_EQ(1, tokens(shared->child));
 	close(fd);
 	EXPECT_FALSE(has_image(shared->child));

@@ -7,7 +7,8 @@ DECLARE_FRAME(outer);
 
 static void FRAME(inner)(void)
 {
-	asm volatile("movq $1, %0" : "=m" (trigger_page[0]) : "r" (__builtin_frame_address(0)));
+	asm volatile("" : : "r" (__builtin_frame_address(0)));
+	poke(trigger_page[0]);
 }
 
 static void FRAME(outer)(void *unused)

@@ -3,6 +3,7 @@
 #include <linux/bpf.h>
 #include <sys/ioctl.h>
 
+#include "assembly.h"
 #include "harness.h"
 
 #define MAX_FRAMES	32
@@ -129,31 +130,13 @@ TEST_F(bpf, rules_last_between_rare_probes)
 	EXPECT_WHOLE(probe(self->frames, 5, call_getppid), 5);
 }
 
-/* Two frames with a frame pointer and no table, above call_getppid(). */
-asm(".pushsection frame_bare, \"ax\"\n"
-"bare_outer:\n"
-"	push %rbp\n"
-"	mov %rsp, %rbp\n"
-"	call bare_inner\n"
-"	pop %rbp\n"
-"	ret\n"
-"bare_inner:\n"
-"	push %rbp\n"
-"	mov %rsp, %rbp\n"
-"	call call_getppid\n"
-"	pop %rbp\n"
-"	ret\n"
-".popsection");
-
-DECLARE_FRAME(bare);
-
 TEST_F(bpf, frame_pointers_from_where_the_rules_end)
 {
 	long long start = clock_ns(CLOCK_MONOTONIC), seconds;
 	const struct stack *stack;
 
 	for (int i = 0; i < 1000; i++)
-		stack = probe(self->frames, 5, (void *)__start_frame_bare);
+		stack = probe(self->frames, 5, bare_outer);
 	seconds = (clock_ns(CLOCK_MONOTONIC) - start) / (1000 * NSEC_PER_MSEC);
 
 	EXPECT_EQ(1, frame_index(stack, call_getppid));

@@ -36,7 +36,7 @@ TEST(nmi_in_user_and_kernel_mode)
 	struct sampler s;
 
 	if (access(NMI_HOOK, F_OK) || nr_cpus() < 2)
-		SKIP(return, "needs CONFIG_PERF_UPCALL_TEST and two CPUs");
+		SKIP(return, "needs the hook that sends NMIs, and two CPUs");
 	start_thread(run_on_cpu0, spin_and_call);
 	ASSERT_EQ(0, pin_to_cpu(1));
 	ASSERT_TRUE(await(load(spinner)));
@@ -79,7 +79,7 @@ TEST(nmi_from_user_mode_needs_no_self_interrupt)
 	long before;
 
 	if (access(NMI_HOOK, F_OK) || nr_cpus() < 2)
-		SKIP(return, "needs CONFIG_PERF_UPCALL_TEST and two CPUs");
+		SKIP(return, "needs the hook that sends NMIs, and two CPUs");
 	start_thread(run_on_cpu0, spin_in_user_mode);
 	ASSERT_EQ(0, pin_to_cpu(1));
 	ASSERT_TRUE(await(load(spinner)));
@@ -313,7 +313,7 @@ TEST_F(failing, prctl)
 
 static void fork_once(void *unused)
 {
-	long pid = raw_syscall(SYS_fork);
+	long pid = raw_syscall(SYS_clone, SIGCHLD);
 
 	if (!pid)
 		raw_syscall(SYS_exit_group, upcall_info().nr_runtimes != 1);

@@ -2,27 +2,29 @@
 /* A tracer, and a core dump, show the program and never the upcall. */
 #include <elf.h>
 #include <sys/procfs.h>
-#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/user.h>
+#include <sys/uio.h>
 
+#include "arch_ptrace.h"
 #include "assembly.h"
 #include "harness.h"
 #include "hold.h"
 #include "load.h"
 
-#define DEBUG_REG(n)		offsetof(struct user, u_debugreg[n])
-#define DR7_ACCESS_8_BYTES	0xb0001
+static void get_regs(pid_t pid, struct user_regs_struct *regs)
+{
+	struct iovec iov = { regs, sizeof(*regs) };
 
-#define trace(request, ...) raw_syscall(SYS_ptrace, PTRACE_##request, __VA_ARGS__)
+	CHECK(!trace(GETREGSET, pid, NT_PRSTATUS, &iov));
+}
 
 static int wait_for_stop(pid_t pid, struct user_regs_struct *regs)
 {
 	int status;
 
 	CHECK(waitpid(pid, &status, __WALL) == pid && WIFSTOPPED(status));
-	CHECK(!trace(GETREGS, pid, 0, regs));
+	get_regs(pid, regs);
 	return WSTOPSIG(status);
 }
 
@@ -50,8 +52,6 @@ LOAD_FIXTURE();
 TEST_UNDER_LOAD(system_call_stops)
 {
 	static const int expected[] = { SYS_madvise, SYS_madvise, SYS_nanosleep, SYS_nanosleep };
-	/* What rax holds on entry is what a call that does not exist returns. */
-	long no_result = raw_syscall(-1);
 	pid_t pid = start_nearby(provoke_for_ever);
 	struct user_regs_struct regs;
 
@@ -59,43 +59,11 @@ TEST_UNDER_LOAD(system_call_stops)
 		for (int i = 0; i < 4; i++) {
 			CHECK(!trace(SYSCALL, pid));
 			CHECK(wait_for_stop(pid, &regs) == (SIGTRAP | 0x80));
-			CHECK((int)regs.orig_rax == expected[i]);
-			CHECK((long)regs.rax == (i % 2 ? 0 : no_result));
+			CHECK(regs_call(&regs) == expected[i]);
+			CHECK(i % 2 ? regs_return(&regs, 0) : regs_enter(&regs));
 		}
 	}
 }
-
-/*
- * A loop with each kind of event, and the addresses at which its steps stop. They
- * end short of the breakpoint: a step that hits one makes QEMU 7.2 trap twice.
- */
-asm(".macro step insn:vararg\n"
-"0:	\\insn\n"
-"	.pushsection .data\n"
-"	.quad 0b\n"
-"	.popsection\n"
-".endm\n"
-".pushsection .data\n"
-"	.balign 8\n"
-"steps:\n"
-".popsection\n"
-".pushsection .text\n"
-"stepped: .cfi_startproc\n"
-"	step lea fault_page(%rip), %rdi\n"
-"	step mov $4096, %esi\n"
-"	step mov $4, %edx\n"		/* MADV_DONTNEED */
-"	step mov $28, %eax\n"		/* madvise */
-"	step syscall\n"
-"	step movq $1, (%rdi)\n"
-"	step movq $1, trigger_page(%rip)\n"
-"	mov $39, %eax\n"		/* getpid */
-"	syscall\n"
-"	jmp stepped\n"
-"	.cfi_endproc\n"
-".popsection\n"
-".pushsection .data\n"
-"steps_end:\n"
-".popsection");
 
 static __u64 single_step(pid_t pid)
 {
@@ -103,7 +71,7 @@ static __u64 single_step(pid_t pid)
 
 	CHECK(!trace(SINGLESTEP, pid));
 	CHECK(wait_for_stop(pid, &regs) == SIGTRAP);
-	return regs.rip;
+	return regs_pc(&regs);
 }
 
 TEST_UNDER_LOAD(single_steps)
@@ -115,7 +83,7 @@ TEST_UNDER_LOAD(single_steps)
 		do {
 			CHECK(!trace(SYSCALL, pid));
 			wait_for_stop(pid, &regs);
-		} while (regs.orig_rax != SYS_getpid || regs.rax != (__u64)pid);
+		} while (regs_call(&regs) != SYS_getpid || !regs_return(&regs, pid));
 		for (const __u64 *step = steps; step < steps_end; step++)
 			CHECK(single_step(pid) == *step);
 	}
@@ -126,8 +94,8 @@ static void check_regs_are_the_programs(const struct user_regs_struct *regs)
 	char *stack;
 	size_t size = find_mapping("[stack]", &stack);
 
-	CHECK(regs->rip >= (__u64)__executable_start && regs->rip < (__u64)etext);
-	CHECK(regs->rsp - (__u64)stack < size);
+	CHECK(regs_pc(regs) >= (__u64)__executable_start && regs_pc(regs) < (__u64)etext);
+	CHECK(regs_sp(regs) - (__u64)stack < size);
 }
 
 static void stop_then_provoke(void *unused)
@@ -142,20 +110,18 @@ TEST_UNDER_LOAD(interrupts_and_watchpoints)
 	pid_t pid = start_tracee(stop_then_provoke);
 	struct user_regs_struct regs;
 	siginfo_t info;
-	__u64 word;
 
 	CHECK(!trace(CONT, pid) && wait_for_stop(pid, &regs) == SIGUSR1);
 	while (single_step(pid) != (__u64)provoke_for_ever)
 		;
-	CHECK(!trace(GETREGS, pid, 0, &regs));
-	CHECK(!trace(POKEUSER, pid, DEBUG_REG(0), regs.rsp));
-	CHECK(!trace(POKEUSER, pid, DEBUG_REG(7), DR7_ACCESS_8_BYTES));
+	get_regs(pid, &regs);
+	watch_return_address(pid, &regs);
 	while (another_round()) {
 		CHECK(!trace(CONT, pid));
 		sleep_ms(1);
 		CHECK(!trace(INTERRUPT, pid) && wait_for_stop(pid, &regs));
 		CHECK(!trace(GETSIGINFO, pid, 0, &info) && info.si_code >> 8 == PTRACE_EVENT_STOP);
-		CHECK(!trace(PEEKUSER, pid, DEBUG_REG(6), &word) && !(word & 1));
+		check_watch_unhit(pid);
 		check_regs_are_the_programs(&regs);
 	}
 }
@@ -176,7 +142,7 @@ TEST(attach_in_flight)
 	sleep_ms(20);
 	hold_release(h);
 	wait_for_stop(h->tid, &regs);
-	EXPECT_TRUE(in_trigger(regs.rip));
+	EXPECT_TRUE(in_trigger(regs_pc(&regs)));
 	ASSERT_EQ(0, trace(DETACH, h->tid));
 	EXPECT_EQ(0, hold_finish(h));
 	EXPECT_WHOLE(sampler_last(&h->sampler), HOLD_DEPTH);
@@ -209,7 +175,7 @@ static __u64 core_ip(const char *notes, size_t size, pid_t tid)
 		memcpy(&status, desc, sizeof(status));
 		memcpy(&regs, status.pr_reg, sizeof(regs));
 		if (status.pr_pid == tid)
-			return regs.rip;
+			return regs_pc(&regs);
 	}
 	return 0;
 }

@@ -6,10 +6,6 @@
 #include "harness.h"
 #include "hold.h"
 
-#define ARCH_SHSTK_ENABLE	0x5001
-#define ARCH_SHSTK_DISABLE	0x5002
-#define ARCH_SHSTK_SHSTK	1
-
 #define WITH_FRAME_POINTER(body) do {			\
 	asm volatile("" : : "r" (__builtin_frame_address(0)));	\
 	body;						\
@@ -19,10 +15,9 @@
 DECLARE_FRAME(inner);
 DECLARE_FRAME(outer);
 
-/* Not store(): now and then QEMU misses a watchpoint on an XCHG. */
 static void FRAME(inner)(void)
 {
-	WITH_FRAME_POINTER(asm volatile("movq $1, %0" : "=m" (trigger_page[0])));
+	WITH_FRAME_POINTER(poke(trigger_page[0]));
 }
 
 static void FRAME(outer)(void *unused)
@@ -123,7 +118,7 @@ TEST_F(fallback, vdso_overwritten)
 
 	EXPECT_TRUE(recovers(&self->s));
 	ASSERT_EQ(0, mprotect(vdso, size, PROT_READ | PROT_WRITE));
-	memset(vdso, 0xcc, size);
+	fill_with_breakpoints(vdso, size);
 	ASSERT_EQ(0, mprotect(vdso, size, PROT_READ | PROT_EXEC));
 	EXPECT_TRUE(falls_back(&self->s, UNWIND_UPCALL_NO_VDSO));
 }
@@ -137,7 +132,8 @@ TEST_F(fallback, vdso_full_of_breakpoints)
 	unsigned int reason;
 
 	EXPECT_TRUE(recovers(&self->s));
-	traps = memset(map_anon(size), 0xcc, size);
+	traps = map_anon(size);
+	fill_with_breakpoints(traps, size);
 	ASSERT_EQ(size, pwrite(mem, traps, size, (off_t)vdso));
 	reason = sample_call(&self->s, 2, outer, NULL)->reason;
 	EXPECT_TRUE(reason == UNWIND_UPCALL_FAULT || reason == UNWIND_UPCALL_NO_VDSO);
@@ -246,24 +242,14 @@ TEST(io_uring_worker)
 			  s.stacks[i].reason == UNWIND_UPCALL_WORKER);
 }
 
-/* A function that enables the shadow stack cannot return while it is on. */
-#define shadow_stack_prctl(op) ({						\
-	long __ret = SYS_arch_prctl;						\
-										\
-	asm volatile("syscall" : "+a" (__ret)					\
-		     : "D" ((long)(op)), "S" (ARCH_SHSTK_SHSTK)			\
-		     : "rcx", "r11", "memory");					\
-	__ret;									\
-})
-
 TEST_F(fallback, shadow_stack)
 {
 	bool declined;
 
-	if (shadow_stack_prctl(ARCH_SHSTK_ENABLE))
+	if (set_shadow_stack(true))
 		SKIP(return, "the CPU has no shadow stacks");
 	declined = falls_back(&self->s, UNWIND_UPCALL_SHADOW_STACK);
-	shadow_stack_prctl(ARCH_SHSTK_DISABLE);
+	set_shadow_stack(false);
 	EXPECT_TRUE(declined);
 }
 

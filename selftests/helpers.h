@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "arch.h"
 #include "sampler.h"
 
 #define PAGE		4096UL
@@ -23,6 +24,8 @@
 #define compiler_barrier() ({ asm volatile("" : : : "memory"); })
 #define load(x) __atomic_load_n(&(x), __ATOMIC_SEQ_CST)
 #define store(x, value) __atomic_store_n(&(x), value, __ATOMIC_SEQ_CST)
+/* A plain store. An emulator may begin store()'s XCHG with a read, or miss its watchpoint. */
+#define poke(x) ({ __atomic_store_n(&(x), 1, __ATOMIC_RELAXED); compiler_barrier(); })
 #define increment(x) __atomic_add_fetch(&(x), 1, __ATOMIC_SEQ_CST)
 
 /* Defines a function with a section of its own, so that its bounds are known. */
@@ -32,7 +35,7 @@
 /* The index of that function's innermost frame in a stack, or -1. */
 #define frame_index(stack, name) stack_find(stack, __start_frame_##name, __stop_frame_##name)
 
-/* workload.c */
+/* workload.c, and the architecture's code.c */
 
 long raw_syscall6(long nr, long a, long b, long c, long d, long e, long f);
 #define __raw_syscall(nr, a, b, c, d, e, f, ...) \
@@ -54,6 +57,8 @@ void trigger_with_sp(void *sp);
 void call_getppid(void *unused);
 /* Burns some tens of microseconds. */
 void spin(void *unused);
+/* A read that the compiler cannot see to be bad. */
+char read_byte(const void *addr);
 
 #define GETPPID "syscalls/sys_enter_getppid"
 
@@ -121,6 +126,7 @@ long self_interrupts(int cpu);
 int pin_to_cpu(int cpu);
 long long clock_ns(clockid_t clock);
 void sleep_ms(long ms);
+void fill_random(void *buf, size_t size);
 
 /* Waits up to half a minute for a condition, and says whether it came. */
 #define await(condition) ({						\
@@ -135,6 +141,8 @@ void sleep_ms(long ms);
 /* process.c */
 
 #define NOBODY 65534
+
+#define trace(request, ...) raw_syscall(SYS_ptrace, PTRACE_##request, __VA_ARGS__)
 
 /* For threads and children, where the harness's macros do not work. */
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
@@ -151,7 +159,7 @@ pthread_t start_thread(void (*fn)(void *), void *arg);
 const char *tool_path(const char *name);
 /* For spawn(): becomes subject.c's program, with @command as its argument. */
 void exec_subject(void *command);
-/* For spawn(): becomes compat.S's program. */
+/* For spawn(): becomes the 32-bit program of the architecture's compat.S. */
 void exec_compat(void *unused);
 void become_nobody(void);
 /* Keeps the kernel from writing to the rseq area that glibc gave this thread. */

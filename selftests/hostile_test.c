@@ -2,11 +2,10 @@
 /* A process lies to the kernel in each way open to it, and hurts only its own stacks. */
 #include <setjmp.h>
 
+#include "assembly.h"
 #include "harness.h"
 #include "load.h"
 #include "vunwind_slot.h"
-
-#define VSYSCALL_TIME 0xffffffffff600400
 
 static __u64 random64(void)
 {
@@ -65,8 +64,7 @@ static int lie(struct unwind_upcall_context *ctx)
 	slot->max_frames = -1;
 	slot->nr = claim.nr;
 	slot->status = claim.status;
-	asm volatile("jmp *%0" : : "r" (service_site), "D" (VUNWIND_SERVICE_DONE), "a" (-1L)
-		     : "memory");
+	call_site(service_site, -1, VUNWIND_SERVICE_DONE);
 	return UNWIND_UPCALL_DECLINED;
 }
 
@@ -138,7 +136,7 @@ static OPAQUE int overflow(int depth)
 	return depth < 0 ? 0 : overflow(depth + 1) + load(room[0]);
 }
 
-#define NR_MISDEEDS 15
+#define NR_MISDEEDS (6 + NR_TRAPS)
 
 static int misbehave(struct unwind_upcall_context *ctx)
 {
@@ -146,50 +144,25 @@ static int misbehave(struct unwind_upcall_context *ctx)
 
 	switch (misdeed) {
 	case 0:
-		asm volatile("ud2");
+		raw_syscall(SYS_exit_group, 1);
 		break;
 	case 1:
-		asm volatile("int3");
+		raw_syscall(SYS_rt_sigreturn);
 		break;
-	case 2:	/* int1 */
-		asm volatile(".byte 0xf1");
-		break;
-	case 3:
-		asm volatile("hlt");
-		break;
-	case 4:
-		asm volatile("div %%ecx" : : "c" (0) : "rax", "rdx");
-		break;
-	case 5:
-		asm volatile("pushf; orl $0x100, (%rsp); popf; nop; nop");
-		break;
-	case 6:
-		asm volatile("syscall" : : "a" (SYS_exit_group), "D" (1));
-		break;
-	case 7:	/* exit_group */
-		asm volatile("int $0x80" : : "a" (252), "b" (1));
-		break;
-	case 8:
-		asm volatile("syscall" : : "a" (SYS_rt_sigreturn));
-		break;
-	case 9:
-		((long (*)(void *))VSYSCALL_TIME)(scratch);
-		break;
-	case 10:
+	case 2:
 		((void (*)(void))scratch)();
 		break;
-	case 11:
+	case 3:
 		store(*(char *)misbehave, 0);
 		break;
-	case 12:
-		asm volatile("movabs 0xffffffff81000000, %%al" : : : "rax");
+	case 4:
+		read_byte((void *)0xffffffff81000000);
 		break;
-	case 13:
-		asm volatile("xor %esp, %esp; push %rax");
-		break;
-	case 14:
+	case 5:
 		overflow(0);
 		break;
+	default:
+		raise_trap(NR_MISDEEDS - 1 - misdeed);
 	}
 	return UNWIND_UPCALL_DECLINED;
 }
@@ -276,23 +249,23 @@ static void enter_by_hand(void *entry)
 
 	CHECK(!sigaltstack(&alt, NULL) && !sigaction(SIGSEGV, &sa, NULL));
 	CHECK(!sigaction(SIGILL, &sa, NULL) && !sigaction(SIGTRAP, &sa, NULL));
-	slot->regs[UNWIND_UPCALL_X86_IP] = (__u64)trigger;
-	slot->regs[UNWIND_UPCALL_X86_SP] = (__u64)&sa;
+	slot->regs[UPCALL_REG_PC] = (__u64)trigger;
+	slot->regs[UPCALL_REG_SP] = (__u64)&sa;
 	slot->generation = 1;
 	slot->cache_size = VUNWIND_DEFAULT_CACHE;
 	slot->max_frames = 100;
 	if (!sigsetjmp(escape, 1))
-		asm volatile("mov %%rdi, %%rsp; jmp *%0" : : "a" (entry), "D" (slot) : "memory");
+		jump_with_stack(entry, slot);
 	CHECK(slot->status && !slot->map.end);
 	CHECK(upcall_info().completed == before.completed);
 }
 
-/* The entry is not exported. It starts: push $0; push $0; call. */
+/* The entry is not exported. */
 TEST_F(hostile, entered_by_hand)
 {
 	char *vdso;
 	size_t size = find_mapping("[vdso]", &vdso);
-	void *entry = memmem(vdso, size, "\x6a\0\x6a\0\xe8", 5);
+	void *entry = memmem(vdso, size, ENTRY_CODE, sizeof(ENTRY_CODE) - 1);
 
 	ASSERT_NE(NULL, entry);
 	enter_by_hand(entry);

@@ -102,7 +102,7 @@ static __u64 slow_ticks;
 
 static int dawdle(struct unwind_upcall_context *ctx)
 {
-	for (__u64 start = __builtin_ia32_rdtsc(); __builtin_ia32_rdtsc() - start < slow_ticks;)
+	for (__u64 start = read_ticks(); read_ticks() - start < slow_ticks;)
 		compiler_barrier();
 	return UNWIND_UPCALL_DECLINED;
 }
@@ -113,9 +113,9 @@ TEST_F(limit, slow_walks_that_finish_back_off_only_if_they_go_on)
 	const long limit_ms = 200;
 	long long start = clock_ns(CLOCK_MONOTONIC);
 
-	slow_ticks = -__builtin_ia32_rdtsc();
+	slow_ticks = -read_ticks();
 	sleep_ms(20);
-	slow_ticks += __builtin_ia32_rdtsc();
+	slow_ticks += read_ticks();
 	slow_ticks = slow_ticks * NSEC_PER_MSEC * limit_ms / 5 /
 		     (clock_ns(CLOCK_MONOTONIC) - start);
 	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, limit_ms * 1000));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "load.h"
 
@@ -23,6 +24,17 @@ long load_upcalls(void)
 	const char *text = getenv("LOAD_UPCALLS");
 
 	return text ? strtol(text, NULL, 10) : 100;
+}
+
+bool has_pmu(void)
+{
+	struct perf_event_attr attr;
+	int fd;
+
+	attr_cycles(&attr);
+	attr_clear(&attr, ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT | ATTR_UNWIND_UPCALL);
+	fd = event_open(&attr, 0, -1);
+	return fd >= 0 && !close(fd);
 }
 
 bool another_round(void)
@@ -70,6 +82,9 @@ static void attr_load(struct perf_event_attr *attr, enum load load)
 		break;
 	case LOAD_NMI:
 		attr_init(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 1);
+		break;
+	case LOAD_CYCLES:
+		attr_cycles(attr);
 		break;
 	case LOAD_SYSCALLS:
 		CHECK(!attr_tracepoint(attr, "raw_syscalls/sys_enter"));

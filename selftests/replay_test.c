@@ -2,6 +2,7 @@
 /* Stacks that the kernel finds at once, by the rules that upcalls have cached. */
 #include <alloca.h>
 
+#include "assembly.h"
 #include "harness.h"
 
 #define VERIFY "/sys/module/upcall_replay/parameters/verify"
@@ -78,7 +79,7 @@ TEST(replay_only_on_request)
 /* One frame is found by its frame pointer, which the next has saved and changed. */
 static OPAQUE void clobber_fp(void)
 {
-	asm volatile("xor %%ebp, %%ebp" : : : "rbp");
+	zero_frame_pointer();
 	trigger(NULL);
 	compiler_barrier();
 }
@@ -113,18 +114,12 @@ TEST_F(replay, gives_what_an_upcall_gives)
 	}
 }
 
-/* Two frames without tables. One is found by sp, and its caller by the fp that it leaves alone. */
-void without_tables(void *unused);
-asm(".pushsection .text\n"
-"without_tables:\n"
-"	push %rbp; mov %rsp, %rbp; and $-64, %rsp; call 1f; nop; nop; nop; leave; ret\n"
-"1:	sub $24, %rsp; call trigger; nop; nop; nop; add $24, %rsp; ret\n"
-".popsection");
-
 TEST_F(replay, by_derived_rules)
 {
 	const __u32 flags = UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
 
+	if (!DERIVES_RULES)
+		SKIP(return, "the walker derives no rules here");
 	for (int i = 0; i < 2; i++) {
 		const struct stack *stack = sample_call(&self->s, 5, without_tables, NULL);
 

@@ -20,36 +20,6 @@ static struct rseq *thread_rseq(void)
 	return __builtin_thread_pointer() + __rseq_offset;
 }
 
-/* Adds one on @cpu, with a breakpoint, a fault and a loop between load and store. */
-static OPAQUE bool try_increment(struct rseq *rseq, __u32 cpu, long *counter)
-{
-	asm goto(".pushsection .data\n"
-		 "	.balign 32\n"
-		 "9:	.quad 0, 1f, 2f - 1f, 3f\n"
-		 ".popsection\n"
-		 "	lea 9b(%%rip), %%rax\n"
-		 "	mov %%rax, %[cs]\n"
-		 "1:	cmp %[cpu], %[cpu_id]\n"
-		 "	jne %l[aborted]\n"
-		 "	mov (%[counter]), %%rax\n"
-		 "	movq $1, trigger_page(%%rip)\n"
-		 "	movq $1, fault_page(%%rip)\n"
-		 "	mov $20000, %%ecx\n"
-		 "4:	loop 4b\n"
-		 "	inc %%rax\n"
-		 "	mov %%rax, (%[counter])\n"
-		 "2:	jmp 5f\n"
-		 "	.long %c[signature]\n"
-		 "3:	jmp %l[aborted]\n"
-		 "5:"
-		 : : [cs] "m" (rseq->rseq_cs), [cpu_id] "m" (rseq->cpu_id), [cpu] "r" (cpu),
-		     [counter] "r" (counter), [signature] "i" (RSEQ_SIGNATURE)
-		 : "rax", "rcx", "memory", "cc" : aborted);
-	return true;
-aborted:
-	return false;
-}
-
 static long counters[CPU_SETSIZE], commits;
 
 static void count_up(void *unused)
@@ -87,14 +57,15 @@ TEST_UNDER_LOAD(no_update_is_lost)
 
 static __u32 cpu_after;
 
-static void increment_on_cpu0(void *unused)
+static void increment_on_cpu0(void *arg)
 {
+	const struct hold *h = arg;
 	struct rseq *rseq = thread_rseq();
 
 	CHECK(!pin_to_cpu(0));
 	try_increment(rseq, 0, &counters[0]);
 	/* An abort before the breakpoint does not count. */
-	while (!load(trigger_page[0]))
+	while (!load(h->entered))
 		try_increment(rseq, 0, &counters[0]);
 	cpu_after = load(rseq->cpu_id);
 }
@@ -104,6 +75,7 @@ TEST(preemption_in_flight_aborts)
 	struct hold *h = hold_new();
 
 	h->body = increment_on_cpu0;
+	h->arg = h;
 	hold_thread(h);
 	ASSERT_EQ(0, pin_to_cpu(0));
 	/* Twice, so that the victim returns to its callback in between. */
@@ -122,6 +94,7 @@ TEST(migration_in_flight_aborts)
 	if (nr_cpus() < 2)
 		SKIP(return, "needs two CPUs");
 	h->body = increment_on_cpu0;
+	h->arg = h;
 	hold_thread(h);
 	CPU_ZERO(&set);
 	CPU_SET(1, &set);

@@ -6,7 +6,9 @@
  */
 #include <sys/mman.h>
 
+#include "arch_code.h"
 #include "runtime_helpers.h"
+#include "state.h"
 
 #define MAX_STRIKES	4
 #define GOOD_ERRNO	EXDEV
@@ -16,7 +18,7 @@ static int pipe_fds[2];
 
 static void read_null(struct unwind_upcall_context *ctx)
 {
-	asm volatile("movq 0, %%rax" : : : "rax");
+	read_byte(NULL);
 }
 
 static void jump_wild(struct unwind_upcall_context *ctx)
@@ -26,17 +28,17 @@ static void jump_wild(struct unwind_upcall_context *ctx)
 
 static void illegal(struct unwind_upcall_context *ctx)
 {
-	asm volatile("ud2");
+	illegal_instruction();
 }
 
 static void breakpoint(struct unwind_upcall_context *ctx)
 {
-	asm volatile("int3");
+	breakpoint_instruction();
 }
 
-static void divide(struct unwind_upcall_context *ctx)
+static void operand(struct unwind_upcall_context *ctx)
 {
-	asm volatile("xorl %%ecx, %%ecx; divl %%ecx" : : : "rax", "rcx", "rdx");
+	bad_operand();
 }
 
 static void write_pipe(struct unwind_upcall_context *ctx)
@@ -51,12 +53,13 @@ static void exit_process(struct unwind_upcall_context *ctx)
 
 static void overflow(struct unwind_upcall_context *ctx)
 {
-	asm volatile("1: call 1b");
+	recurse_for_ever();
 }
 
 static void loop(struct unwind_upcall_context *ctx)
 {
-	asm volatile("1: jmp 1b");
+	for (;;)
+		compiler_barrier();
 }
 
 static void loop_reading(struct unwind_upcall_context *ctx)
@@ -67,66 +70,31 @@ static void loop_reading(struct unwind_upcall_context *ctx)
 		ctx_read(ctx, copy, (__u64)ctx, sizeof(copy));
 }
 
-static void clobber(void)
-{
-	static const __u32 round_up = 0x5f80;
-
-	errno = EDOM;
-	asm volatile(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
-		     "vpcmpeqd %%ymm\\n, %%ymm\\n, %%ymm\\n\n"
-		     ".endr\n"
-		     "ldmxcsr %0; fninit" : : "m" (round_up) : "memory");
-}
-
 static int misbehave(struct unwind_upcall_context *ctx)
 {
 	if (anchor_innermost(ctx))
 		return UNWIND_UPCALL_DECLINED;
 	calls++;
 	ctx_emit(ctx, TAG(1));
-	clobber();
+	errno = EDOM;
+	clobber_vectors();
 	if (ctx->arg)
 		((void (*)(struct unwind_upcall_context *))ctx->arg)(ctx);
 	return UNWIND_UPCALL_ADDED;
 }
 
-/* Holds values in the vector unit, the x87 and errno across a sample. */
-struct state {
-	__u64 vectors[16][4];
-	__u64 x87;	/* a double */
-	__u32 mxcsr;
-	int error;
-};
-
-static void trigger_holding(void *arg)
+static void hold_errno_too(void *intact)
 {
-	struct state *state = arg;
-
-	errno = state->error;
-	asm volatile(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
-		     "vmovdqu 32*\\n(%2), %%ymm\\n\n"
-		     ".endr\n"
-		     "fldl %0; ldmxcsr %1\n"
-		     "movq $1, (%3)\n"
-		     "fstpl %0; stmxcsr %1\n"
-		     ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
-		     "vmovdqu %%ymm\\n, 32*\\n(%2)\n"
-		     ".endr\n"
-		     "vzeroupper"
-		     : "+m" (state->x87), "+m" (state->mxcsr)
-		     : "r" (state->vectors), "r" (trigger_page) : "memory");
-	state->error = errno;
+	errno = GOOD_ERRNO;
+	*(bool *)intact = trigger_holding_vectors() && errno == GOOD_ERRNO;
 }
 
 static bool state_survives(struct sampler *s)
 {
-	struct state before = { .x87 = 1ULL << 62, .mxcsr = 0x7f80, .error = GOOD_ERRNO }, after;
+	bool intact;
 
-	for (int i = 0; i < 64; i++)
-		before.vectors[i / 4][i % 4] = 0x0123456789abcdefULL * (i + 1);
-	after = before;
-	sample_call(s, DEPTH, trigger_holding, &after);
-	return !memcmp(&before, &after, sizeof(before));
+	sample_call(s, DEPTH, hold_errno_too, &intact);
+	return intact;
 }
 
 FIXTURE(bad) {
@@ -142,7 +110,7 @@ FIXTURE_VARIANT_ADD(bad, read_null) { read_null };
 FIXTURE_VARIANT_ADD(bad, jump_wild) { jump_wild };
 FIXTURE_VARIANT_ADD(bad, illegal) { illegal };
 FIXTURE_VARIANT_ADD(bad, breakpoint) { breakpoint };
-FIXTURE_VARIANT_ADD(bad, divide) { divide };
+FIXTURE_VARIANT_ADD(bad, operand) { operand };
 FIXTURE_VARIANT_ADD(bad, write_pipe) { write_pipe };
 FIXTURE_VARIANT_ADD(bad, exit_process) { exit_process };
 FIXTURE_VARIANT_ADD(bad, overflow) { overflow };
@@ -151,8 +119,8 @@ FIXTURE_VARIANT_ADD(bad, loop_reading) { loop_reading, true };
 
 FIXTURE_SETUP(bad)
 {
-	if (!__builtin_cpu_supports("avx2"))
-		SKIP(return, "needs AVX2");
+	if (!has_vectors())
+		SKIP(return, "needs wider vector registers");
 	/* What is left after a callback's half must do for the rest, even on a busy host. */
 	ASSERT_EQ(0, write_number(SYSCTL_MAX_US, variant->slow ? 400000 : 10000000));
 	ASSERT_EQ(0, pipe2(pipe_fds, O_NONBLOCK));
@@ -198,8 +166,8 @@ TEST(clobbers_vector_registers_and_errno)
 {
 	struct sampler s;
 
-	if (!__builtin_cpu_supports("avx2"))
-		SKIP(return, "needs AVX2");
+	if (!has_vectors())
+		SKIP(return, "needs wider vector registers");
 	ASSERT_LT(0, add_ranges(misbehave, NULL, NULL, 0));
 	ASSERT_EQ(0, start_triggered(&s));
 	EXPECT_TRUE(state_survives(&s));
@@ -216,7 +184,7 @@ static int demanding(struct unwind_upcall_context *ctx)
 		return UNWIND_UPCALL_DECLINED;
 	for (size_t i = 0; i < sizeof(deep); i += 512)
 		store(deep[i], 1);
-	ctx_emit(ctx, TAG(__builtin_ia32_stmxcsr()));
+	ctx_emit(ctx, TAG(fp_control()));
 	return UNWIND_UPCALL_ADDED;
 }
 
@@ -224,14 +192,15 @@ TEST(starts_clean_after_another_was_abandoned)
 {
 	struct sampler s;
 
-	if (!__builtin_cpu_supports("avx2"))
-		SKIP(return, "needs AVX2");
+	if (!has_vectors())
+		SKIP(return, "needs wider vector registers");
 	add_ranges(demanding, NULL, NULL, 0);
 	add_ranges(misbehave, illegal, NULL, 0);
 	add_ranges(demanding, NULL, NULL, 0);
 	ASSERT_EQ(0, start_triggered(&s));
-	__builtin_ia32_ldmxcsr(0x7f80);
-	EXPECT_ADDED(sample_call(&s, DEPTH, trigger, NULL), TAG(0x1f80), LOST, TAG(0x1f80));
+	set_fp_control(ODD_FP_CONTROL);
+	EXPECT_ADDED(sample_call(&s, DEPTH, trigger, NULL),
+		     TAG(DEFAULT_FP_CONTROL), LOST, TAG(DEFAULT_FP_CONTROL));
 }
 
 static int fault_at_begin(struct unwind_upcall_context *ctx)
@@ -248,13 +217,6 @@ TEST(marker_follows_the_first_frame)
 	ASSERT_EQ(0, start_triggered(&s));
 	EXPECT_ADDED(sample_call(&s, DEPTH, trigger, NULL), LOST);
 }
-
-/* A plug-in whose callback counts in *arg for as long as it is let. */
-static const unsigned char plugin_code[] = {
-	0x48, 0x8b, 0x47, offsetof(struct unwind_upcall_context, arg),	/* mov rax, ctx->arg */
-	0xff, 0x00,							/* 1: incl (rax) */
-	0xeb, 0xfc,							/* jmp 1b */
-};
 
 FIXTURE(unloaded) {
 	struct unwind_upcall_runtime runtime;

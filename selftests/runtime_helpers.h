@@ -13,8 +13,8 @@
 
 /* What callbacks emit. The kernel takes any user address as a frame. */
 #define TAG(n)		(0x7a6000ULL + (n))
-#define REG(ctx, name)	((ctx)->regs[UNWIND_UPCALL_X86_##name])
-#define REG_BIT(name)	(1ULL << UNWIND_UPCALL_X86_##name)
+#define REG(ctx, name)	((ctx)->regs[UPCALL_REG_##name])
+#define REG_BIT(name)	(1ULL << UPCALL_REG_##name)
 
 typedef int callback_fn(struct unwind_upcall_context *ctx);
 

@@ -2,6 +2,7 @@
 /* What a callback is told, and what each of its results does to the stack. */
 #include <sys/mman.h>
 
+#include "arch_code.h"
 #include "runtime_helpers.h"
 
 FIXTURE(walk) {
@@ -104,15 +105,15 @@ TEST_F(walk, context)
 		EXPECT_EQ(sizeof(seen[i]), seen[i].size);
 		EXPECT_EQ((__u64)seen, seen[i].arg);
 		EXPECT_EQ(0, seen[i].anchor);
-		EXPECT_EQ(2 * REG_BIT(IP) - 1, seen[i].valid);
+		EXPECT_EQ(2 * REG_BIT(PC) - 1, seen[i].valid);
 		EXPECT_EQ(UNWIND_UPCALL_FRAME_EXACT_PC | UNWIND_UPCALL_FRAME_INNERMOST,
 			  seen[i].flags);
-		EXPECT_EQ(sampler_last(&self->s)->ips[0], REG(&seen[i], IP));
+		EXPECT_EQ(sampler_last(&self->s)->ips[0], REG(&seen[i], PC));
 		EXPECT_EQ(7 * i, seen[i].scratch[UNWIND_UPCALL_SCRATCH_WORDS - 1]);
 	}
 	EXPECT_EQ(UNWIND_UPCALL_EVENT_ANCHOR, seen[1].event);
 	EXPECT_EQ(0, seen[0].cfa);
-	EXPECT_EQ(REG(&seen[1], SP) + 8, seen[1].cfa);
+	EXPECT_EQ(REG(&seen[1], SP) + PUSHED_BY_CALL, seen[1].cfa);
 	EXPECT_EQ(-EINVAL, answers[0]);
 	EXPECT_EQ(-EINVAL, answers[1]);
 	EXPECT_EQ(0, answers[2]);
@@ -243,28 +244,6 @@ TEST_F(walk, anchor_off_the_stack)
 	EXPECT_EQ(LOST, stack->ips[NATIVE_FRAMES]);
 }
 
-/* A JIT's function that calls its argument. No table or frame pointer tells, nor its code. */
-static const unsigned char jit_code[] = {
-	0x55,				/* push rbp */
-	0x31, 0xed,			/* xor ebp, ebp */
-	0x48, 0x83, 0xec, 0x20,		/* sub rsp, 32 */
-	0xff, 0xd7,			/* call rdi */
-	0x48, 0x8d, 0x64, 0x2c, 0x20,	/* lea rsp, [rsp + rbp + 32] */
-	0x5d, 0xc3,			/* pop rbp; ret */
-};
-
-#define JIT_RETURN	9
-#define JIT_FRAME	48
-#define JIT_TABLE	64
-
-/* SFrame 2 for it, JIT_TABLE bytes further on: one row, for the time of the call. */
-static const unsigned char jit_table[] = {
-	0xe2, 0xde, 2, 1, 3, 0, -8, 0,  1, 0, 0, 0,  1, 0, 0, 0,  4, 0, 0, 0,
-	0, 0, 0, 0,  20, 0, 0, 0,
-	-JIT_TABLE, -1, -1, -1,  sizeof(jit_code), 0, 0, 0,  0, 0, 0, 0,  1, 0, 0, 0,  0, 0, 0, 0,
-	7, 0x05, JIT_FRAME, -16,
-};
-
 static struct unwind_upcall_range make_jit(void)
 {
 	char *page = map_anon(PAGE);
@@ -283,15 +262,14 @@ static int step_jit(struct unwind_upcall_context *ctx)
 		return UNWIND_UPCALL_DECLINED;
 	seen[0] = *ctx;
 	REG(ctx, SP) += JIT_FRAME;
-	REG(ctx, IP) = ((__u64 *)REG(ctx, SP))[-1];
-	REG(ctx, BP) = ((__u64 *)REG(ctx, SP))[-2];
+	REG(ctx, PC) = ((__u64 *)REG(ctx, SP))[-1];
+	REG(ctx, FP) = ((__u64 *)REG(ctx, SP))[-2];
 	ctx_emit(ctx, TAG(ctx->range));
 	return UNWIND_UPCALL_STEPPED;
 }
 
 TEST_F(walk, stepped_in_any_of_many_ranges)
 {
-	const __u64 callee_saved = REG_BIT(BX) | REG_BIT(BP) | 15 * REG_BIT(R12);
 	struct unwind_upcall_range jit = make_jit(), ranges[9];
 
 	for (int place = 0; place < 9; place++) {
@@ -299,15 +277,15 @@ TEST_F(walk, stepped_in_any_of_many_ranges)
 
 		for (int i = 0; i < 9; i++) {
 			ranges[i] = jit;
-			ranges[i].start += (i - place) * 16L;
-			ranges[i].end += (i - place) * 16L;
+			ranges[i].start += (i - place) * (long)sizeof(jit_code);
+			ranges[i].end += (i - place) * (long)sizeof(jit_code);
 		}
 		id = add_ranges(step_jit, NULL, ranges, 9);
 		EXPECT_ADDED(SAMPLE_JIT(jit), TAG(place));
 		upcall_prctl(UNWIND_UPCALL_REMOVE_RUNTIME, id);
 	}
-	EXPECT_EQ(jit.start + JIT_RETURN, REG(&seen[0], IP));
-	EXPECT_EQ(callee_saved | REG_BIT(SP) | REG_BIT(IP), seen[0].valid);
+	EXPECT_EQ(jit.start + JIT_RETURN, REG(&seen[0], PC));
+	EXPECT_EQ(CALLEE_SAVED_REGS | REG_BIT(SP) | REG_BIT(PC), seen[0].valid);
 	EXPECT_EQ(0, seen[0].flags);
 	EXPECT_EQ(0, seen[0].cfa);
 }
@@ -355,7 +333,7 @@ TEST_F(walk, range_of_native_code)
 	add_ranges(add_frame_size, NULL, &range, 1);
 	EXPECT_ADDED(SAMPLE(), TAG(0));
 	range.flags = UNWIND_UPCALL_RANGE_NATIVE;
-	EXPECT_ADDED(SAMPLE(), TAG(8));
+	EXPECT_ADDED(SAMPLE(), TAG(PUSHED_BY_CALL));
 }
 
 TEST_F(walk, unreadable_ranges)

@@ -64,6 +64,11 @@ void attr_clock(struct perf_event_attr *attr)
 	attr_init(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 500000);
 }
 
+void attr_cycles(struct perf_event_attr *attr)
+{
+	attr_init(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 2000000);
+}
+
 void attr_trigger(struct perf_event_attr *attr)
 {
 	attr_init(attr, PERF_TYPE_BREAKPOINT, 0, 1);

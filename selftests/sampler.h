@@ -72,6 +72,8 @@ struct sampler {
 void attr_init(struct perf_event_attr *attr, __u32 type, __u64 config, __u64 period);
 /* cpu-clock at 2 kHz. */
 void attr_clock(struct perf_event_attr *attr);
+/* Every two million cycles. */
+void attr_cycles(struct perf_event_attr *attr);
 /* Exactly one sample for each call of trigger(). */
 void attr_trigger(struct perf_event_attr *attr);
 /* Each hit of a tracepoint, such as "syscalls/sys_enter_getppid". */

@@ -6,15 +6,9 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
-#include <ucontext.h>
 
 #include "harness.h"
 #include "load.h"
-
-#ifndef PR_SET_SYSCALL_USER_DISPATCH
-#define PR_SET_SYSCALL_USER_DISPATCH	59
-#define PR_SYS_DISPATCH_ON		1
-#endif
 
 /* Skips @skip instructions if the system call is @nr. */
 #define IF_CALL(nr, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, skip, 0)
@@ -76,35 +70,6 @@ TEST_UNDER_LOAD(seccomp_strict)
 	raw_syscall(SYS_exit, 0);
 }
 
-static char selector;
-static int dispatched;
-
-static void emulate(int sig, siginfo_t *info, void *context)
-{
-	ucontext_t *uc = context;
-
-	store(selector, 0);
-	CHECK(info->si_syscall == SYS_getppid);
-	uc->uc_mcontext.gregs[REG_RAX] = increment(dispatched);
-}
-
-TEST_UNDER_LOAD(user_dispatch)
-{
-	struct sigaction sa = { .sa_sigaction = emulate, .sa_flags = SA_SIGINFO };
-
-	CHECK(!sigaction(SIGSYS, &sa, NULL));
-	CHECK(!prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0, 0, &selector));
-	for (int i = 1; another_round(); i++) {
-		provoke();
-		rearm_fault_page();
-		store(selector, 1);
-		store(fault_page[0], 1);
-		trigger(NULL);
-		spin(NULL);
-		CHECK(raw_syscall(SYS_getppid) == i);
-	}
-}
-
 TEST(tracepoints_see_no_service)
 {
 	static const char * const names[] = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" };
@@ -131,8 +96,8 @@ static int pipe_fds[2], attempts;
 /* Jumps to @site with the registers of close(pipe_fds[1]). */
 static void close_through(void *site)
 {
-	asm volatile("call *%0" : : "r" (site), "a" (SYS_close), "D" (pipe_fds[1]) : "memory");
-	asm volatile("ud2");
+	call_site(site, SYS_close, pipe_fds[1]);
+	illegal_instruction();
 }
 
 static void close_under_filter(void *site)

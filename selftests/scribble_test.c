@@ -60,7 +60,7 @@ static void plant(__u64 ret)
 	store(entry[0], ret);
 	store(entry[1], 1ULL << 40);
 	store(victim.stack[0], ret);
-	store(victim.stack[1], (__u64)__start_frame_from_root + 1);
+	store(victim.stack[1], (__u64)__start_frame_from_root + ROOT_RETURN);
 }
 
 static void scribble(void)

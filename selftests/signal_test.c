@@ -1,30 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sleeps, restarts and signals work as they do without upcalls. */
 #include <linux/futex.h>
-#include <poll.h>
 #include <sys/epoll.h>
-#include <ucontext.h>
 
+#include "arch_context.h"
 #include "harness.h"
 #include "hold.h"
 #include "load.h"
 
 #define SIGSET_BYTES	8
-#define PF_WRITE_USER	6
-#define TRAP_PF		14
 
 static char *vdso;
 static size_t vdso_size;
 static int handled;
 static pid_t main_tid;
 
-/* These tests never call into the vDSO, and their callbacks are never stopped. */
+/* These tests enter the vDSO only to leave a handler, and their callbacks are never stopped. */
 static void check_context(const ucontext_t *uc)
 {
 	struct unwind_upcall_info info = upcall_info();
 
-	CHECK(uc->uc_mcontext.gregs[REG_RIP] - (__u64)vdso >= vdso_size);
-	CHECK(uc->uc_mcontext.gregs[REG_RSP] - info.area_addr >= info.area_size);
+	CHECK(context_pc(uc) - (__u64)vdso >= vdso_size || context_is_in_restorer(uc));
+	CHECK(context_sp(uc) - info.area_addr >= info.area_size);
 }
 
 static void count_signal(int sig, siginfo_t *info, void *uc)
@@ -65,13 +62,13 @@ static long sleep_somehow(int how, int epoll)
 
 	switch (how % 5) {
 	case 0:
-		return raw_syscall(SYS_epoll_wait, epoll, &event, 1, 1);
+		return raw_syscall(SYS_epoll_pwait, epoll, &event, 1, 1);
 	case 1:
 		return raw_syscall(SYS_rt_sigtimedwait, &set, NULL, &ms, SIGSET_BYTES) + EAGAIN;
 	case 2:
 		return raw_syscall(SYS_futex, &word, FUTEX_WAIT, 0, &ms) + ETIMEDOUT;
 	case 3:
-		return raw_syscall(SYS_poll, NULL, 0, 1);
+		return raw_syscall(SYS_ppoll, NULL, 0, &ms);
 	default:
 		return raw_syscall(SYS_nanosleep, &ms);
 	}
@@ -199,8 +196,8 @@ static int crashes;
 static int crash(struct unwind_upcall_context *ctx)
 {
 	if (increment(crashes) % 2)
-		asm volatile("movb $0, 8");
-	asm volatile("ud2");
+		read_byte((void *)8);
+	illegal_instruction();
 	return UNWIND_UPCALL_DECLINED;
 }
 
@@ -227,12 +224,8 @@ static char *barrier_page;
 
 static void open_barrier(int sig, siginfo_t *info, void *context)
 {
-	const ucontext_t *uc = context;
-
 	CHECK(info->si_code == SEGV_ACCERR && info->si_addr == barrier_page);
-	CHECK(uc->uc_mcontext.gregs[REG_CR2] == (greg_t)barrier_page);
-	CHECK(uc->uc_mcontext.gregs[REG_TRAPNO] == TRAP_PF);
-	CHECK((uc->uc_mcontext.gregs[REG_ERR] & ~1) == PF_WRITE_USER);
+	CHECK(context_is_write_fault(context, barrier_page));
 	CHECK(!raw_syscall(SYS_mprotect, barrier_page, PAGE, PROT_READ | PROT_WRITE));
 	count_signal(sig, info, context);
 }
@@ -245,8 +238,7 @@ TEST_UNDER_LOAD(own_faults_keep_their_details)
 	CHECK(add_callback(crash, NULL) > 0);
 	for (int i = 1; another_round(); i++) {
 		CHECK(!mprotect(barrier_page, PAGE, PROT_NONE));
-		/* Not store(): an emulator may begin an XCHG with a read. */
-		asm volatile("movb $1, %0" : "=m" (*barrier_page) : : "memory");
+		poke(*barrier_page);
 		CHECK(load(handled) == i);
 		provoke();
 	}

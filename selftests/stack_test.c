@@ -4,6 +4,7 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 
+#include "assembly.h"
 #include "harness.h"
 
 #define PAGEMAP_PRESENT (1ULL << 63)
@@ -35,7 +36,7 @@ DECLARE_FRAME(smash);
 
 static void FRAME(smash)(void *junk)
 {
-	void **return_address = (void **)__builtin_dwarf_cfa() - 1;
+	void **return_address = return_address_slot();
 	void *saved = *return_address;
 
 	store(*return_address, junk);
@@ -80,7 +81,7 @@ TEST_F(stack, stack_unmapped_between_walks)
 {
 	char *page = map_anon(PAGE);
 
-	*(const char **)page = __start_frame_from_root + 1;
+	*(const char **)page = __start_frame_from_root + ROOT_RETURN;
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, sample_with_sp(&self->s, page)->reason);
 	ASSERT_EQ(0, munmap(page, PAGE));
 	EXPECT_CUT(sample_with_sp(&self->s, page), BAD_STACK);
@@ -113,7 +114,7 @@ TEST_F(stack, device_memory_is_not_read)
 	sample_call(&self->s, 1, trigger, NULL);
 	info = upcall_info();
 	word = (void *)(info.area_addr + info.area_size - PAGE);
-	*word = __start_frame_from_root + 1;
+	*word = __start_frame_from_root + ROOT_RETURN;
 	EXPECT_CUT(sample_with_sp(&self->s, word), BAD_STACK);
 }
 
@@ -172,18 +173,11 @@ TEST(paged_out_tables)
 	EXPECT_EQ(0, reap(spawn(exec_subject, "pageout")));
 }
 
-/* nop; nop; nop; leave; ret */
-#define LEAVE "\x90\x90\x90\xc9\xc3"
-
-/* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax; and then these 5 bytes */
-static void *compile_call(void (*callee)(void *), const char *epilogue)
+static void *compile_call(void (*callee)(void *), bool derivable)
 {
-	static const char code[] = "\x55\x48\x89\xe5\x48\xb8........\xff\xd0";
 	char *page = map_anon(PAGE);
 
-	memcpy(page, code, sizeof(code));
-	memcpy(page + 16, epilogue, 5);
-	memcpy(page + 6, &callee, sizeof(callee));
+	write_call(page, callee, derivable);
 	CHECK(!mprotect(page, PAGE, PROT_READ | PROT_EXEC));
 	return page;
 }
@@ -191,9 +185,11 @@ static void *compile_call(void (*callee)(void *), const char *epilogue)
 TEST_F(stack, a_rule_is_derived_from_the_code)
 {
 	const __u32 flags = UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
-	char *code = compile_call(trigger, LEAVE);
+	char *code = compile_call(trigger, true);
 	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
 
+	if (!DERIVES_RULES)
+		SKIP(return, "the walker derives no rules here");
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
 	EXPECT_EQ(flags, stack->misc & flags);
 	EXPECT_EQ(6, frame_index(stack, from_root));
@@ -202,8 +198,7 @@ TEST_F(stack, a_rule_is_derived_from_the_code)
 
 TEST_F(stack, code_without_tables_is_guessed)
 {
-	/* xchg %rbp, %rsp, which says nothing of the frame; pop %rbp; ret */
-	char *code = compile_call(trigger, "\x48\x87\xec\x5d\xc3");
+	char *code = compile_call(trigger, false);
 	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
 
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
@@ -217,7 +212,7 @@ TEST_F(stack, code_without_tables_is_guessed)
 static int guess(struct unwind_upcall_context *ctx)
 {
 	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
-		ctx->anchor = ctx->regs[UNWIND_UPCALL_X86_SP];
+		ctx->anchor = ctx->regs[UPCALL_REG_SP];
 		return UNWIND_UPCALL_DECLINED;
 	}
 	ctx->flags |= UNWIND_UPCALL_FRAME_GUESSED;
@@ -247,7 +242,7 @@ static char *map_library_of_constants(void)
 		Elf64_Ehdr header;
 		Elf64_Phdr code, constants;
 	} headers = {
-		{ ELFMAG "\2\1", ET_DYN, EM_X86_64, .e_phoff = sizeof(Elf64_Ehdr),
+		{ ELFMAG "\2\1", ET_DYN, ELF_MACHINE, .e_phoff = sizeof(Elf64_Ehdr),
 		  .e_phentsize = sizeof(Elf64_Phdr), .e_phnum = 2 },
 		{ PT_LOAD, PF_R | PF_X, 0, 0, 0, PAGE, PAGE },
 		{ PT_LOAD, PF_R, PAGE, PAGE, PAGE, CONSTANTS, CONSTANTS },
@@ -256,7 +251,7 @@ static char *map_library_of_constants(void)
 	char *base;
 
 	CHECK(write(fd, &headers, sizeof(headers)) > 0 && !ftruncate(fd, PAGE + CONSTANTS));
-	CHECK(pwrite(fd, compile_call(trigger, LEAVE), 64, PAGE / 2) == 64);
+	CHECK(pwrite(fd, compile_call(trigger, true), 64, PAGE / 2) == 64);
 	base = mmap(NULL, PAGE + CONSTANTS, PROT_READ, MAP_PRIVATE, fd, 0);
 	CHECK(base != MAP_FAILED && !mprotect(base, PAGE, PROT_READ | PROT_EXEC));
 	return base;
@@ -299,7 +294,7 @@ TEST_F(stack, rules_outlast_other_code)
 	char *code;
 
 	EXPECT_LT(0, misses_in_a_walk(&self->s));
-	ASSERT_EQ(0, munmap(compile_call(trigger, LEAVE), PAGE));
+	ASSERT_EQ(0, munmap(compile_call(trigger, true), PAGE));
 	EXPECT_EQ(0, misses_in_a_walk(&self->s));
 
 	for (int i = 0; i < 2 * REMOVALS; i++)

@@ -107,11 +107,12 @@ size_t find_mapping(const char *name, char **start)
 
 void *vdso_syscall_site(int index)
 {
+	const size_t length = sizeof(SYSCALL_CODE) - 1;
 	char *vdso = NULL, *at;
 	size_t size = find_mapping("[vdso]", &vdso);
 
 	CHECK(size);
-	for (at = vdso; (at = memmem(at, vdso + size - at, "\x0f\x05", 2)); at++)
+	for (at = vdso; (at = memmem(at, vdso + size - at, SYSCALL_CODE, length)); at++)
 		if (!index--)
 			break;
 	return at;
@@ -224,9 +225,9 @@ long self_interrupts(int cpu)
 	char *at;
 
 	read_text("/proc/interrupts", text, sizeof(text));
-	at = strstr(text, "IWI:");
-	CHECK(at);
-	for (at += 4; cpu; cpu--)
+	at = strstr(text, "IRQ work interrupts");
+	CHECK(at && (at = memrchr(text, ':', at - text)));
+	for (at++; cpu; cpu--)
 		strtol(at, &at, 10);
 	return strtol(at, NULL, 10);
 }
@@ -251,4 +252,10 @@ int ask_for_stack(struct asked *asked, pid_t tid)
 		.ips = asked->frames,
 	};
 	return err;
+}
+
+void fill_random(void *buf, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((__u8 *)buf)[i] = random();
 }

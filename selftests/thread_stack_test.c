@@ -80,7 +80,7 @@ static char buffer[PAGE];
 
 SLEEPER(in_futex, SYS_futex, &shared->word, FUTEX_WAIT, 0)
 SLEEPER(in_read, SYS_read, shared->pipe[0], buffer, 8)
-SLEEPER(in_epoll, SYS_epoll_wait, epoll_create(1), buffer, 1, TIMEOUT_MS)
+SLEEPER(in_epoll, SYS_epoll_pwait, epoll_create(1), buffer, 1, TIMEOUT_MS)
 SLEEPER(in_sigwait, SYS_rt_sigtimedwait, &usr1, NULL, &timeout, sizeof(usr1))
 SLEEPER(in_fuse, SYS_read, open(FUSE_FILE, O_RDONLY), buffer, PAGE)
 SLEEPER(in_stop, SYS_kill, getpid(), SIGSTOP)
@@ -397,7 +397,7 @@ static int hostile(struct unwind_upcall_context *ctx)
 	while (misdeed == LOOP)
 		compiler_barrier();
 
-	asm volatile("movq %%xmm9, %0" : "=r" (shared->seen[0]));
+	shared->seen[0] = read_spare_vector();
 	shared->seen[1] = load(secret);
 	shared->seen[2] = local;
 	return UNWIND_UPCALL_DECLINED;
@@ -416,7 +416,7 @@ TEST(callback_sees_its_own_process_and_no_other)
 	pid_t pid = spawn_sleeper(read_with_callback);
 
 	store(secret, 0x5ec2e7);
-	asm volatile("movq %0, %%xmm9" : : "r" (secret) : "xmm9");
+	write_spare_vector(secret);
 	EXPECT_UNDISTURBED(pid);
 	EXPECT_EQ(0, shared->seen[0]);
 	EXPECT_EQ(0, shared->seen[1]);

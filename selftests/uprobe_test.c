@@ -9,14 +9,6 @@
 #define UPROBE_PMU	"/sys/bus/event_source/devices/uprobe/type"
 #define UPROBE_RETURN	1
 
-/* Its first instruction is not one that uprobes emulate: it is stepped out of line. */
-asm(".pushsection .text\n"
-"triple: .cfi_startproc\n"
-"	lea (%rdi,%rdi,2), %rax\n"
-"	ret\n"
-"	.cfi_endproc\n"
-".popsection");
-
 /* Turns an address in the program, which comes first, into an offset in its file. */
 static int to_offset(struct dl_phdr_info *info, size_t size, void *arg)
 {

@@ -5,34 +5,6 @@
 /* A page to itself: emulators slow down every access to a watched page. */
 _Alignas(PAGE) __u64 trigger_page[PAGE / sizeof(__u64)];
 
-OPAQUE long raw_syscall6(long nr, long a, long b, long c, long d, long e, long f)
-{
-	register long r10 asm("r10") = d;
-	register long r8 asm("r8") = e;
-	register long r9 asm("r9") = f;
-
-	asm volatile("syscall"
-		     : "+a" (nr)
-		     : "D" (a), "S" (b), "d" (c), "r" (r10), "r" (r8), "r" (r9)
-		     : "rcx", "r11", "memory");
-	return nr;
-}
-
-/* rbp is zero below, so that a walk by frame pointers finds nothing. */
-asm(".pushsection frame_from_root, \"ax\"\n"
-"	.globl from_root\n"
-"from_root:\n"
-"	.cfi_startproc\n"
-"	.cfi_undefined rip\n"
-"	push %rbp\n"
-"	xor %ebp, %ebp\n"
-"	xchg %rdi, %rsi\n"
-"	call *%rsi\n"
-"	pop %rbp\n"
-"	ret\n"
-"	.cfi_endproc\n"
-".popsection");
-
 struct descent {
 	int left;
 	void (*fn)(void *arg);
@@ -75,19 +47,8 @@ bool stack_has_depth(const struct stack *stack, int depth)
 
 void FRAME(trigger)(void *unused)
 {
-	asm volatile("movq $1, %0" : "=m" (trigger_page[0]) : : "memory");
+	poke(trigger_page[0]);
 }
-
-asm(".pushsection frame_trigger, \"ax\"\n"
-"	.globl trigger_with_sp\n"
-"trigger_with_sp:\n"
-"	.cfi_startproc\n"
-"	xchg %rdi, %rsp\n"
-"	movq $1, trigger_page(%rip)\n"
-"	xchg %rdi, %rsp\n"
-"	ret\n"
-"	.cfi_endproc\n"
-".popsection");
 
 void FRAME(call_getppid)(void *unused)
 {
@@ -99,4 +60,9 @@ void FRAME(spin)(void *unused)
 {
 	for (int i = 0; i < 20000; i++)
 		compiler_barrier();
+}
+
+OPAQUE char read_byte(const void *addr)
+{
+	return load(*(const char *)addr);
 }

@@ -4,7 +4,8 @@
 
 KERNEL ?= 7.3
 OUT := build/arm64
-PARTS := $(addprefix mk/,bench-common.mk kernel.mk runtimes.mk tool.mk vm.mk arch/arm64/programs.mk)
+PARTS := $(addprefix mk/,bench-common.mk kernel.mk lib/selftests.mk runtimes.mk tool.mk vm.mk \
+	arch/arm64/programs.mk)
 
 CROSS := $(shell scripts/cross-gcc)
 SYSROOT := $(shell scripts/arm64-root)
