@@ -7,7 +7,7 @@ include mk/lib/selftests.mk
 SELFTEST_CC_musl := musl-gcc
 $(eval $(call selftest_rules,musl))
 
-TEST_PROGRAMS += build/selftests/musl-suite build/selftests/debug-suite
+TEST_PROGRAMS += build/selftests/musl-suite
 GUEST_SUITES += build/selftests/glibc-suite tests/safety/debuggers
 HOST_SUITES += tests/safety/first-use
 

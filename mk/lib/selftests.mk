@@ -50,3 +50,5 @@ $(OUT)/selftests/debug-suite: $(OUT)/selftests/glibc-suite
 	printf '#!/bin/sh\nLOAD_UPCALLS=20 exec tests/safety/selftests %s\n' \
 		'$(filter-out %/nohz_test,$(SELFTESTS_glibc))' >$@
 	chmod +x $@
+
+TEST_PROGRAMS += $(OUT)/selftests/debug-suite
