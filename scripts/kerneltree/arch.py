@@ -33,7 +33,7 @@ class Arch:
     def foreign(self) -> str:
         """A pattern for the paths that only other architectures build."""
         others = "|".join(name for name in ARCHES if name != self.name)
-        return rf"(?:arch|(?:\S+/)?selftests(?:/unwind_upcall)?)/(?:{others})/"
+        return rf"\S+/(?:{others})(?:/|\.c$)"
 
     @functools.cached_property
     def prefix(self) -> str:
