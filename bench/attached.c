@@ -209,7 +209,7 @@ static void attach(const struct service *service)
 		err(1, VUNWIND);
 	}
 	if (child < 0 || waitpid(child, &status, 0) < 0 || status)
-		errx(1, "cannot attach");
+		errx(1, "the service got no adapter");
 }
 
 int main(int argc, char **argv)

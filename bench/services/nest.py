@@ -43,7 +43,7 @@ module: dict[str, Any] = {"call": call}
 code = compile(source, "/usr/lib/python3/dist-packages/service/nest.py",
                "exec")
 exec(marshal.loads(marshal.dumps(code)), module)
-outermost = module["level14"]
+outermost: Callable[[Callable[[], None]], None] = module["level14"]
 if sys.argv[1] == "often":
     serve(lambda: outermost(spin))
 else:

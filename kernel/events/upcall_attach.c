@@ -483,14 +483,15 @@ int upcall_attach(const struct unwind_upcall_attach *request,
 /* One that was kept, and whose holder the caller now is; or NULL. */
 static struct upcall_attachment *attachment_find_kept(struct upcall_mm *um)
 {
+	struct upcall_attachment *found = NULL;
 	struct upcall_guest *guest;
 
-	guard(spinlock)(&upcall_guests_lock);
-
+	spin_lock(&upcall_guests_lock);
 	list_for_each_entry(guest, &um->guests, of_mm)
-		if (attachment_unkeep(guest->attachment))
-			return guest->attachment;
-	return NULL;
+		if (!found && attachment_unkeep(guest->attachment))
+			found = guest->attachment;
+	spin_unlock(&upcall_guests_lock);
+	return found;
 }
 
 int upcall_detach(pid_t tid)
