@@ -19,7 +19,7 @@ from .tap import ALL, TOP, Skip, Tap, note, wanted  # noqa: F401
 # This picks another base's kernel and perf, as `make mainline` builds them.
 BASE = os.environ.get("PERFTEST_BASE", "")
 PERF = TOP / (f"build/kernel/{BASE}/perf" if BASE else "build/bin/perf")
-# This picks another architecture's guest. The host's perf reads its recordings.
+# This picks another architecture's guest. The host's perf reads the results.
 ARCH = os.environ.get("PERFTEST_ARCH", "")
 GUEST_BUILD = TOP / "build" / ARCH
 GUEST_PERF = GUEST_BUILD / "bin/perf" if ARCH else PERF

@@ -154,8 +154,9 @@ static bool is_known(const struct map_line *header)
 static bool add_object(const struct map_line *header, const struct map_line *part, bool program)
 {
 	struct loaded new = { { .path = program ? "" : header->path, .exports_all = program } };
-	g_autofree Elf64_Phdr *phdrs = NULL;
+	Elf64_Phdr *phdrs;
 	Elf64_Ehdr ehdr;
+	bool placed;
 
 	if (!target_read(&ehdr, header->start, sizeof(ehdr)) || !is_native(&ehdr))
 		return false;
@@ -163,14 +164,13 @@ static bool add_object(const struct map_line *header, const struct map_line *par
 	new.object.phdrs = phdrs;
 	new.object.nr_phdrs = ehdr.e_phnum;
 	new.header = header;
-	if (!target_read(phdrs, header->start + ehdr.e_phoff, ehdr.e_phnum * sizeof(*phdrs)) ||
-	    !place(&new.object, header, part))
-		return false;
-	if (!is_known(header)) {
-		new.object.phdrs = g_steal_pointer(&phdrs);
+	placed = target_read(phdrs, header->start + ehdr.e_phoff, ehdr.e_phnum * sizeof(*phdrs)) &&
+		 place(&new.object, header, part);
+	if (placed && !is_known(header))
 		g_array_append_val(remote.objects, new);
-	}
-	return true;
+	else
+		g_free(phdrs);
+	return placed;
 }
 
 /* Small segments share the file's first page, so the lowest mapping of that is tried first. */
