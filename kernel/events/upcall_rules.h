@@ -28,18 +28,20 @@
  * @pc: the interrupted address, or a return address
  * @sp: its stack pointer
  * @fp: the frame pointer of the frame at @known
- * @lr: the link register of the interrupted frame, if the architecture has one
  * @out: its entry in the result
  * @known: an entry of the result
+ * @lr: in its place until the walk starts: the link register, if the architecture has one
  * @derived: a rule on the way here was derived from the code
  */
 struct rules_frame {
 	u64 pc;
 	u64 sp;
 	u64 fp;
-	u64 lr;
 	u64 *out;
-	u64 *known;
+	union {
+		u64 *known;
+		u64 lr;
+	};
 	bool derived;
 };
 
@@ -145,12 +147,13 @@ static __always_inline bool rules_find_fp(const struct vunwind_scope *scope,
 
 	for (u64 *out = frame->out; out > frame->known; out--) {
 		union vunwind_packed_rule rule;
+		u64 above;
 
 		rule = rules_find_call(&scope->parts, out[-1] + 1, &unfiled);
-		if (rule.kind == VUNWIND_KIND_NONE ||
-		    vunwind_rule_above(rule) > sp - scope->stack_start)
+		above = vunwind_rule_above(rule);
+		if (rule.kind == VUNWIND_KIND_NONE || (above && above > sp - scope->stack_start))
 			return false;
-		sp -= vunwind_rule_above(rule);
+		sp -= above;
 		if (rule.fp < 0) {
 			rules_load(frame->fp, sp + rule.fp * 8LL, fault);
 			break;
@@ -222,7 +225,7 @@ fault:
 /* The same from the interrupted @frame, by the @rule of a leaf. */
 static __always_inline bool rules_leave_leaf(const struct vunwind_scope *scope,
 					     struct rules_frame *frame,
-					     union vunwind_packed_rule rule)
+					     union vunwind_packed_rule rule, u64 lr)
 {
 	u64 cfa = frame->sp + vunwind_rule_above(rule);
 
@@ -231,7 +234,7 @@ static __always_inline bool rules_leave_leaf(const struct vunwind_scope *scope,
 	if (rule.fp < 0)
 		rules_load(frame->fp, cfa + rule.fp * 8LL, fault);
 	frame->derived = rule.kind == VUNWIND_KIND_DERIVED;
-	frame->pc = frame->lr & RULES_CODE_MASK(scope);
+	frame->pc = lr & RULES_CODE_MASK(scope);
 	frame->sp = cfa;
 	*++frame->out = frame->pc - 1;
 	return true;
@@ -250,13 +253,13 @@ static __always_inline enum rules_end rules_walk(const struct vunwind_scope *sco
 {
 	union vunwind_packed_rule rule = rules_find_code(&scope->parts, frame->pc, 1);
 	enum rules_end end = RULES_MISSED;
-	u64 seen = frame->pc, limit;
+	u64 seen = frame->pc, lr = frame->lr, limit;
 
 	*frame->out = frame->pc;
 	/* The first step is taken here, and leaves fp up to date. */
 	frame->known = frame->out + 1;
 	if (vunwind_rule_is_leaf(rule) && frame->out != last &&
-	    rules_leave_leaf(scope, frame, rule)) {
+	    rules_leave_leaf(scope, frame, rule, lr)) {
 		seen |= frame->pc - 1;
 		rule = rules_find_call(&scope->parts, frame->pc, &unfiled);
 	}

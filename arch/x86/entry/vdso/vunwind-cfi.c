@@ -34,7 +34,9 @@ static __always_inline u32 row_of(const struct layout *now)
 
 static __always_inline bool advance(struct vunwind_sketch *s, const struct layout *now, s64 length)
 {
-	return !vunwind_sketch_advance(s, length) || vunwind_sketch_add(s, row_of(now));
+	if (!vunwind_sketch_advance(s, length))
+		return true;
+	return vunwind_sketch_add(s, row_of(now));
 }
 
 /* Instructions, as they start a word. A short one has an operand below 128. */
@@ -235,6 +237,7 @@ bool vunwind_outline_cfi(struct vunwind_cursor insns, u64 function, u64 pc,
 	struct vunwind_sketch s = vunwind_sketch_start(outline, function, pc);
 
 	/* No code lies there, and the sums could wrap. */
-	return (s64)pc >= 0 && run(&s, insns.pos, insns.end) <= insns.end &&
-	       vunwind_sketch_finish(&s, pc, outline);
+	if ((s64)pc < 0 || run(&s, insns.pos, insns.end) > insns.end)
+		return false;
+	return vunwind_sketch_finish(&s, pc, outline);
 }
