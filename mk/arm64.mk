@@ -13,6 +13,7 @@ arm64: ## Build what `make test ARM64=1` needs
 ifdef ARM64
 HOST_SUITES += $(addprefix tests/arm64/,stock-programs tool adapters python perl php ruby)
 HOST_SUITES += tests/arm64/selftests tests/arm64/pseudo-nmi
+HOST_SUITES += tests/arm64/walker
 HOST_SUITES += $(if $(DEBUG_KERNEL),tests/arm64/debug-selftests tests/arm64/nohz)
 test: arm64
 endif

@@ -66,7 +66,7 @@ build/host/hidden.so: build/host/plain/tests/hidden.o build/host/plain/tests/pro
 	gcc -shared -Wl,-z,now,-Bsymbolic -o $@ $^
 
 build/host/tracer: build/host/%: build/host/plain/tests/%.o build/host/plain/tests/mirror.o \
-		build/host/plain/tests/process.o $(WALKER_plain)
+		build/host/plain/tests/tracee.o build/host/plain/tests/process.o $(WALKER_plain)
 	gcc -pie -o $@ $^
 
 build/host/print-rows: build/host/%: build/host/plain/tests/%.o \

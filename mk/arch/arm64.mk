@@ -6,6 +6,7 @@ KERNEL ?= 7.3
 OUT := build/arm64
 PARTS := $(addprefix mk/,bench-common.mk kernel.mk lib/selftests.mk runtimes.mk tool.mk vm.mk \
 	arch/arm64/programs.mk)
+PARTS += mk/arch/arm64/walker.mk
 
 CROSS := $(shell scripts/cross-gcc)
 SYSROOT := $(shell scripts/arm64-root)

@@ -226,18 +226,6 @@ u64 process_load(const char *path)
 	return (u64)base;
 }
 
-void process_set_regs(struct vunwind_slot *slot, const ucontext_t *context)
-{
-	static const int gregs[VUNWIND_NR_REGS] = {
-		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-		REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
-	};
-	unsigned int i;
-
-	for (i = 0; i < VUNWIND_NR_REGS; i++)
-		slot->regs[i] = context->uc_mcontext.gregs[gregs[i]];
-}
-
 static void call_main(void *slot)
 {
 	vunwind_main(slot);

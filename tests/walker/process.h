@@ -42,8 +42,6 @@ static inline bool process_is_system_call(const u8 *insn)
 	return insn[0] == 0x0f && insn[1] == 0x05;
 }
 
-void process_set_regs(struct vunwind_slot *slot, const ucontext_t *context);
-
 /* Walks from slot->regs, in slot->generation, and returns the reason. */
 int process_walk(struct vunwind_slot *slot);
 

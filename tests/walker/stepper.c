@@ -145,16 +145,28 @@ static void tally(enum verdict verdict)
 	}
 }
 
+static void set_regs(struct vunwind_slot *slot, const ucontext_t *context)
+{
+	static const int gregs[VUNWIND_NR_REGS] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+		REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+	};
+	unsigned int i;
+
+	for (i = 0; i < VUNWIND_NR_REGS; i++)
+		slot->regs[i] = context->uc_mcontext.gregs[gregs[i]];
+}
+
 static void check(const ucontext_t *context)
 {
 	enum verdict verdict;
 
-	process_set_regs(warm, context);
+	set_regs(warm, context);
 	verdict = judge(warm, process_walk(warm));
 	verdict = vunwind_max(verdict, judge(warm, process_walk_carefully(warm)));
 
 	if (steps % cold_period == 0) {
-		process_set_regs(cold, context);
+		set_regs(cold, context);
 		cold->generation++;
 		verdict = vunwind_max(verdict, judge(cold, process_walk(cold)));
 		sframe_lookups += cold->sframe_lookups;

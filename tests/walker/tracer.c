@@ -20,11 +20,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "mirror.h"
+#include "tracee.h"
 
 #define MAX_DEPTH	UNWIND_UPCALL_DEFAULT_DEPTH
 #define COLD_PERIOD	16
@@ -47,9 +47,6 @@ static char maps[1 << 20];
 static FILE *report;
 static pid_t child;
 
-/* As this program's only thread-local variable, it is where Go keeps the current goroutine. */
-static __thread volatile u64 last_of_tls;
-
 static bool read_file(char *text, size_t size, const char *name, pid_t tid)
 {
 	ssize_t got = 0;
@@ -66,21 +63,6 @@ static bool read_file(char *text, size_t size, const char *name, pid_t tid)
 	if (len)
 		text[len] = 0;
 	return len;
-}
-
-/* Returns false if the thread has been killed. */
-static bool get_regs(pid_t tid, struct vunwind_slot *slot)
-{
-	struct user_regs_struct r;
-
-	if (ptrace(PTRACE_GETREGS, tid, 0, &r))
-		return false;
-	last_of_tls = ptrace(PTRACE_PEEKDATA, tid, r.fs_base - 8, 0);
-	memcpy(slot->regs, (u64[VUNWIND_NR_REGS]) {
-		r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11,
-		r.r12, r.r13, r.r14, r.r15, r.rip
-	}, sizeof(slot->regs));
-	return true;
 }
 
 static void open_child(pid_t tid)
@@ -102,7 +84,7 @@ static void launch(char **command)
 	}
 	if (waitpid(child, &status, 0) != child || !WIFSTOPPED(status))
 		errx(2, "cannot trace %s", command[0]);
-	get_regs(child, warm);
+	tracee_get_regs(child, warm);
 	warm->start_stack = warm->regs[VUNWIND_SP];
 	cold->start_stack = warm->start_stack;
 }
@@ -137,19 +119,24 @@ static enum verdict check(bool from_cold)
 /* Brings the truth up to date with the instruction at @pc, which had this @sp. */
 static void follow(u64 pc, u64 sp)
 {
-	u64 now = warm->regs[VUNWIND_SP], insn = ptrace(PTRACE_PEEKTEXT, child, pc, 0);
+	enum tracee_insn insn = tracee_classify(ptrace(PTRACE_PEEKTEXT, child, pc, 0));
+	u64 now = warm->regs[VUNWIND_SP];
 
-	if (process_is_system_call((const u8 *)&insn))
+	if (insn == TRACEE_SYSTEM_CALL)
 		open_child(child);
 	else
 		mirror_update();
 	while (depth && truth[depth - 1].at < now)
 		depth--;
-	if (now != sp - 8 || !process_is_call((const u8 *)&insn))
+	if (insn == TRACEE_LINK_RETURN && depth && truth[depth - 1].at == now)
+		depth--;
+	if (insn != TRACEE_CALL || now != sp - VUNWIND_RA_SIZE)
 		return;
 	if (depth == MAX_DEPTH - 1)
 		errx(2, "the stack is too deep");
-	truth[depth++] = (struct call){ ptrace(PTRACE_PEEKDATA, child, now, 0), now };
+	truth[depth].ret = VUNWIND_HAS_LINK ? warm->regs[VUNWIND_RA] :
+					      (u64)ptrace(PTRACE_PEEKDATA, child, now, 0);
+	truth[depth++].at = now;
 }
 
 /* Each returns the program's status, or -1 if it is still there. */
@@ -173,7 +160,7 @@ static int step(unsigned long limit)
 			if (WIFSTOPPED(i) && WSTOPSIG(i) != SIGTRAP)
 				errx(2, "the program got signal %d", WSTOPSIG(i));
 			if (WIFSTOPPED(i))
-				get_regs(child, warm);
+				tracee_get_regs(child, warm);
 			else
 				status = i;
 		}
@@ -190,11 +177,11 @@ static bool print_stack(pid_t tid)
 {
 	unsigned int i;
 
-	if (!get_regs(tid, warm))
+	if (!tracee_get_regs(tid, warm))
 		return false;
 	open_child(tid);
 	process_walk(warm);
-	if (!get_regs(tid, warm))
+	if (!tracee_get_regs(tid, warm))
 		return false;
 
 	fprintf(report, "stack %x", warm->status);
