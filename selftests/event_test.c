@@ -68,8 +68,12 @@ TEST(only_mode_2_upgrades_a_plain_deferred_event)
 	for (int mode = 0; mode < 2; mode++) {
 		ASSERT_EQ(0, write_number(SYSCTL_MODE, mode));
 		stack = sample_call(&s, 3, trigger, NULL);
-		EXPECT_EQ(PERF_RECORD_MISC_USER, stack->misc);
-		EXPECT_EQ(0, frame_index(stack, trigger));
+		ASSERT_EQ(1, s.nr_samples);
+		EXPECT_EQ(DEFERS_FRAME_POINTERS, !!s.samples[0].cookie);
+		if (DEFERS_FRAME_POINTERS) {
+			EXPECT_EQ(PERF_RECORD_MISC_USER, stack->misc);
+			EXPECT_EQ(0, frame_index(stack, trigger));
+		}
 		EXPECT_DELIVERED(&s);
 		EXPECT_EQ(0, upcall_info().started);
 	}

@@ -32,6 +32,8 @@ unsigned int arch_upcall_obstacle(void);
 bool arch_upcall_regs_ok(struct pt_regs *regs);
 /* Where the vDSO is, if it is still the kernel's; or 0. The mmap lock is held. */
 unsigned long arch_upcall_find_vdso(struct mm_struct *mm);
+/* The CPUs that may be running @mm. Not every architecture keeps mm_cpumask(). */
+const struct cpumask *arch_upcall_cpus(struct mm_struct *mm);
 
 /* Saves @regs, with all that restarting a system call depends on. */
 void arch_upcall_save(struct arch_upcall *saved, struct pt_regs *regs);

@@ -62,6 +62,13 @@ struct upcall_mm *upcall_mm_lock(void)
 	return mmap_write_lock_killable(current->mm) ? ERR_PTR(-EINTR) : um;
 }
 
+/* A CPU that is switched to @mm after this sees what was written before. */
+static bool upcall_cpu_runs(int cpu, void *mm)
+{
+	guard(rcu)();
+	return READ_ONCE(cpu_curr_snapshot(cpu)->mm) == mm;
+}
+
 static void upcall_recall_cpu(void *mm)
 {
 	if (current->mm == mm && perf_upcall_in_flight())
@@ -84,7 +91,7 @@ void upcall_mm_recall(struct mm_struct *mm)
 	smp_store_release(&um->epoch, um->epoch + 1);
 	/* Pairs with switch_mm(): a CPU that the mask lacks sees the epoch. */
 	smp_mb();
-	on_each_cpu_mask(mm_cpumask(mm), upcall_recall_cpu, mm, true);
+	on_each_cpu_cond_mask(upcall_cpu_runs, upcall_recall_cpu, mm, true, arch_upcall_cpus(mm));
 }
 
 static void upcall_mm_set_area(struct mm_struct *mm, struct upcall_area *area)

@@ -11,6 +11,8 @@
 /* What glibc registers rseq with. */
 #define RSEQ_SIGNATURE		0xd428bc00
 #define DERIVES_RULES		0
+/* Whether an event that asks for no upcall can have its callchain deferred. */
+#define DEFERS_FRAME_POINTERS	0
 #define NR_TRAPS		10
 
 #define UPCALL_REG_SP		UNWIND_UPCALL_ARM64_SP

@@ -11,6 +11,8 @@
 /* What glibc registers rseq with. */
 #define RSEQ_SIGNATURE		0x53053053
 #define DERIVES_RULES		1
+/* Whether an event that asks for no upcall can have its callchain deferred. */
+#define DEFERS_FRAME_POINTERS	1
 #define NR_TRAPS		9
 
 #define UPCALL_REG_SP		UNWIND_UPCALL_X86_SP

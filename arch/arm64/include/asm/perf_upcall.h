@@ -93,6 +93,12 @@ static __always_inline bool arch_upcall_regs_ok(struct pt_regs *regs)
 	return !compat_user_mode(regs);
 }
 
+/* TLBs are flushed by broadcast, so nothing notes where an address space has run. */
+static inline const struct cpumask *arch_upcall_cpus(struct mm_struct *mm)
+{
+	return cpu_online_mask;
+}
+
 /* Interrupts are off wherever TTBR0 is another's, and no NMI reads there. */
 static __always_inline bool arch_upcall_can_read(void)
 {

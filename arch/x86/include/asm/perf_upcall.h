@@ -75,6 +75,11 @@ static __always_inline bool arch_upcall_regs_ok(struct pt_regs *regs)
 	return user_64bit_mode(regs);
 }
 
+static inline const struct cpumask *arch_upcall_cpus(struct mm_struct *mm)
+{
+	return mm_cpumask(mm);
+}
+
 static __always_inline bool arch_upcall_can_read(void)
 {
 	return nmi_uaccess_okay();
