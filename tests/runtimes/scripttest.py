@@ -91,7 +91,7 @@ class Oracle:
         if not seen and callers and self.is_named_at(name, *callers[0]):
             return self.unseen(callers, False)
         if not seen:
-            return "not a stack that the runtime saw"
+            return f"the runtime never saw {[line for _, line in stack[:4]]}"
         if line in seen or lineless and not line:
             return None
         # Code in a string may be at any line, or still be compiling.
