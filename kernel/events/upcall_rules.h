@@ -208,7 +208,7 @@ static __always_inline bool rules_step(const struct vunwind_scope *scope,
 		return false;
 
 	rules_load(pc, top - 8, fault);
-	pc &= RULES_CODE_MASK(scope);
+	pc &= arch_rules_code_mask(scope);
 	if (rule.fp < 0) {
 		rules_load(fp, top + rule.fp * 8LL, fault);
 		frame->fp = fp;
@@ -234,7 +234,7 @@ static __always_inline bool rules_leave_leaf(const struct vunwind_scope *scope,
 	if (rule.fp < 0)
 		rules_load(frame->fp, cfa + rule.fp * 8LL, fault);
 	frame->derived = rule.kind == VUNWIND_KIND_DERIVED;
-	frame->pc = lr & RULES_CODE_MASK(scope);
+	frame->pc = lr & arch_rules_code_mask(scope);
 	frame->sp = cfa;
 	*++frame->out = frame->pc - 1;
 	return true;
@@ -278,7 +278,7 @@ static __always_inline enum rules_end rules_walk(const struct vunwind_scope *sco
 		arch_rules_follow_sp(&frame->pc, &frame->sp, &frame->out, &seen,
 				     scope->parts.calls, scope->parts.call_mask,
 				     limit < scope->stack_end ? limit : scope->stack_end,
-				     RULES_CODE_MASK(scope));
+				     arch_rules_code_mask(scope));
 		if (unlikely(seen & ~scope->user_mask))
 			break;
 		rule = rules_find_call(&scope->parts, frame->pc, &unfiled);

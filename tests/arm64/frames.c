@@ -62,10 +62,11 @@ FRAME void in_handler(void)
 {
 	static char stack[STACK_SIZE];
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_ONSTACK };
+	stack_t alternate = { .ss_sp = stack, .ss_size = sizeof(stack) };
+	struct itimerval soon = { .it_value.tv_usec = 20000 };
 
-	if (sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL) ||
-	    sigaction(SIGVTALRM, &action, NULL) ||
-	    setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 20000 }, NULL))
+	if (sigaltstack(&alternate, NULL) || sigaction(SIGVTALRM, &action, NULL) ||
+	    setitimer(ITIMER_VIRTUAL, &soon, NULL))
 		err(1, "cannot set a timer");
 	interrupted();
 }
@@ -141,7 +142,7 @@ FRAME void thread(void)
 	pthread_t other;
 
 	if (pthread_create(&other, NULL, thread_main, NULL) || pthread_join(other, NULL))
-		errx(1, "no thread");
+		errx(1, "pthread_create");
 }
 
 /* Whether a return address has a signature at all. */

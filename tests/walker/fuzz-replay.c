@@ -160,7 +160,7 @@ static void check_steps(struct rules_frame at, const u64 *frames, const struct r
 		fuzz_assert(at.sp <= scope.stack_end);
 		if (rule.fp < 0)
 			at.fp = vunwind_u64(top + rule.fp * 8LL);
-		at.pc = (leaf ? at.lr : vunwind_u64(top - 8)) & RULES_CODE_MASK(&scope);
+		at.pc = (leaf ? at.lr : vunwind_u64(top - 8)) & arch_rules_code_mask(&scope);
 		fuzz_assert(out[1] == at.pc - 1);
 	}
 	fuzz_assert(at.pc == end->pc && at.sp == end->sp);

@@ -28,7 +28,6 @@
 			goto label;					\
 		(x) = vunwind_load(address, sizeof(x));			\
 	} while (0)
-#define RULES_ASM_FIXUP(from, to) ""
 #include "../../kernel/events/upcall_rules.h"
 
 #define STACK_SIZE	(1 << 20)
@@ -47,7 +46,7 @@ static void read_stack(char *line, u64 *regs)
 		*written[--nr_written] = 0;
 	memset(regs, 0, VUNWIND_SLOT_REGS * sizeof(*regs));
 
-	for (char *word = strtok(line, " \n"); word; word = strtok(NULL, " \n")) {
+	for (char *word = strtok(line, "\n "); word; word = strtok(NULL, "\n ")) {
 		bool is_reg = *word == 'r';
 		u64 place = strtoull(word + 1, &word, is_reg ? 10 : 16);
 		u64 base = strtoull(word + 1, &word, 10), *to;
@@ -94,7 +93,7 @@ static void replay(struct vunwind_slot *slot)
 		.stack_end	= bases[1] + STACK_SIZE,
 		.user_mask	= USER_MASK,
 	};
-	u64 frames[MAX_FRAMES];
+	u64 frames[MAX_FRAMES] = {};
 	struct rules_frame frame = {
 		.pc	= slot->regs[VUNWIND_PC],
 		.sp	= slot->regs[VUNWIND_SP],

@@ -164,7 +164,7 @@ static noinline void run_rare(struct cfi *cfi, u8 op)
 		cursor_fail(&cfi->insns);
 		break;
 	default:
-		if (!VUNWIND_CFA_IGNORED(op))
+		if (!vunwind_cfa_ignored(op))
 			run_on_register(cfi, op);
 	}
 }

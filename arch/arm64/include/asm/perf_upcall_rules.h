@@ -10,7 +10,10 @@
 #define RULES_REG_SP		31
 
 /* The bits of a return address that are not its signature. */
-#define RULES_CODE_MASK(scope)	((scope)->user_mask)
+static __always_inline u64 arch_rules_code_mask(const struct vunwind_scope *scope)
+{
+	return scope->user_mask;
+}
 
 /*
  * Steps from the return address *@pc for as long as @calls has a rule by sp that

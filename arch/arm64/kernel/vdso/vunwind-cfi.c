@@ -94,7 +94,7 @@ static __always_inline bool run_other(struct layout *now, u8 op, struct vunwind_
 		now->cfa_reg = cursor_uleb(c);
 		return true;
 	}
-	return op == DW_CFA_nop || VUNWIND_CFA_IGNORED(op);
+	return op == DW_CFA_nop || vunwind_cfa_ignored(op);
 }
 
 /* Returns false if an instruction runs past the end of @c. */

@@ -13,7 +13,10 @@
 #define RULES_REG_SP		7
 
 /* The bits of a return address that are not its signature. */
-#define RULES_CODE_MASK(scope)	(~0ULL)
+static __always_inline u64 arch_rules_code_mask(const struct vunwind_scope *scope)
+{
+	return ~0ULL;
+}
 
 /* An instruction that reads user memory, and goes to 8 if that faults. */
 #define RULES_ASM_LOAD(insn)	"99:	" insn "\n\t" RULES_ASM_FIXUP(99b, 8f)

@@ -33,11 +33,6 @@
 #define VUNWIND_SFRAME_ABI	2
 #define VUNWIND_PLT_HAS_TABLES	false
 #define VUNWIND_MOVES_PAIRS	true
-/*
- * DW_CFA_AARCH64_negate_ra_state, and its kin for signing with pc. Every return
- * address is stripped, so it matters neither which are signed nor with what key.
- */
-#define VUNWIND_CFA_IGNORED(op)	((op) == 0x2d || (op) == 0x2c)
 
 /*
  * The CIE that gas writes for code without exception handlers, as two words and its last:
@@ -51,6 +46,15 @@
 #define VUNWIND_USUAL_CIE_2	0x001f0c1b011e7804ULL
 #define VUNWIND_CODE_FACTOR	4
 #define VUNWIND_DATA_FACTOR	(-8LL)
+
+/*
+ * DW_CFA_AARCH64_negate_ra_state, and its kin for signing with pc. Every return
+ * address is stripped, so it matters neither which are signed nor with what key.
+ */
+static __always_inline bool vunwind_cfa_ignored(u8 op)
+{
+	return op == 0x2d || op == 0x2c;
+}
 
 /* The bits of a return address that are not its signature. */
 static __always_inline u64 vunwind_code_mask(const struct vunwind_slot *slot)

@@ -37,8 +37,6 @@
 #define VUNWIND_PLT_HAS_TABLES	true
 /* No instruction loads or stores two general registers. */
 #define VUNWIND_MOVES_PAIRS	false
-/* The call frame instructions of this architecture alone, which the walker may skip. */
-#define VUNWIND_CFA_IGNORED(op)	false
 
 /*
  * The CIE of nearly all code without exception handlers, as three words:
@@ -52,6 +50,12 @@
 #define VUNWIND_USUAL_CIE_2	0x0000019008070c1bULL
 #define VUNWIND_CODE_FACTOR	1
 #define VUNWIND_DATA_FACTOR	(-8LL)
+
+/* Whether @op is a call frame instruction of this architecture's, which may be skipped. */
+static __always_inline bool vunwind_cfa_ignored(u8 op)
+{
+	return false;
+}
 
 /* The bits of a return address that are not its signature. */
 static __always_inline u64 vunwind_code_mask(const struct vunwind_slot *slot)
