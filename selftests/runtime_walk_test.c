@@ -113,7 +113,7 @@ TEST_F(walk, context)
 	}
 	EXPECT_EQ(UNWIND_UPCALL_EVENT_ANCHOR, seen[1].event);
 	EXPECT_EQ(0, seen[0].cfa);
-	EXPECT_EQ(REG(&seen[1], SP) + PUSHED_BY_CALL, seen[1].cfa);
+	EXPECT_EQ(REG(&seen[1], SP) + TRIGGER_FRAME, seen[1].cfa);
 	EXPECT_EQ(-EINVAL, answers[0]);
 	EXPECT_EQ(-EINVAL, answers[1]);
 	EXPECT_EQ(0, answers[2]);
@@ -333,7 +333,7 @@ TEST_F(walk, range_of_native_code)
 	add_ranges(add_frame_size, NULL, &range, 1);
 	EXPECT_ADDED(SAMPLE(), TAG(0));
 	range.flags = UNWIND_UPCALL_RANGE_NATIVE;
-	EXPECT_ADDED(SAMPLE(), TAG(PUSHED_BY_CALL));
+	EXPECT_ADDED(SAMPLE(), TAG(TRIGGER_FRAME));
 }
 
 TEST_F(walk, unreadable_ranges)

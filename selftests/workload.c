@@ -45,8 +45,12 @@ bool stack_has_depth(const struct stack *stack, int depth)
 	return true;
 }
 
+/* Its frame must hold an address, for an anchor, even where a call pushes none. */
 void FRAME(trigger)(void *unused)
 {
+	char room;
+
+	asm volatile("" : : "r" (&room));
 	poke(trigger_page[0]);
 }
 

@@ -20,8 +20,8 @@
 #define UPCALL_REG_PC		UNWIND_UPCALL_ARM64_PC
 #define CALLEE_SAVED_REGS	((2ULL << UPCALL_REG_FP) - (1ULL << UNWIND_UPCALL_ARM64_X19))
 
-/* The size of a frame whose function uses no stack. */
-#define PUSHED_BY_CALL		0
+/* The size of the frame of trigger(). */
+#define TRIGGER_FRAME		16
 /* An offset into from_root() that passes for a return address. */
 #define ROOT_RETURN		20
 

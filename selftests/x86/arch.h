@@ -21,8 +21,8 @@
 #define CALLEE_SAVED_REGS	(1ULL << UNWIND_UPCALL_X86_BX | 1ULL << UNWIND_UPCALL_X86_BP | \
 				 15ULL << UNWIND_UPCALL_X86_R12)
 
-/* The size of a frame whose function uses no stack. */
-#define PUSHED_BY_CALL		8
+/* The size of the frame of trigger(). */
+#define TRIGGER_FRAME		8
 /* An offset into from_root() that passes for a return address. */
 #define ROOT_RETURN		1
 
