@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # `make test ARM64=1` adds the suites that boot an arm64 guest. They run on the
-# host, and read their recordings with its perf.
+# host, and read their recordings with its build of perf 7.3.
 
 MAKE_ARM64 = $(MAKE) ARCH=arm64 KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)"
 
 .PHONY: arm64
 arm64: ## Build what `make test ARM64=1` needs
+	@KERNEL=7.3 KERNEL_SRC="$(MAINLINE_SRC)" scripts/kbuild base-perf
 	@$(MAKE_ARM64) kernel perf $(if $(DEBUG_KERNEL),kernel-debug)
 	@$(MAKE_ARM64) -s -j$(or $(JOBS),$(shell nproc)) test-programs
 

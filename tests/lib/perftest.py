@@ -18,9 +18,10 @@ from .tap import ALL, TOP, Skip, Tap, note, wanted  # noqa: F401
 
 # This picks another base's kernel and perf, as `make mainline` builds them.
 BASE = os.environ.get("PERFTEST_BASE", "")
-PERF = TOP / (f"build/kernel/{BASE}/perf" if BASE else "build/bin/perf")
-# This picks another architecture's guest. The host's perf reads the results.
+# This picks another architecture's guest, which has Linux 7.3.
 ARCH = os.environ.get("PERFTEST_ARCH", "")
+PERF_BASE = "7.3" if ARCH else BASE
+PERF = TOP / "build" / (f"kernel/{PERF_BASE}" if PERF_BASE else "bin") / "perf"
 GUEST_BUILD = TOP / "build" / ARCH
 GUEST_PERF = GUEST_BUILD / "bin/perf" if ARCH else PERF
 MARKER = "__vdso_unwind_cut_"
