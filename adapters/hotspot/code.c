@@ -93,6 +93,16 @@ bool jvm_blob_mentions(struct unwind_upcall_context *ctx, const struct blob *blo
 	return false;
 }
 
+bool jvm_is_entry_barrier(struct unwind_upcall_context *ctx, uint64_t pc)
+{
+	/* push -1; push rbp; mov rbp, rsp */
+	static const char start[] = "\x68\xff\xff\xff\xff\x55\x48\x8b\xec";
+	char code[sizeof(start) - 1];
+
+	return within(vm_of(ctx)->code_cache, pc) && !vunwind_read(ctx, code, pc, sizeof(code)) &&
+	       same_bytes(code, start, sizeof(code));
+}
+
 uint64_t jvm_call_target(struct unwind_upcall_context *ctx, uint64_t ret)
 {
 	char before[13];

@@ -110,6 +110,8 @@ bool jvm_blob_is(struct unwind_upcall_context *ctx, const struct blob *blob, con
 /* Whether it has @word anywhere. */
 bool jvm_blob_mentions(struct unwind_upcall_context *ctx, const struct blob *blob,
 		       const char *word);
+/* Whether @pc starts the stub that a prologue calls once after each collection. */
+bool jvm_is_entry_barrier(struct unwind_upcall_context *ctx, uint64_t pc);
 /* Where the call before @ret goes, if the instructions say; or 0. */
 uint64_t jvm_call_target(struct unwind_upcall_context *ctx, uint64_t ret);
 
@@ -253,7 +255,7 @@ enum position { IN_PROLOGUE, IN_BODY, IN_EPILOGUE };
 void jvm_emit_running(struct unwind_upcall_context *ctx, const struct debug_info *info,
 		      uint64_t pc, enum position position);
 
-/* checks.c */
+/* branches.c */
 
 /**
  * struct slow_path - where a check goes if it fails
@@ -273,6 +275,8 @@ struct null_check {
 
 struct slow_path jvm_slow_path(struct unwind_upcall_context *ctx, const struct debug_info *info,
 			       uint64_t pc);
+/* False only if no jump or table in the method leads to @pc. */
+bool jvm_may_jump_to(struct unwind_upcall_context *ctx, const struct debug_info *info, uint64_t pc);
 /* The last one @before @pc, and the first one @from there on. */
 void jvm_find_null_checks(struct unwind_upcall_context *ctx, const struct debug_info *info,
 			  uint64_t pc, struct null_check *before, struct null_check *from);

@@ -82,7 +82,8 @@ bool jvm_emit_calling(struct unwind_upcall_context *ctx, const struct debug_info
 	scope = jvm_scope_at(ctx, info, pc);
 	if (scope)
 		return emit_scopes(ctx, info, scope);
-	if (pc >= info->blob->code && pc <= jvm_frame_complete(vm_of(ctx), info->blob))
+	if ((pc >= info->blob->code && pc <= jvm_frame_complete(vm_of(ctx), info->blob)) ||
+	    jvm_is_entry_barrier(ctx, jvm_call_target(ctx, pc)))
 		return emit_host(ctx, info, 0);
 	/* A call of a routine that cannot reach a safepoint. */
 	if (jvm_describes_all(ctx, info))
@@ -94,6 +95,19 @@ bool jvm_emit_calling(struct unwind_upcall_context *ctx, const struct debug_info
 static uint64_t before_nop(const struct blob *blob, uint64_t pc)
 {
 	return CODE_IS(blob->extent, pc - NOP_LENGTH, "\x0f\x1f\x84\x00") ? pc - NOP_LENGTH : pc;
+}
+
+/*
+ * Whether the descriptor at @pc holds for a thread that is there. That of a call does
+ * only if the thread can have come no other way, as to the nop that follows a call.
+ */
+static bool is_at_safepoint(struct unwind_upcall_context *ctx, const struct debug_info *info,
+			    uint64_t pc)
+{
+	if (jvm_is_poll(info->blob, pc) || before_nop(info->blob, pc + NOP_LENGTH) == pc)
+		return true;
+	return within(vm_of(ctx)->code_cache, jvm_call_target(ctx, pc)) &&
+	       !jvm_may_jump_to(ctx, info, pc);
 }
 
 /* Whether the instruction at @pc only aligns a call or loads its inline cache into rax. */
@@ -113,7 +127,7 @@ static uint32_t safepoint_scope(struct unwind_upcall_context *ctx, const struct 
 	struct insn insn;
 
 	if (next.pc == pc)
-		return next.scope;
+		return is_at_safepoint(ctx, info, pc) ? next.scope : 0;
 	while (next.pc - pc <= MAX_CALL_SEQUENCE && prepares_call(info->blob, pc) &&
 	       jvm_decode(info->blob->extent, pc, &insn))
 		pc = insn.end;
@@ -129,16 +143,12 @@ static uint32_t safepoint_scope(struct unwind_upcall_context *ctx, const struct 
 static uint32_t described_scope(struct unwind_upcall_context *ctx, const struct debug_info *info,
 				uint64_t pc)
 {
-	struct descriptor next = jvm_next_descriptor(ctx, info, pc + 1), last;
+	struct descriptor next = jvm_next_descriptor(ctx, info, pc), last;
 	const struct blob *blob = info->blob;
 	struct insn insn;
 
-	/* A safepoint's descriptor is the JVM's own word for a thread that is exactly there. */
-	if (jvm_is_poll(blob, pc) || within(vm_of(ctx)->code_cache, jvm_call_target(ctx, pc))) {
-		last = jvm_next_descriptor(ctx, info, pc);
-		if (last.pc == pc)
-			return last.scope;
-	}
+	if (next.pc == pc && !is_at_safepoint(ctx, info, pc))
+		next = jvm_next_descriptor(ctx, info, pc + 1);
 	if (!jvm_decode(blob->extent, pc, &insn) || insn.end == next.pc ||
 	    (insn.flow != FLOW_JUMP && before_nop(blob, insn.end) != pc))
 		return next.scope;

@@ -40,9 +40,9 @@ static bool step_routine(struct unwind_upcall_context *ctx, const struct blob *b
 static bool step_entry_barrier(struct unwind_upcall_context *ctx, const struct blob *blob,
 			       struct frame *frame)
 {
-	uint64_t bp = frame->bp, entry = entered_at(ctx, blob, bp + 2 * WORD);
+	uint64_t bp = frame->bp;
 
-	if (!CODE_IS(blob->extent, entry, "\x6a\xff\x55\x48\x8b\xec"))
+	if (bp < frame->sp || !jvm_is_entry_barrier(ctx, entered_at(ctx, blob, bp + 2 * WORD)))
 		return false;
 	*frame = (struct frame) { peek(ctx, bp + 2 * WORD), bp + 3 * WORD, peek(ctx, bp) };
 	return true;

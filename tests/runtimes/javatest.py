@@ -16,8 +16,10 @@ from runtimetest import BUILT, HERE, JAVA, Sample, Word, conda, run
 Place = tuple[str, str, int]
 Oracle = Callable[[Sample], str | None]
 
-# Made by the JVM as it runs, so there is no class file to check them against.
-GENERATED = re.compile(r"\+0x|^java::java\.lang\.invoke\.(\w+\$Holder|"
+H2 = "/usr/share/java/h2.jar"
+# The JVM makes or rewrites these, so no class file says what they should be.
+GENERATED = re.compile(r"\+0x|^java::jdk\.internal\.event\.|"
+                       r"^java::java\.lang\.invoke\.(\w+\$Holder|"
                        r"MethodHandle\.(linkTo|invoke)|VarHandleGuards)")
 
 
@@ -64,8 +66,8 @@ class Bytecode:
         classes = {method[6:].rpartition(".")[0] for method in methods
                    if method[:6] == "java::" and not GENERATED.search(method)}
         text = run(jdk(version) / "javap", "-J-XX:TieredStopAtLevel=1",
-                   "-J-XX:+UseSerialGC", "-cp", BUILT, "-p", "-c", "-l",
-                   *classes)
+                   "-J-XX:+UseSerialGC", "-cp", f"{BUILT}:{H2}", "-p", "-c",
+                   "-l", *classes)
         for file, owner, body in re.findall(
                 r'^Compiled from "(.*)"\n(?:\w.* )??(?:class|interface) '
                 r"([\w.$]+)((?s:.*?))^}", text, re.M):

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * The checks in compiled code, for the callback. They are far more frequent than
- * calls, and have a scope too: that of the safepoint in their slow path.
+ * The branches in compiled code, for the callback. Most are checks, which are far more
+ * frequent than calls, and have a scope too: that of the safepoint in their slow path.
  */
+#include "../core/memo.h"
 #include "frame.h"
 
 /* In instructions. */
@@ -10,6 +11,11 @@
 #define MAX_REJOIN		6
 
 #define MAX_NULL_CHECKS		1024
+/* In bytes. */
+#define MAX_SEARCHED		32768
+#define SHORT_REACH		130
+
+enum { UNSEARCHED, JUMPED_TO, NOT_JUMPED_TO };
 
 /* Where the call ends that the code at @pc runs straight to, if it is a safepoint. */
 static struct descriptor first_call(struct unwind_upcall_context *ctx,
@@ -52,6 +58,42 @@ struct slow_path jvm_slow_path(struct unwind_upcall_context *ctx, const struct d
 	if (jvm_blob_mentions(ctx, &stub, "new_") && !jvm_blob_mentions(ctx, &stub, "multi"))
 		path.allocated = first_jump(info->blob, call.pc);
 	return path;
+}
+
+/* Nothing is decoded, so this also finds what only looks like a jump. */
+static bool search_jumps(const struct blob *blob, struct span code, uint64_t pc)
+{
+	if (code.end - blob->extent.start > MAX_SEARCHED)
+		return true;
+	for (uint64_t at = blob->extent.start; at + WORD <= code.start; at += WORD) {
+		if (load_word(at) == pc)
+			return true;
+	}
+	for (uint64_t at = code.start; at + 4 <= code.end; at++) {
+		if (at + 4 + load_int(at) == pc && at + 4 != pc)
+			return true;
+	}
+	for (uint64_t at = pc - SHORT_REACH; at < pc + SHORT_REACH; at++) {
+		const uint8_t *bytes = (const uint8_t *)at;
+
+		if (at >= code.start && at + 2 <= code.end && at + 2 + (int8_t)bytes[1] == pc &&
+		    (bytes[0] == 0xeb || (bytes[0] & 0xf0) == 0x70))
+			return true;
+	}
+	return false;
+}
+
+bool jvm_may_jump_to(struct unwind_upcall_context *ctx, const struct debug_info *info, uint64_t pc)
+{
+	const struct hotspot *vm = vm_of(ctx);
+	struct span code = { info->blob->code, blob_part(info->blob, vm->nmethod_stub_offset) };
+	uint64_t key = memo_mix(info->key, pc), found = memo_find(vm->settings.names, key);
+
+	if (found == UNSEARCHED && within(info->blob->extent, code.end)) {
+		found = search_jumps(info->blob, code, pc) ? JUMPED_TO : NOT_JUMPED_TO;
+		memo_keep(vm->settings.names, key, found);
+	}
+	return found != NOT_JUMPED_TO;
 }
 
 /* The table is a count, and then offsets: of each instruction that may fault, and its handler. */
