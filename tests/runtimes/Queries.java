@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 
 import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 
-/* Queries WARM ROUNDS: H2 at work. The later rounds are in a thread named "measured". */
+/*
+ * H2 at work.
+ *
+ *   WARM ROUNDS  runs that many rounds, the later ones in a thread named "measured"
+ *   serve        prints each round's answers in a line, until it is killed
+ */
 public class Queries {
 	static final String[] ROUND = {
 		"create table t(id int primary key, a varchar, b int)",
@@ -14,11 +20,23 @@ public class Queries {
 		"drop table t",
 	};
 
+	static String round(Statement statement) throws SQLException {
+		StringBuilder answers = new StringBuilder();
+
+		for (String query : ROUND) {
+			ResultSet rows = statement.execute(query) ? statement.getResultSet() : null;
+
+			while (rows != null && rows.next())
+				for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++)
+					answers.append(rows.getString(i)).append(' ');
+		}
+		return answers.toString();
+	}
+
 	static void run(Statement statement, String rounds) {
 		try {
 			for (int left = Integer.parseInt(rounds); left > 0; left--)
-				for (String query : ROUND)
-					statement.execute(query);
+				round(statement);
 		} catch (SQLException e) {
 			e.printStackTrace();
 			System.exit(1);
@@ -28,6 +46,8 @@ public class Queries {
 	public static void main(String[] args) throws SQLException {
 		Statement statement = DriverManager.getConnection("jdbc:h2:mem:").createStatement();
 
+		while (args[0].equals("serve"))
+			System.out.println(round(statement));
 		run(statement, args[0]);
 		new Thread(() -> run(statement, args[1]), "measured").start();
 	}
