@@ -100,6 +100,30 @@ static FRAME void threads(void)
 		pthread_join(thread[i], NULL);
 }
 
+/* Lives for up to a second, and is then replaced. */
+static FRAME void *runner(void *unused)
+{
+	pthread_t next;
+
+	pthread_detach(pthread_self());
+	probe();
+	usleep(random() % 1000000);
+	if (pthread_create(&next, NULL, runner, NULL))
+		errx(1, "no thread");
+	return NULL;
+}
+
+static FRAME void relay(void)
+{
+	pthread_t thread;
+
+	for (long i = 0; i < count; i++)
+		if (pthread_create(&thread, NULL, runner, NULL))
+			errx(1, "no thread");
+	close(STDOUT_FILENO);
+	pause();
+}
+
 /* One probe in the parent, one in its child, and one more after exec. */
 static FRAME void family(void)
 {
@@ -207,7 +231,7 @@ static const struct {
 } modes[] = {
 	{ "probes", probes }, { "spin", spin }, { "threads", threads }, { "family", family },
 	{ "faults", faults }, { "migrate", migrate }, { "mixed", mixed }, { "linger", linger },
-	{ "contend", contend },
+	{ "contend", contend }, { "relay", relay },
 };
 
 int main(int argc, char **argv)
