@@ -15,6 +15,7 @@
 
 #include "attach/lease.h"
 #include "commands/exports.h"
+#include "live/proc.h"
 #include "record/folder.h"
 #include "record/perf.h"
 #include "record/runtimes.h"
@@ -50,20 +51,23 @@ static u64 now(void)
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
-static void check_pids(const char *list)
+/* Returns @list in the form that perf takes. */
+static char *checked_pids(const char *list)
 {
-	g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", 0);
-	guint64 pid;
+	g_autoptr(GArray) pids = proc_parse_pids((char *[]){ (char *)list, NULL });
+	GString *text = g_string_new(NULL);
 
-	for (char **word = words; *word; word++) {
-		if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &pid, NULL))
-			fail_usage("-p takes process ids, not '%s'", list);
+	for (u32 i = 0; i < pids->len; i++) {
+		u32 pid = g_array_index(pids, u32, i);
+
 		if (kill(pid, 0) && errno == ESRCH)
-			fail("there is no process %s", *word);
+			fail("there is no process %u", pid);
+		g_string_append_printf(text, "%s%u", i ? "," : "", pid);
 	}
+	return g_string_free(text, false);
 }
 
-static void check_target(const struct options *options)
+static void check_target(struct options *options)
 {
 	int nr = !!options->pids + options->all + !!options->cgroup;
 
@@ -74,7 +78,7 @@ static void check_target(const struct options *options)
 	if (options->vm && (options->pids || options->cgroup || !options->nr_arguments))
 		fail_usage("--vm starts a new machine, and so can only record a command");
 	if (options->pids)
-		check_pids(options->pids);
+		options->pids = checked_pids(options->pids);
 }
 
 static const char *target_name(const struct options *options)
