@@ -100,28 +100,27 @@ static FRAME void threads(void)
 		pthread_join(thread[i], NULL);
 }
 
-/* Lives for up to a second, and is then replaced. */
 static FRAME void *runner(void *unused)
 {
-	pthread_t next;
-
 	pthread_detach(pthread_self());
 	probe();
-	usleep(random() % 1000000);
-	if (pthread_create(&next, NULL, runner, NULL))
-		errx(1, "no thread");
+	usleep(random() % 5000000);
 	return NULL;
 }
 
+/* As a server does, starts threads for ever. They outlast the start of a slow perf. */
 static FRAME void relay(void)
 {
 	pthread_t thread;
 
-	for (long i = 0; i < count; i++)
+	for (long i = 0;; i++) {
 		if (pthread_create(&thread, NULL, runner, NULL))
 			errx(1, "no thread");
-	close(STDOUT_FILENO);
-	pause();
+		if (i == count)
+			close(STDOUT_FILENO);
+		if (i >= count)
+			usleep(50000);
+	}
 }
 
 /* One probe in the parent, one in its child, and one more after exec. */
