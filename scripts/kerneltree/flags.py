@@ -15,7 +15,8 @@ TAKE_A_PATH = ("-I", "-include", "-isystem", "-idirafter", "-iquote")
 
 # For a program that a test compiles by itself.
 DEFAULT = ["-D_GNU_SOURCE", "-isystem", str(BUILD / "include"),
-           f"-I{BUILD}/kselftest/unwind_upcall", f"-I{TOP}/libvunwind"]
+           f"-I{BUILD}/kselftest/unwind_upcall", f"-I{TOP}/libvunwind",
+           f"-I{TOP}/selftests/x86", "-isystem", "/usr/include/python3.11"]
 
 
 def in_kernel(file: str) -> bool:
@@ -37,7 +38,7 @@ class Compilers:
         self.arch = arch.find()
 
     def knows(self, file: str) -> bool:
-        """Only ARCH=arm64 has the compiler for that port, and needs no more."""
+        """Only ARCH=arm64 has that port's compiler, and needs no more."""
         if self.arch.cross:
             return arch.is_port(file)
         return not arch.is_port(file)
@@ -56,8 +57,8 @@ class Compilers:
 
     def kernel(self, file: str) -> tuple[Path, list[str]]:
         # The checkout's headers may be newer than their grafted copies.
-        newest = [f"-I{TOP}/{folder}" for folder in
-                  (f"arch/{self.arch.name}/include", "include", "include/uapi")]
+        newest = [f"-I{TOP}/{folder}" for folder in (
+            f"arch/{self.arch.name}/include", "include", "include/uapi")]
         # An architecture builds the walker as it builds its entry.
         if file.startswith("lib/vdso/"):
             file = "arch/x86/entry/vdso/vunwind.c"

@@ -273,7 +273,7 @@ TEST_F(tags, program_keeps_its_faults)
 /* The stack pointer has a tag, or lacks the memory's, as with tagged variables. */
 TEST_F(tags, stack_in_tagged_memory)
 {
-	char *stacks[] = { self->right + PAGE, self->wrong + PAGE };
+	void *stacks[] = { self->right + PAGE, self->wrong + PAGE };
 	struct sampler s;
 
 	*(const char **)stacks[0] = __start_frame_from_root + ROOT_RETURN;

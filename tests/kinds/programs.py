@@ -289,7 +289,8 @@ WHOLE = [("whole", root) for root in ("_* @libc _", "_* @ld-linux")]
 OCAML_GC = ("derived", "_* caml_call_gc _+ @libc _")
 GO = [("whole|derived|guessed", root) for root in (
     "_* runtime.goexit%", "_* runtime.mcall", "_* runtime.morestack%",
-    "_* runtime.clone%", "_* runtime.rt0_go%", "_* @libc @libc")]
+    "_* runtime.clone%", "_* runtime.rt0_go%", "_* @libc @libc",
+    "_* @libc @libc _start")]
 
 # The language, the command or what builds it, the stacks that are right, and
 # what share must have them.

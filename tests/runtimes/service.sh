@@ -81,6 +81,11 @@ stay_busy()
 	chrt --idle 0 "$GUEST_BUILD/tests/runtimes/spin" &
 	spinner=$!
 	services+=("$spinner")
+	# It has files of its own to wait for. Field 14 is its time in user mode.
+	until [ "$(cut -d ' ' -f 14 "/proc/$spinner/stat")" -gt 1 ]; do
+		kill -0 "$spinner" || return
+		sleep 0.01
+	done
 }
 
 # The same while COMMAND runs.

@@ -111,13 +111,16 @@ static bool detach(struct subject *subjects, u32 nr)
 int main(int argc, char **argv)
 {
 	g_autoptr(GArray) pids = parse_pid_words(usage, argc, argv);
-	g_autofree struct subject *subjects = NULL;
 	u32 nr_named = pids->len;
+	struct subject *subjects;
+	bool ok;
 
 	require_upcalls();
 	add_workers(pids);
 	subjects = g_new(struct subject, pids->len);
 	for (u32 i = 0; i < pids->len; i++)
 		subjects[i] = (struct subject){ g_array_index(pids, u32, i), i >= nr_named };
-	return !detach(subjects, pids->len);
+	ok = detach(subjects, pids->len);
+	g_free(subjects);
+	return !ok;
 }
