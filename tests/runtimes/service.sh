@@ -78,7 +78,7 @@ all_asleep()
 # limits run out. So from here on the guest does not go idle. Sets $spinner.
 stay_busy()
 {
-	chrt --idle 0 "$GUEST_BUILD/tests/runtimes/spin" &
+	"$GUEST_BUILD/tests/runtimes/spin" &
 	spinner=$!
 	services+=("$spinner")
 	# It has files of its own to wait for. Field 14 is its time in user mode.
@@ -86,6 +86,7 @@ stay_busy()
 		kill -0 "$spinner" || return
 		sleep 0.01
 	done
+	chrt --idle --pid 0 "$spinner"
 }
 
 # The same while COMMAND runs.
