@@ -116,7 +116,7 @@ def cycled(start: str, load: str, seconds: float = 0.05) -> str:
     """A command that attaches to a service, records it and detaches, CYCLES
     times. start is shell code that leaves it warm, by service.sh's start, or
     launch and await. load is shell code that is run all the while, and must
-    always print the same. suite.recording() has the last cycle's samples.
+    always print the same. Nothing keeps the samples' names.
     """
     return service(f"""{start}
         cycles {CYCLES} {seconds} {shlex.quote(load)} \\
