@@ -25,6 +25,9 @@ DECLARE_FRAME(bare);
  */
 void without_tables(void *unused);
 
+/* Saves the frame pointer, as its table says, and calls trigger() with none. */
+void clobber_fp(void);
+
 /* Its first instruction is not one that uprobes emulate: it is stepped out of line. */
 long triple(long x);
 

@@ -72,13 +72,14 @@ static const struct stack *probe(const __u64 *frames, int depth, void (*fn)(void
 
 TEST_F(bpf, whole_once_a_path_is_seen)
 {
+	const size_t call_size = sizeof(ROOT_CALL_CODE) - 1;
+
 	EXPECT_EQ(1, probe(self->frames, 5, call_getppid)->nr);
 	for (int depth = 5; depth < 10; depth++)
 		EXPECT_WHOLE(probe(self->frames, depth, call_getppid), depth);
 	EXPECT_EQ(1, upcall_info().started);
 
-	/* The call in from_root() is two bytes long. */
-	EXPECT_EQ(0xd6ff, *(__u16 *)(self->frames[11] - 2));
+	EXPECT_EQ(0, memcmp((char *)self->frames[11] - call_size, ROOT_CALL_CODE, call_size));
 	EXPECT_EQ(MAX_FRAMES, probe(self->frames, 2 * MAX_FRAMES, call_getppid)->nr);
 	EXPECT_EQ(1, upcall_info().started);
 }

@@ -68,7 +68,7 @@ static const struct stack *ask(struct sampler *s, struct requests *requests)
 	store(requests->asked, 1);
 	CHECK(await(load(requests->done)));
 	sampler_stop(s);
-	CHECK(s->nr_stacks == 1);
+	CHECK(s->nr_samples == 1 && s->nr_stacks == !!s->samples[0].cookie);
 	return sampler_last(s);
 }
 
@@ -96,9 +96,11 @@ TEST_F(target, in_mode_2)
 	attr_clear(&attr, ATTR_UNWIND_UPCALL);
 	ASSERT_EQ(variant->may_sample ? 0 : -EACCES,
 		  sampler_open(&s, &attr, variant->cpu_wide ? -1 : self->pid, EACH_CPU));
-	if (variant->may_sample)
-		EXPECT_EQ(variant->may_upcall ? UNWIND_UPCALL_ROOT : UNWIND_UPCALL_UNKNOWN,
-			  ask(&s, self->requests)->reason);
+	if (!variant->may_sample)
+		return;
+	EXPECT_EQ(variant->may_upcall ? UNWIND_UPCALL_ROOT : UNWIND_UPCALL_UNKNOWN,
+		  ask(&s, self->requests)->reason);
+	EXPECT_EQ(variant->may_upcall || DEFERS_FRAME_POINTERS, s.nr_stacks);
 }
 
 TEST(anybody_may_sample_themselves)

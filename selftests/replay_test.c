@@ -77,13 +77,6 @@ TEST(replay_only_on_request)
 }
 
 /* One frame is found by its frame pointer, which the next has saved and changed. */
-static OPAQUE void clobber_fp(void)
-{
-	zero_frame_pointer();
-	trigger(NULL);
-	compiler_barrier();
-}
-
 static OPAQUE void in_between(void)
 {
 	clobber_fp();
@@ -118,8 +111,6 @@ TEST_F(replay, by_derived_rules)
 {
 	const __u32 flags = UNWIND_UPCALL_MISC_GUESSED | UNWIND_UPCALL_MISC_DERIVED;
 
-	if (!DERIVES_RULES)
-		SKIP(return, "the walker derives no rules here");
 	for (int i = 0; i < 2; i++) {
 		const struct stack *stack = sample_call(&self->s, 5, without_tables, NULL);
 

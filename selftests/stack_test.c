@@ -188,8 +188,6 @@ TEST_F(stack, a_rule_is_derived_from_the_code)
 	char *code = compile_call(trigger, true);
 	const struct stack *stack = sample_call(&self->s, 4, (void *)code, NULL);
 
-	if (!DERIVES_RULES)
-		SKIP(return, "the walker derives no rules here");
 	EXPECT_EQ(UNWIND_UPCALL_ROOT, stack->reason);
 	EXPECT_EQ(flags, stack->misc & flags);
 	EXPECT_EQ(6, frame_index(stack, from_root));

@@ -10,7 +10,6 @@
 #define ELF_MACHINE		EM_AARCH64
 /* What glibc registers rseq with. */
 #define RSEQ_SIGNATURE		0xd428bc00
-#define DERIVES_RULES		0
 /* Whether an event that asks for no upcall can have its callchain deferred. */
 #define DEFERS_FRAME_POINTERS	0
 #define NR_TRAPS		10
@@ -25,6 +24,8 @@
 /* An offset into from_root() that passes for a return address. */
 #define ROOT_RETURN		20
 
+/* The call in from_root() */
+#define ROOT_CALL_CODE		"\x40\0\x3f\xd6"
 #define SYSCALL_CODE		"\x01\0\0\xd4"
 /* How vunwind_entry starts: stp xzr, xzr, [sp, #-16]! */
 #define ENTRY_CODE		"\xff\x7f\xbf\xa9"
@@ -44,7 +45,6 @@
 
 #define read_ticks()		read_sysreg("cntvct_el0")
 #define return_address_slot()	((void **)__builtin_frame_address(0) + 1)
-#define zero_frame_pointer()	({ asm volatile("mov x29, xzr" : : : "x29"); })
 
 static inline void illegal_instruction(void)
 {

@@ -40,6 +40,7 @@ asm(".pushsection frame_from_root, \"ax\"\n"
 "	.cfi_endproc\n"
 ".popsection");
 
+/* The old sp is kept inverted, or the walker would find it by reading on. */
 asm(".pushsection frame_trigger, \"ax\"\n"
 "	.balign 4\n"
 "	.globl trigger_with_sp\n"
@@ -47,10 +48,12 @@ asm(".pushsection frame_trigger, \"ax\"\n"
 "	.cfi_startproc\n"
 "	adrp x2, trigger_page\n"
 "	mov x1, sp\n"
+"	mvn x1, x1\n"
 "	mov sp, x0\n"
 "	.cfi_def_cfa_offset 16\n"
 "	.cfi_offset x30, -16\n"
 "	str x1, [x2]\n"
+"	mvn x1, x1\n"
 "	mov sp, x1\n"
 "	.cfi_def_cfa_offset 0\n"
 "	.cfi_restore x30\n"
@@ -84,6 +87,17 @@ asm(".pushsection .text\n"
 ".popsection");
 
 asm(".pushsection .text\n"
+"	.globl clobber_fp\n"
+"clobber_fp: .cfi_startproc\n"
+"	stp x29, x30, [sp, #-16]!; .cfi_def_cfa_offset 16\n"
+"	.cfi_offset x29, -16; .cfi_offset x30, -8\n"
+"	mov x29, xzr; bl trigger\n"
+"	ldp x29, x30, [sp], #16; .cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_restore x30\n"
+"	ret\n"
+"	.cfi_endproc\n"
+".popsection");
+
+asm(".pushsection .text\n"
 "	.globl triple\n"
 "triple: .cfi_startproc\n"
 "	add x0, x0, x0, lsl #1\n"
@@ -113,6 +127,7 @@ asm(".macro step insn:vararg\n"
 "	step mov x2, #4\n"		/* MADV_DONTNEED */
 "	step mov x8, #233\n"		/* madvise */
 "	step svc #0\n"
+"	step\n"			/* Both the kernel and the CPU report that step. */
 "	step str x1, [x9]\n"
 "	step str x1, [x10]\n"
 "	step mov x8, #172\n"		/* getpid */
@@ -163,10 +178,12 @@ void write_call(char *to, void (*callee)(void *), bool derivable)
 	const __u32 code[] = {
 		0xa9bf7bfd,		/* stp x29, x30, [sp, #-16]! */
 		0x910003fd,		/* mov x29, sp */
-		0x580000c1,		/* ldr x1, the word after this code */
+		0x58000101,		/* ldr x1, the word after this code */
 		0xd63f0020,		/* blr x1 */
-		0xd2800001,		/* mov x1, #0 */
-		derivable ? 0xd503201f : 0x8b2163ff,	/* nop, or add sp, sp, x1 */
+		0xaa3d03e1,		/* mvn x1, x29 */
+		0xaa2103e1,		/* mvn x1, x1 */
+		0xd503201f,		/* nop */
+		derivable ? 0xd503201f : 0x9100003f,	/* nop, or mov sp, x1 */
 		0xa8c17bfd,		/* ldp x29, x30, [sp], #16 */
 		0xd65f03c0,		/* ret */
 	};

@@ -141,9 +141,8 @@ static void *guarded_function(__u32 first)
 	return page;
 }
 
-static bool walked_at(struct sampler *s, const void *pc)
+static bool walked_at(const struct sampler *s, const void *pc)
 {
-	sampler_drain(s);
 	for (size_t i = 0; i < s->nr_stacks; i++)
 		if (s->stacks[i].nr && s->stacks[i].ips[0] == (__u64)pc)
 			return s->stacks[i].reason != UNWIND_UPCALL_FAULT;
@@ -160,12 +159,13 @@ TEST(branch_is_checked_after_an_upcall)
 	if (!(getauxval(AT_HWCAP2) & HWCAP2_BTI))
 		SKIP(return, "needs BTI");
 	good = guarded_function(BTI_C);
-	bad = guarded_function(NOP);
 	attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 	ASSERT_EQ(0, sampler_start(&s, &attr));
 	EXPECT_EQ(0, signal_of(good, NULL));
+	/* Only now, or that walk might read it in. */
+	bad = guarded_function(NOP);
 	EXPECT_EQ(SIGILL, signal_of(bad, NULL));
-	sampler_disable(&s);
+	sampler_stop(&s);
 	EXPECT_TRUE(walked_at(&s, good));
 	EXPECT_TRUE(walked_at(&s, bad));
 	EXPECT_EQ(upcall_info().started, upcall_info().completed + upcall_info().restarted);

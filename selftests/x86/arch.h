@@ -10,7 +10,6 @@
 #define ELF_MACHINE		EM_X86_64
 /* What glibc registers rseq with. */
 #define RSEQ_SIGNATURE		0x53053053
-#define DERIVES_RULES		1
 /* Whether an event that asks for no upcall can have its callchain deferred. */
 #define DEFERS_FRAME_POINTERS	1
 #define NR_TRAPS		9
@@ -26,6 +25,8 @@
 /* An offset into from_root() that passes for a return address. */
 #define ROOT_RETURN		1
 
+/* The call in from_root() */
+#define ROOT_CALL_CODE		"\xff\xd6"
 #define SYSCALL_CODE		"\x0f\x05"
 /* How vunwind_entry starts: push $0; push $0; call */
 #define ENTRY_CODE		"\x6a\0\x6a\0\xe8"
@@ -37,7 +38,6 @@
 
 #define read_ticks()		__builtin_ia32_rdtsc()
 #define return_address_slot()	((void **)__builtin_dwarf_cfa() - 1)
-#define zero_frame_pointer()	({ asm volatile("xor %%ebp, %%ebp" : : : "rbp"); })
 
 static inline void illegal_instruction(void)
 {

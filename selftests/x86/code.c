@@ -137,6 +137,13 @@ aborted:
 	return false;
 }
 
+OPAQUE void clobber_fp(void)
+{
+	asm volatile("xor %%ebp, %%ebp" : : : "rbp");
+	trigger(NULL);
+	compiler_barrier();
+}
+
 void write_call(char *to, void (*callee)(void *), bool derivable)
 {
 	/* push %rbp; mov %rsp, %rbp; movabs $callee, %rax; call *%rax */

@@ -54,6 +54,17 @@ after_spins:
 	ret
 	.cfi_endproc
 
+// As glibc's for lazy binding. A PLT has pushed 16 bytes, which its CFA leaves out.
+func resolver
+	.cfi_startproc
+	.cfi_offset x30, 8
+	sub	sp, sp, #32
+	.cfi_def_cfa_offset 32
+	blr	x0
+in_resolver:
+	brk	#0
+	.cfi_endproc
+
 func signed_with_b
 	.cfi_startproc
 	.cfi_b_key_frame

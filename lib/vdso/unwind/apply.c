@@ -56,6 +56,19 @@ static bool fp_is_popped(const struct vunwind_frame *frame, const struct vunwind
 	       vunwind_u16(expr) == ((DW_OP_breg0 + VUNWIND_FP) << 8 | 2) && !vunwind_u8(expr + 2);
 }
 
+/*
+ * A PLT pushes two words, the second of them the link register, and goes to the loader's
+ * resolver. glibc's table for that counts them as the caller's.
+ */
+static bool cfa_is_below_link(const struct vunwind_row *row)
+{
+	struct vunwind_rule rule = row->regs[VUNWIND_RA];
+
+	return VUNWIND_HAS_LINK && !vunwind_row_is_leaf(row) && !row->signal &&
+	       rule.how == VUNWIND_RULE_SAVED && rule.offset == 8 &&
+	       row->cfa.how == VUNWIND_RULE_REG && row->cfa.reg == VUNWIND_SP;
+}
+
 int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 		  const struct vunwind_row *row, u64 *cfa)
 {
@@ -84,6 +97,10 @@ int vunwind_apply(struct vunwind_walk *walk, struct vunwind_frame *frame,
 			return reason;
 	}
 
+	if (cfa_is_below_link(row)) {
+		base += 16;
+		*cfa = base;
+	}
 	frame->regs[VUNWIND_SP] = base;
 	for (regs = found; regs; regs &= regs - 1)
 		frame->regs[__builtin_ctzll(regs)] = values[__builtin_ctzll(regs)];
