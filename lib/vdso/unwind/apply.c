@@ -62,10 +62,9 @@ static bool fp_is_popped(const struct vunwind_frame *frame, const struct vunwind
  */
 static bool cfa_is_below_link(const struct vunwind_row *row)
 {
-	struct vunwind_rule rule = row->regs[VUNWIND_RA];
-
 	return VUNWIND_HAS_LINK && !vunwind_row_is_leaf(row) && !row->signal &&
-	       rule.how == VUNWIND_RULE_SAVED && rule.offset == 8 &&
+	       row->regs[VUNWIND_RA].how == VUNWIND_RULE_SAVED &&
+	       row->regs[VUNWIND_RA].offset == 8 &&
 	       row->cfa.how == VUNWIND_RULE_REG && row->cfa.reg == VUNWIND_SP;
 }
 
