@@ -24,6 +24,7 @@
  * @exit: its code from where it has restored that
  * @saved_frame: where it keeps its caller's value, from the stack pointer
  * @return_address: where it keeps that, likewise
+ * @jit_padding: what generated code takes off the stack pointer, but for its ends
  * @max_stub_frame: the most that a stub of the JIT pushes: all registers, as a trace exits
  */
 struct php_loop {
@@ -33,6 +34,7 @@ struct php_loop {
 	struct span exit;
 	uint32_t saved_frame;
 	uint32_t return_address;
+	uint32_t jit_padding;
 	uint32_t max_stub_frame;
 };
 

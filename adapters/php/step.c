@@ -59,9 +59,12 @@ int php_leave_fiber(struct unwind_upcall_context *ctx)
 int php_leave_jit(struct unwind_upcall_context *ctx)
 {
 	const struct php *php = php_of(ctx);
-	uint64_t sp = REG(ctx, SP);
+	uint64_t sp = REG(ctx, SP) + php->loop.jit_padding;
 	struct name name;
 
+	/* The padding can hold an old return address, so look above it first. */
+	if (php->loop.jit_padding && !php_returns_from_loop(ctx, sp + php->loop.return_address))
+		sp = REG(ctx, SP);
 	while (!php_returns_from_loop(ctx, sp + php->loop.return_address)) {
 		sp += WORD;
 		if (sp - REG(ctx, SP) > php->loop.max_stub_frame)

@@ -5,6 +5,7 @@
 
 #define FRAME_REGISTER		27
 #define OP_REGISTER		28
+#define JIT_PADDING		32
 #define MAX_STUB_FRAME		576
 
 /* In instructions. */
@@ -47,6 +48,7 @@ bool php_describe_loop(struct php_loop *loop, const struct object *object, struc
 
 	loop->frame_register = FRAME_REGISTER;
 	loop->op_register = OP_REGISTER;
+	loop->jit_padding = JIT_PADDING;
 	loop->max_stub_frame = MAX_STUB_FRAME;
 	track_start(&track, object, code, MAX_LOOP);
 	if (!find_return_slot(&slot, object, code) || !describe_entry(loop, &track, code))
