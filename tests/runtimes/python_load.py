@@ -108,7 +108,7 @@ class Größe:
 
 
 def classes():
-    for _ in range(5):
+    for _ in range(15):
         Größe().𠀀()
 
 

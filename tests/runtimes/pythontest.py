@@ -91,13 +91,15 @@ def misplaced(sample: Sample) -> bool:
     """Python frames and the eval loop's own do not come in pairs."""
     names = sample.names()
     loops = 0
-    for callee, caller in zip(names, names[1:]):
+    for inner, callee, caller in zip(["", *names], names, names[1:]):
         starts_run = caller[:4] == "py::" and callee[:4] != "py::"
         # The loop's cold part has no symbol in a stripped interpreter.
         if starts_run and not callee.startswith((EVAL, "[unknown]")):
             return True
-        # The innermost loop has no frame as it starts, and as it ends.
-        if loops and callee.startswith(EVAL) and not starts_run:
+        # A loop has no frame as it starts, and as it ends. Only freeing its
+        # last frame's variables can then run another.
+        if (loops and callee.startswith(EVAL) and not starts_run
+                and not inner.startswith("_PyEval_FrameClearAndPop")):
             return True
         loops += starts_run or callee.startswith(EVAL)
     return False
