@@ -78,8 +78,8 @@ static int signal_stalled_child(void *page, int sig)
 	kill(pid, sig);
 	CHECK(waitpid(pid, &status, WUNTRACED) == pid);
 	CHECK(clock_ns(CLOCK_MONOTONIC) - start < 7000 * NSEC_PER_MSEC);
-	/* Where a watchpoint fires ahead of its store, it does so again after a handler. */
-	CHECK(sampler_drain(&s) >= 1 && !sampler_count(&s, UNWIND_UPCALL_ROOT));
+	CHECK(sampler_drain(&s) == 1 + (WATCHPOINT_REPEATS && sig == SIGUSR1));
+	CHECK(!sampler_count(&s, UNWIND_UPCALL_ROOT));
 	return status;
 }
 

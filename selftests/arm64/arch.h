@@ -12,6 +12,8 @@
 #define RSEQ_SIGNATURE		0xd428bc00
 /* Whether an event that asks for no upcall can have its callchain deferred. */
 #define DEFERS_FRAME_POINTERS	0
+/* Whether a watchpoint fires ahead of its store, and so again after a signal handler. */
+#define WATCHPOINT_REPEATS	1
 #define NR_TRAPS		10
 
 #define UPCALL_REG_SP		UNWIND_UPCALL_ARM64_SP

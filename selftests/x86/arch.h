@@ -12,6 +12,8 @@
 #define RSEQ_SIGNATURE		0x53053053
 /* Whether an event that asks for no upcall can have its callchain deferred. */
 #define DEFERS_FRAME_POINTERS	1
+/* Whether a watchpoint fires ahead of its store, and so again after a signal handler. */
+#define WATCHPOINT_REPEATS	0
 #define NR_TRAPS		9
 
 #define UPCALL_REG_SP		UNWIND_UPCALL_X86_SP
