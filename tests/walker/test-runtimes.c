@@ -234,6 +234,52 @@ static void a_dead_end_starts_the_walk_again(void)
 	run_deep(call_by_rbx);
 }
 
+/* push %rbp; call *%rdi; pop %rbp; ret */
+static const u8 generated[] = { 0x55, 0xff, 0xd7, 0x5d, 0xc3 };
+
+static int step_generated(struct unwind_upcall_context *ctx)
+{
+	const u64 *stack = (u64 *)ctx->regs[VUNWIND_SP];
+
+	ctx->flags |= promises;
+	if (ctx->event != UNWIND_UPCALL_EVENT_CODE)
+		return UNWIND_UPCALL_DECLINED;
+	emit(ctx, TAG(1000));
+	ctx->regs[VUNWIND_PC] = stack[1];
+	ctx->regs[VUNWIND_SP] += 2 * sizeof(*stack);
+	return UNWIND_UPCALL_STEPPED;
+}
+
+static noinline void compare_while_compiling(void)
+{
+	CHECK_EQ(mprotect((void *)range.start, PAGE, PROT_READ | PROT_WRITE), 0);
+	slot->generation = process_refresh();
+	process_capture(slot);
+	check_same(true);
+	CHECK_EQ(slot->status, UNWIND_UPCALL_ROOT << UNWIND_UPCALL_MISC_REASON_SHIFT);
+	CHECK_EQ(slot->frames[1], TAG(1000));
+
+	/* This leaves out the end of the call. */
+	range.end = range.start + 2;
+	process_walk(slot);
+	CHECK(slot->status != UNWIND_UPCALL_ROOT << UNWIND_UPCALL_MISC_REASON_SHIFT);
+	CHECK_EQ(mprotect((void *)range.start, PAGE, PROT_READ | PROT_EXEC), 0);
+}
+
+static void a_range_need_not_be_executable(void)
+{
+	void *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(code, generated, sizeof(generated));
+	CHECK_EQ(mprotect(code, PAGE, PROT_READ | PROT_EXEC), 0);
+	add_runtime(step_generated);
+	range = (struct unwind_upcall_range){ (u64)code, (u64)code + sizeof(generated) };
+	slot->runtimes[0].ranges = (u64)&range;
+	slot->runtimes[0].nr_ranges = 1;
+	((void (*)(void (*)(void)))code)(compare_while_compiling);
+	range.end = 0;
+}
+
 static u64 kept;
 
 static int count_walks(struct unwind_upcall_context *ctx)
@@ -317,6 +363,7 @@ int main(void)
 		TEST(the_fast_loop_does_not_pass_a_range_of_native_code),
 		TEST(anchors_beyond_another_stack_are_met),
 		TEST(a_dead_end_starts_the_walk_again),
+		TEST(a_range_need_not_be_executable),
 		TEST(a_note_holds_for_one_callback_in_one_generation),
 		TEST(a_plain_load_from_a_mapping_that_has_gone_faults_once),
 	};

@@ -438,8 +438,7 @@ static s32 budget_ahead(const struct derivation *d)
 		return MAX_PLAIN;
 	if (d->object)
 		return MAX_AHEAD;
-	if (!frame->exact && vunwind_frame_has(frame, VUNWIND_FP) &&
-	    vunwind_is_chain(d->walk, frame->regs[VUNWIND_FP]))
+	if (!frame->exact && vunwind_has_chain(d->walk, frame))
 		return MAX_STUB;
 	return MAX_UNCACHED;
 }

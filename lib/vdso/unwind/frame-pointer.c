@@ -47,8 +47,10 @@ static bool is_linked(struct vunwind_walk *walk, u64 fp)
 	       vunwind_code_at(walk, ret);
 }
 
-bool vunwind_is_chain(struct vunwind_walk *walk, u64 fp)
+bool vunwind_has_chain(struct vunwind_walk *walk, const struct vunwind_frame *frame)
 {
+	u64 fp = vunwind_frame_has(frame, VUNWIND_FP) ? frame->regs[VUNWIND_FP] : 0;
+
 	return fp && !(fp % 8) && vunwind_readable(walk, fp, 16) && is_linked(walk, fp);
 }
 

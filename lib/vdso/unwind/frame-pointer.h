@@ -17,8 +17,8 @@ bool vunwind_holds_return(struct vunwind_walk *walk, u64 addr, u64 *ret, u64 *ta
 /* Makes @frame a guessed caller with this @sp and @ret. Its other registers are @kept or lost. */
 void vunwind_take_guess(struct vunwind_frame *frame, u64 sp, u64 ret, u64 kept);
 
-/* Whether @fp seems to point at the first of two records or more. */
-bool vunwind_is_chain(struct vunwind_walk *walk, u64 fp);
+/* Whether @frame's frame pointer seems to point at the first of two records or more. */
+bool vunwind_has_chain(struct vunwind_walk *walk, const struct vunwind_frame *frame);
 
 /* Turns @frame into its caller, or leaves it alone and returns false. */
 bool vunwind_by_frame_pointer(struct vunwind_walk *walk, struct vunwind_frame *frame);

@@ -59,7 +59,7 @@ static bool breaks_chain(struct vunwind_walk *walk, const struct vunwind_frame *
 	u64 fp = frame->regs[VUNWIND_FP], cfa;
 	struct vunwind_frame caller;
 
-	if (!frame->guessed || !vunwind_frame_has(frame, VUNWIND_FP) || !vunwind_is_chain(walk, fp))
+	if (!frame->guessed || !vunwind_has_chain(walk, frame))
 		return false;
 	caller = *frame;
 	return vunwind_apply(walk, &caller, row, &cfa) || !vunwind_frame_has(&caller, VUNWIND_FP) ||
@@ -85,9 +85,7 @@ static int by_derivation(struct vunwind_walk *walk, struct vunwind_frame *frame,
 	 * frame that is wrong, so then give up only on code that has a frame pointer.
 	 */
 	if (result > VUNWIND_DERIVE_REFUTED ||
-	    (result == VUNWIND_DERIVE_REFUTED && frame->guessed &&
-	     !(vunwind_frame_has(frame, VUNWIND_FP) &&
-	       vunwind_is_chain(walk, frame->regs[VUNWIND_FP]))))
+	    (result == VUNWIND_DERIVE_REFUTED && frame->guessed && !vunwind_has_chain(walk, frame)))
 		packed->rule = vunwind_rule_of_kind(VUNWIND_KIND_NONE);
 	if (result == VUNWIND_DERIVE_NO_REGISTER)
 		return UNWIND_UPCALL_NO_REGISTER;

@@ -90,9 +90,7 @@ static void step_by_chain(void *arg)
 	struct vunwind_frame *frame = &step->frame;
 
 	step->reason = UNWIND_UPCALL_NO_TABLE;
-	if (vunwind_frame_has(frame, VUNWIND_FP) &&
-	    vunwind_is_chain(step->walk, frame->regs[VUNWIND_FP]) &&
-	    vunwind_by_frame_pointer(step->walk, frame))
+	if (vunwind_has_chain(step->walk, frame) && vunwind_by_frame_pointer(step->walk, frame))
 		step->reason = vunwind_check_return(step->walk, frame);
 }
 

@@ -3,9 +3,7 @@
  * The part that registered runtimes have in a walk.
  *
  * Each native frame is offered to the runtime whose range holds its pc, then
- * stepped, then offered to those whose anchor it holds. What a callback emits
- * is staged behind the result and joins it only when the callback has returned,
- * so one that is abandoned leaves nothing half done.
+ * stepped, then offered to those whose anchor it holds.
  *
  * The walk is careful while a callback that may yet be called needs every
  * register. Otherwise it is hasty, and the fast loop takes it from one frame that
@@ -14,8 +12,7 @@
  * A callback runs under vunwind_try(), below these functions' own frames. It
  * can write all of their state, but so it can the rest of its process.
  */
-#include <asm-generic/errno-base.h>
-
+#include "context.h"
 #include "fast.h"
 #include "map.h"
 #include "recover.h"
@@ -30,41 +27,6 @@
 #define FEW_REGS		(VUNWIND_SP_PC | VUNWIND_REG(VUNWIND_FP))
 #define PROMISES		(UNWIND_UPCALL_PROMISE_FEW_REGS | \
 				 UNWIND_UPCALL_PROMISE_GENERAL_ONLY)
-
-/**
- * struct note - what a callback has left for later walks, in the head of the cache
- * @generation: in which it holds
- * @callback: whose it is
- * @arg: the argument of that
- * @kept: for its context
- * @promises: those that outlast a walk
- *
- * A child of fork starts with an empty cache.
- */
-struct note {
-	u64 generation;
-	u64 callback;
-	u64 arg;
-	u64 kept;
-	u64 promises;
-};
-
-#define NR_SHORTCUTS		64
-#define SHORTCUT_SHIFT		16
-
-/**
- * struct notes - all that walks with runtimes add to the head of the cache
- * @each: by the runtime's index
- * @shortcuts: by some bits of an address, the two entries of &vunwind_maps.data that
- *	had it last. A callback goes back and forth among many mappings.
- */
-struct notes {
-	struct note each[UNWIND_UPCALL_MAX_RUNTIMES];
-	u8 shortcuts[NR_SHORTCUTS][2];
-};
-
-_Static_assert(sizeof(struct vunwind_cache) + sizeof(struct notes) <= VUNWIND_MAPS_OFFSET,
-	       "the notes on runtimes do not fit");
 
 /**
  * struct visit - the work on one native frame
@@ -86,11 +48,6 @@ struct visit {
 	bool placed;
 };
 
-static __always_inline struct notes *notes_of(const struct vunwind_walk *walk)
-{
-	return (struct notes *)(walk->cache + 1);
-}
-
 static void append(struct vunwind_runtimes *all, u64 address)
 {
 	if (!vunwind_emit(all->walk, address))
@@ -101,175 +58,6 @@ static void append_gap(struct vunwind_runtimes *all)
 {
 	all->walk->slot->status |= UNWIND_UPCALL_MISC_GAP;
 	append(all, vunwind_marker(UNWIND_UPCALL_RUNTIME));
-}
-
-/* Takes back the native frame that was staged ahead of the callback's. */
-static void unstage_native(struct vunwind_client *rt)
-{
-	u64 *frame;
-
-	rt->all->staged_native = false;
-	for (frame = --rt->all->staged, rt->next--; frame < rt->next; frame++)
-		frame[0] = frame[1];
-}
-
-static noinline int stage_at_limit(struct vunwind_client *rt, u64 address)
-{
-	if (rt->ctx.event == UNWIND_UPCALL_EVENT_BEGIN)
-		return -EINVAL;
-	if (!rt->all->staged_native) {
-		rt->all->staged_over = true;
-		return -ENOSPC;
-	}
-	/* The callback may be about to replace that frame. */
-	unstage_native(rt);
-	*rt->next++ = address;
-	return 0;
-}
-
-static __always_inline int stage(struct vunwind_client *rt, u64 address)
-{
-	if (unlikely(rt->next >= rt->limit))
-		return stage_at_limit(rt, address);
-	*rt->next++ = address;
-	return 0;
-}
-
-/* Puts @address before the staged frames, the last of which may have to go. */
-static void stage_first(struct vunwind_client *rt, u64 address)
-{
-	u64 *frame;
-
-	for (frame = rt->all->staged; frame < rt->next; frame++) {
-		u64 next = *frame;
-
-		*frame = address;
-		address = next;
-	}
-	stage(rt, address);
-}
-
-static __always_inline void commit_staged(const struct vunwind_client *rt)
-{
-	struct vunwind_runtimes *all = rt->all;
-	struct vunwind_slot *slot = all->walk->slot;
-
-	if (rt->ctx.flags & UNWIND_UPCALL_FRAME_GUESSED)
-		slot->status |= UNWIND_UPCALL_MISC_GUESSED;
-	if (all->staged_gap)
-		slot->status |= UNWIND_UPCALL_MISC_GAP;
-	all->full |= all->staged_over;
-	/* The kernel takes nr frames from an abandoned walk. */
-	barrier();
-	WRITE_ONCE(slot->nr, rt->next - slot->frames);
-}
-
-static __always_inline u8 *shortcut_for(const struct vunwind_walk *walk, u64 addr)
-{
-	return notes_of(walk)->shortcuts[(addr >> SHORTCUT_SHIFT) % NR_SHORTCUTS];
-}
-
-/* Whether a shortcut leads to a mapping that has the bytes. If so, that is *@found. */
-static __always_inline bool take_shortcut(const struct vunwind_walk *walk, unsigned int way,
-					  u64 addr, u64 len, struct vunwind_range *found)
-{
-	const struct vunwind_maps *maps = vunwind_maps_of(walk);
-	u64 i = shortcut_for(walk, addr)[way] % VUNWIND_NR_DATA;
-
-	*found = maps->data[i];
-	return likely(i < maps->nr_data && vunwind_within(addr, len, found->start, found->end));
-}
-
-/* After the first shortcut has failed: sets @bounds as a context's readable() does. */
-static noinline int search_bounds(struct vunwind_walk *walk, u64 addr, u64 len, u64 *bounds)
-{
-	const struct vunwind_maps *maps = vunwind_maps_of(walk);
-	u8 *ways = shortcut_for(walk, addr);
-	struct vunwind_range found;
-	u32 i;
-
-	if (!take_shortcut(walk, 1, addr, len, &found)) {
-		if (!vunwind_find_readable(walk, addr, len))
-			return -EFAULT;
-		/* The bytes may run through several mappings, and then this is the last. */
-		found.start = vunwind_min(walk->data_start, addr);
-		found.end = walk->data_end;
-		for (i = 0; i < VUNWIND_NR_DATA - 1; i++)
-			if (maps->data[i].start == found.start && maps->data[i].end == found.end)
-				break;
-		ways[1] = ways[0];
-		ways[0] = i;
-	}
-	bounds[0] = found.start;
-	bounds[1] = found.end;
-	return 0;
-}
-
-static __always_inline int find_bounds(struct vunwind_walk *walk, u64 addr, u64 len, u64 *bounds)
-{
-	struct vunwind_range found;
-
-	if (!take_shortcut(walk, 0, addr, len, &found))
-		return search_bounds(walk, addr, len, bounds);
-	bounds[0] = found.start;
-	bounds[1] = found.end;
-	return 0;
-}
-
-static int context_read(struct vunwind_client *rt, void *dst, u64 addr, u64 len)
-{
-	struct vunwind_walk *walk = rt->all->walk;
-	u64 unused[2];
-	int reason;
-
-	if (!len)
-		return 0;
-	if (find_bounds(walk, addr, len, unused))
-		return -EFAULT;
-	reason = vunwind_try_copy(walk, dst, addr, len);
-	/* The read's own recovery took a blow that was meant for the callback. */
-	if (reason == UNWIND_UPCALL_TIMEOUT)
-		__builtin_trap();
-	return reason ? -EFAULT : 0;
-}
-
-static int context_readable(struct vunwind_client *rt, u64 addr, u64 len, u64 *bounds)
-{
-	return find_bounds(rt->all->walk, addr, len, bounds);
-}
-
-static int context_emit(struct vunwind_client *rt, u64 address)
-{
-	return stage(rt, address);
-}
-
-static int context_emit_many(struct vunwind_client *rt, const u64 *addresses, u64 nr)
-{
-	u64 *next = rt->next, i;
-	int err = 0;
-
-	if (likely(nr <= (u64)(rt->limit - next))) {
-#pragma GCC unroll 4
-		for (i = 0; i < nr; i++)
-			WRITE_ONCE(next[i], addresses[i]);
-		rt->next = next + nr;
-		return 0;
-	}
-	for (i = 0; i < nr && !err; i++)
-		err = stage(rt, addresses[i]);
-	return err;
-}
-
-static int context_gap(struct vunwind_client *rt, u32 reason)
-{
-	int err;
-
-	if (reason != UNWIND_UPCALL_RUNTIME && reason != UNWIND_UPCALL_NAMES_FULL)
-		return -EINVAL;
-	err = context_emit(rt, vunwind_marker(reason));
-	if (!err)
-		rt->all->staged_gap = true;
-	return err;
 }
 
 static __always_inline void copy_regs(u64 *to, const u64 *from, u64 valid)
@@ -374,8 +162,8 @@ static void silence(struct vunwind_client *rt)
 static bool read_range(struct vunwind_client *rt, u32 index)
 {
 	rt->range_index = index;
-	if (!context_read(rt, &rt->range, rt->ranges + (u64)index * sizeof(rt->range),
-			  sizeof(rt->range)))
+	if (!vunwind_context_read(rt, &rt->range, rt->ranges + (u64)index * sizeof(rt->range),
+				  sizeof(rt->range)))
 		return true;
 
 	rt->low = 0;
@@ -413,30 +201,12 @@ static void load_ranges(struct vunwind_client *rt)
 		rt->high = rt->range.end;
 }
 
-/* Most of a context is registers, which count only once they are valid. */
-static void open_context(struct unwind_upcall_context *ctx)
-{
-	unsigned int i;
-
-	ctx->size = sizeof(*ctx);
-	ctx->range = 0;
-	ctx->anchor = 0;
-#pragma GCC unroll 64
-	for (i = 0; i < UNWIND_UPCALL_SCRATCH_WORDS; i++)
-		WRITE_ONCE(ctx->scratch[i], 0);
-	ctx->read = (u64)context_read;
-	ctx->emit = (u64)context_emit;
-	ctx->gap = (u64)context_gap;
-	ctx->emit_many = (u64)context_emit_many;
-	ctx->readable = (u64)context_readable;
-}
-
 static void load_runtime(struct vunwind_runtimes *all, u32 index)
 {
 	const struct vunwind_runtime *from = &all->walk->slot->runtimes[index];
 	struct vunwind_client *rt = &all->each[index];
 
-	open_context(&rt->ctx);
+	vunwind_open_context(&rt->ctx);
 	rt->all = all;
 	rt->number = index + 1;
 	rt->callback = READ_ONCE(from->callback);
@@ -458,10 +228,10 @@ static void load_runtime(struct vunwind_runtimes *all, u32 index)
 }
 
 /* The runtime's note, which is emptied if it was another's or is too old. */
-static struct note *open_note(const struct vunwind_client *rt)
+static struct vunwind_note *open_note(const struct vunwind_client *rt)
 {
 	const struct vunwind_cache *cache = rt->all->walk->cache;
-	struct note *note = &notes_of(rt->all->walk)->each[rt->number - 1];
+	struct vunwind_note *note = &vunwind_notes_of(rt->all->walk)->each[rt->number - 1];
 
 	if (likely(note->generation == cache->generation && note->callback == rt->callback &&
 		   note->arg == rt->arg))
@@ -477,7 +247,7 @@ static struct note *open_note(const struct vunwind_client *rt)
 
 static void begin(struct vunwind_client *rt, const struct vunwind_frame *frame)
 {
-	struct note *note = open_note(rt);
+	struct vunwind_note *note = open_note(rt);
 
 	rt->promises = READ_ONCE(note->promises);
 	rt->ctx.kept = READ_ONCE(note->kept);
@@ -542,7 +312,7 @@ static void offer(struct vunwind_client *rt, struct visit *visit, u32 event)
 		return;
 	case UNWIND_UPCALL_ADDED:
 		if (!visit->placed && !all->staged_native)
-			stage_first(rt, visit->shown);
+			vunwind_stage_first(rt, visit->shown);
 		break;
 	case UNWIND_UPCALL_OUTERMOST:
 		visit->reason = UNWIND_UPCALL_ROOT;
@@ -550,7 +320,7 @@ static void offer(struct vunwind_client *rt, struct visit *visit, u32 event)
 	case UNWIND_UPCALL_REPLACED:
 	case UNWIND_UPCALL_STEPPED:
 		if (all->staged_native)
-			unstage_native(rt);
+			vunwind_unstage_native(rt);
 		break;
 	default:
 		silence(rt);
@@ -559,7 +329,7 @@ static void offer(struct vunwind_client *rt, struct visit *visit, u32 event)
 		return;
 	}
 	visit->placed = true;
-	commit_staged(rt);
+	vunwind_commit_staged(rt);
 }
 
 /* The runtime that has @pc in a range, which is then its rt->range; or NULL. */
@@ -768,9 +538,9 @@ static void end(struct vunwind_client *rt, int reason)
 	if (call(rt, UNWIND_UPCALL_EVENT_END, NULL) != UNWIND_UPCALL_ADDED ||
 	    rt->next == all->staged)
 		return;
-	stage_first(rt, vunwind_marker(reason));
+	vunwind_stage_first(rt, vunwind_marker(reason));
 	all->staged_gap = true;
-	commit_staged(rt);
+	vunwind_commit_staged(rt);
 }
 
 /* Deals with anchors that the walk never came to. Takes why it ended, and may change that. */

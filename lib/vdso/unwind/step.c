@@ -173,6 +173,39 @@ int vunwind_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cf
 	return 0;
 }
 
+static bool in_ranges(struct vunwind_walk *walk, u64 ranges, u32 nr, u64 addr)
+{
+	const u64 size = sizeof(struct unwind_upcall_range);
+	u32 first = 0;
+
+	if (!nr || !vunwind_readable(walk, ranges, nr * size))
+		return false;
+	while (first < nr) {
+		u32 middle = first + (nr - first) / 2;
+		u64 range = ranges + middle * size;
+
+		if (addr < vunwind_field(range, struct unwind_upcall_range, start))
+			nr = middle;
+		else if (addr >= vunwind_field(range, struct unwind_upcall_range, end))
+			first = middle + 1;
+		else
+			return true;
+	}
+	return false;
+}
+
+/* A JIT's code need not be executable while it writes more, so its word counts too. */
+static noinline bool is_claimed(struct vunwind_walk *walk, u64 addr)
+{
+	u32 nr = vunwind_min(READ_ONCE(walk->slot->nr_runtimes), UNWIND_UPCALL_MAX_RUNTIMES);
+	const struct vunwind_runtime *rt;
+
+	for (rt = walk->slot->runtimes; nr--; rt++)
+		if (in_ranges(walk, READ_ONCE(rt->ranges), READ_ONCE(rt->nr_ranges), addr))
+			return true;
+	return false;
+}
+
 int vunwind_check_return(struct vunwind_walk *walk, struct vunwind_frame *frame)
 {
 	u64 *pc = &frame->regs[VUNWIND_PC];
@@ -198,6 +231,8 @@ int vunwind_check_return(struct vunwind_walk *walk, struct vunwind_frame *frame)
 	}
 	/* A call can be the last instruction of a mapping, but cannot end at its first. */
 	if (code && *pc > code->map.start)
+		return 0;
+	if (!code && is_claimed(walk, *pc - 1))
 		return 0;
 	return vunwind_code_at(walk, *pc - 1) ? 0 : UNWIND_UPCALL_BAD_PC;
 }
