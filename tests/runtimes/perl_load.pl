@@ -133,8 +133,8 @@ sub churn {
 
 sub work {
     my $round = shift;
-    # Rounds of one length would keep in step with the samples.
-    burn($round * $round % 101);
+    # A wait of up to a sampling period. With less, samples lock onto the rounds and miss parts.
+    burn($round * $round * 389 % 997);
     lines();
     recurse(12);
     sorted();

@@ -170,8 +170,8 @@ function churn($round)
 
 function work($round)
 {
-    // Rounds of one length would keep in step with the samples.
-    burn($round * $round % 101);
+    // A wait of up to a sampling period. With less, samples lock onto the rounds and miss parts.
+    burn($round * $round * 1277 % 3301);
     lines();
     recurse(12);
     called_back();

@@ -112,8 +112,8 @@ def churn(round)
 end
 
 def work(round)
-  # Rounds of one length would keep in step with the samples.
-  burn(round * round % 101)
+  # A wait of up to a sampling period. With less, samples lock onto the rounds and miss parts.
+  burn(round * round * 463 % 1201)
   lines
   recurse(12)
   called_back
