@@ -9,6 +9,7 @@ use List::Util qw(first);
 
 my ($mode, $seconds) = @ARGV;
 my $known = $mode eq "known" && {};
+my $pace = 8;
 
 # As JSON. A thread and a BEGIN block have no program outside them.
 sub backtrace {
@@ -23,7 +24,7 @@ sub backtrace {
 }
 
 sub burn {
-    my $count = shift;
+    my $count = $_[0] * $pace >> 3;
     $known->{backtrace()} = 1 if $known;
     1 while $count--;
     return 1;
@@ -133,7 +134,8 @@ sub churn {
 
 sub work {
     my $round = shift;
-    # A wait of up to a sampling period. With less, samples lock onto the rounds and miss parts.
+    # A sample's cost shifts the next one, so with a fixed start or pace some parts get none.
+    $pace = 2 + $round * 7 % 17;
     burn($round * $round * 389 % 997);
     lines();
     recurse(12);

@@ -25,6 +25,7 @@ function burn($count = 300)
 {
     if (isset($GLOBALS["known"]))
         $GLOBALS["known"][json_encode(backtrace())] = true;
+    $count = $count * $GLOBALS["pace"] >> 3;
     for ($sum = 0; $count > 0; $count--)
         $sum += $count & 3;
     return $sum;
@@ -170,7 +171,8 @@ function churn($round)
 
 function work($round)
 {
-    // A wait of up to a sampling period. With less, samples lock onto the rounds and miss parts.
+    // A sample's cost shifts the next one, so with a fixed start or pace some parts get none.
+    $GLOBALS["pace"] = 2 + $round * 7 % 17;
     burn($round * $round * 1277 % 3301);
     lines();
     recurse(12);
@@ -199,6 +201,7 @@ function nap()
 }
 
 [$mode, $seconds] = [...explode(" ", $_SERVER["LOAD"] ?? implode(" ", array_slice($argv, 1))), 0];
+$pace = 8;
 if ($mode == "sleep")
     array_map("Load\\nap", [1]);
 if ($mode == "known")

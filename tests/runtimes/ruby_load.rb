@@ -3,6 +3,7 @@
 # The load that scripttest.py describes. A second thread does the work, while the first waits.
 MODE, SECONDS = ARGV
 $stdout.sync = true
+$pace = 8
 
 OWN = /<|\b(#{File.read(__FILE__, encoding: "UTF-8").scan(/def (?:self.)?(\w+)/).join("|")})$/
 
@@ -16,6 +17,7 @@ def backtrace(locations, c_method = nil)
 end
 
 def burn(count)
+  count = count * $pace / 8
   count -= 1 while count > 0
 end
 
@@ -112,7 +114,8 @@ def churn(round)
 end
 
 def work(round)
-  # A wait of up to a sampling period. With less, samples lock onto the rounds and miss parts.
+  # A sample's cost shifts the next one, so with a fixed start or pace some parts get none.
+  $pace = 2 + round * 7 % 17
   burn(round * round * 463 % 1201)
   lines
   recurse(12)
