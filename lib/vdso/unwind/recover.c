@@ -136,13 +136,15 @@ static noinline int mend(const struct step *step, struct vunwind_frame *frame, i
 	return 0;
 }
 
-int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa)
+int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 anchor, u64 *cfa)
 {
 	struct step step;
 	int reason;
 
 	step.walk = walk;
 	reason = attempt(&step, step_native, frame, cfa);
+	if (reason == UNWIND_UPCALL_BAD_PC && anchor && anchor == *cfa - sizeof(u64))
+		return reason;
 	if (reason ? vunwind_is_dead_end(reason) : step.frame.uncalled)
 		return mend(&step, frame, reason, cfa);
 	if (!reason)

@@ -41,8 +41,11 @@ static __always_inline int vunwind_check_hastily(struct vunwind_walk *walk,
  * is as it should be. *@cfa becomes the CFA of the frame stepped from, or 0.
  * At a dead end, or an address that follows no call, it derives a rule. Failing
  * that, at a dead end it guesses by a chain of frame pointers, if there is one.
+ *
+ * It does neither if @anchor is the frame's last word. That is how a runtime marks
+ * the base of a fiber, where the search would be long and in vain.
  */
-int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 *cfa);
+int vunwind_try_step(struct vunwind_walk *walk, struct vunwind_frame *frame, u64 anchor, u64 *cfa);
 
 /*
  * Whether @frame, the second of the walk, is only the call of a retpoline inside the

@@ -343,10 +343,38 @@ static struct vunwind_client *owner_of(struct vunwind_runtimes *all, u64 pc)
 	return NULL;
 }
 
+/* The runtime with the lowest anchor from @start up to @end, or NULL. */
+static struct vunwind_client *next_anchored(struct vunwind_runtimes *all, u64 start, u64 end)
+{
+	struct vunwind_client *rt, *found = NULL;
+
+	for (rt = all->each; rt < all->limit; rt++) {
+		u64 anchor = rt->ctx.anchor;
+
+		if (!anchor || anchor >= end)
+			continue;
+		if (likely(anchor >= start) && likely(rt->callback)) {
+			found = rt;
+			end = anchor;
+		}
+	}
+	return found;
+}
+
+/* The next anchor from @frame outwards, or the end of memory. */
+static __always_inline u64 next_anchor(struct vunwind_runtimes *all,
+				       const struct vunwind_frame *frame)
+{
+	const struct vunwind_client *rt = next_anchored(all, frame->regs[VUNWIND_SP], ~0ULL);
+
+	return rt ? rt->ctx.anchor : ~0ULL;
+}
+
 /* Steps the frame by its own tables or code. */
-static void step_native(struct vunwind_walk *walk, struct visit *visit)
+static void step_native(struct vunwind_runtimes *all, struct visit *visit)
 {
 	struct vunwind_frame *caller = visit->caller;
+	struct vunwind_walk *walk = all->walk;
 
 	if (!walk->careful && vunwind_fast_step(walk, visit->frame, caller)) {
 		visit->cfa = caller->regs[VUNWIND_SP];
@@ -355,7 +383,8 @@ static void step_native(struct vunwind_walk *walk, struct visit *visit)
 	}
 	*caller = *visit->frame;
 	if (walk->careful)
-		visit->reason = vunwind_try_step(walk, caller, &visit->cfa);
+		visit->reason = vunwind_try_step(walk, caller, next_anchor(all, caller),
+						 &visit->cfa);
 	else
 		visit->reason = vunwind_check_hastily(walk, caller) ?:
 				vunwind_step(walk, caller, &visit->cfa);
@@ -378,30 +407,12 @@ static void offer_by_code(struct vunwind_runtimes *all, struct visit *visit)
 			visit->reason = NOT_STEPPED;
 	}
 	if (visit->reason == NOT_STEPPED && rt->range.flags & UNWIND_UPCALL_RANGE_NATIVE)
-		step_native(all->walk, visit);
+		step_native(all, visit);
 
 	if (rt->callback) {
 		rt->ctx.range = rt->range_index;
 		offer(rt, visit, UNWIND_UPCALL_EVENT_CODE);
 	}
-}
-
-/* The runtime with the lowest anchor from @start up to @end, or NULL. */
-static struct vunwind_client *next_anchored(struct vunwind_runtimes *all, u64 start, u64 end)
-{
-	struct vunwind_client *rt, *found = NULL;
-
-	for (rt = all->each; rt < all->limit; rt++) {
-		u64 anchor = rt->ctx.anchor;
-
-		if (!anchor || anchor >= end)
-			continue;
-		if (likely(anchor >= start) && likely(rt->callback)) {
-			found = rt;
-			end = anchor;
-		}
-	}
-	return found;
 }
 
 static void offer_by_anchor(struct vunwind_runtimes *all, struct visit *visit)
@@ -432,7 +443,7 @@ static int visit_frame(struct vunwind_runtimes *all, const struct vunwind_frame 
 	if (all->has_ranges)
 		offer_by_code(all, &visit);
 	if (visit.reason == NOT_STEPPED)
-		step_native(all->walk, &visit);
+		step_native(all, &visit);
 	offer_by_anchor(all, &visit);
 	place_native(all, &visit);
 	if (unlikely(all->owed_gap)) {
@@ -466,15 +477,13 @@ static noinline bool run_past_ranges(struct vunwind_runtimes *all, struct vunwin
 /* Takes a hasty walk to the next frame that needs a visit. Returns a reason. */
 static int hurry(struct vunwind_runtimes *all, struct vunwind_frame *frame)
 {
-	struct vunwind_client *rt;
 	bool root = false;
 	u64 stop;
 
 	if (all->has_ranges && owner_of(all, vunwind_frame_address(frame)))
 		return 0;
 
-	rt = next_anchored(all, frame->regs[VUNWIND_SP], ~0ULL);
-	stop = rt ? rt->ctx.anchor : ~0ULL;
+	stop = next_anchor(all, frame);
 	if (stop - frame->regs[VUNWIND_SP] < NEAR_ANCHOR)
 		return 0;
 	if (!all->has_ranges)

@@ -30,12 +30,12 @@ static int visit(struct vunwind_walk *walk, struct vunwind_frame *frame)
 		if (reason)
 			return reason;
 	} else if (walk->visits == 2 && vunwind_try_own_thunk(walk, frame)) {
-		return vunwind_try_step(walk, frame, &cfa);
+		return vunwind_try_step(walk, frame, 0, &cfa);
 	}
 	if (!vunwind_emit(walk, vunwind_frame_address(frame)))
 		return UNWIND_UPCALL_DEPTH;
 	if (walk->careful)
-		return vunwind_try_step(walk, frame, &cfa);
+		return vunwind_try_step(walk, frame, 0, &cfa);
 	return vunwind_step(walk, frame, &cfa);
 }
 
