@@ -88,16 +88,18 @@ bool python_first_run(struct python_reader *reader, struct run *run, uint64_t th
 bool python_take_run(struct python_reader *reader, struct run *run, struct python_frames *frames)
 {
 	const struct python_layout *layout = &reader->python->layout;
-	uint64_t shim = run->anchor;
+	uint64_t shim = run->anchor, outer;
 
 	if (layout->cframe_previous)
 		return take_cframe(reader, run, frames);
 
 	/* The shim was found fit to load from when its run was made. */
 	frames->first = run->frame;
-	if (!run_from_frame(reader, run, load_word(shim + layout->frame_previous)))
+	outer = load_word(shim + layout->frame_previous);
+	if (!run_from_frame(reader, run, outer))
 		return false;
-	frames->stop = run->frame;
+	/* Frames beyond the last shim go with this run. */
+	frames->stop = outer && !run->anchor ? 0 : shim;
 	return true;
 }
 
