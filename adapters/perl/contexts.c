@@ -11,8 +11,8 @@ bool perl_read_context(struct unwind_upcall_context *ctx, struct perl_context *c
 	uint8_t copy[CONTEXT_SUB + WORD];
 	uint16_t eval_bits;
 
-	if (index < 0 || vunwind_read(ctx, copy, cursor->contexts + (uint64_t)index * CONTEXT_SIZE,
-				      sizeof(copy)))
+	if (index < 0 ||
+	    !fetch(ctx, copy, cursor->contexts + (uint64_t)index * CONTEXT_SIZE, sizeof(copy)))
 		return false;
 	memcpy(&eval_bits, copy + CONTEXT_EVAL_BITS, sizeof(eval_bits));
 	*context = (struct perl_context) {
@@ -32,7 +32,7 @@ bool perl_enter_stack(struct unwind_upcall_context *ctx, struct perl_cursor *cur
 {
 	char copy[STACK_TOP + sizeof(int32_t)];
 
-	if (vunwind_read(ctx, copy, stack, sizeof(copy)))
+	if (!fetch(ctx, copy, stack, sizeof(copy)))
 		return false;
 	cursor->contexts = word_at(copy, STACK_CONTEXTS);
 	cursor->outer = word_at(copy, STACK_PREVIOUS);

@@ -31,12 +31,13 @@ static bool read_node(struct unwind_upcall_context *ctx, struct node *node, uint
 	uint8_t copy[NODE_FIRST_CHILD];
 	uint32_t bits;
 
-	if (vunwind_read(ctx, copy, op, sizeof(copy)))
+	if (!fetch(ctx, copy, op, sizeof(copy)))
 		return false;
 	bits = int_at(copy, NODE_BITS);
 	node->next = word_at(copy, NODE_NEXT);
 	node->sibling = bits & BITS_HAS_SIBLING ? word_at(copy, NODE_SIBLING) : 0;
-	node->child = copy[NODE_FLAGS] & FLAGS_HAS_CHILDREN ? peek(ctx, op + NODE_FIRST_CHILD) : 0;
+	node->child = copy[NODE_FLAGS] & FLAGS_HAS_CHILDREN ?
+		      fetch_word(ctx, op + NODE_FIRST_CHILD) : 0;
 	node->opcode = bits & BITS_OPCODE;
 	node->was_statement = node->opcode == OPCODE_NULL &&
 			      word_at(copy, NODE_FORMER_OPCODE) == OPCODE_NEXTSTATE;
@@ -84,5 +85,5 @@ uint32_t perl_line(struct unwind_upcall_context *ctx, const struct perl_place *p
 {
 	uint64_t statement = find_statement(ctx, place);
 
-	return statement ? peek(ctx, statement + STATEMENT_LINE) : 0;
+	return statement ? fetch_word(ctx, statement + STATEMENT_LINE) : 0;
 }

@@ -30,7 +30,7 @@ static uint64_t read_value(struct unwind_upcall_context *ctx, uint64_t addr, uin
 {
 	char copy[VALUE_FLAGS + sizeof(*flags)];
 
-	if (!addr || vunwind_read(ctx, copy, addr, sizeof(copy)))
+	if (!addr || !fetch(ctx, copy, addr, sizeof(copy)))
 		return 0;
 	*flags = int_at(copy, VALUE_FLAGS);
 	return word_at(copy, VALUE_BODY);
@@ -44,7 +44,7 @@ bool perl_read_sub(struct unwind_upcall_context *ctx, struct perl_sub *sub, uint
 
 	type &= VALUE_TYPE_MASK;
 	if ((type != VALUE_IS_SUB && type != VALUE_IS_FORMAT) ||
-	    vunwind_read(ctx, copy, body, sizeof(copy)))
+	    !fetch(ctx, copy, body, sizeof(copy)))
 		return false;
 	*sub = (struct perl_sub) {
 		.stash	= word_at(copy, SUB_STASH),
@@ -64,10 +64,10 @@ static uint64_t stash_name(struct unwind_upcall_context *ctx, uint64_t stash)
 	uint32_t flags = 0;
 	uint64_t body = read_value(ctx, stash, &flags), name;
 
-	if (!(flags & VALUE_HAS_NAME) || vunwind_read(ctx, copy, body, sizeof(copy)))
+	if (!(flags & VALUE_HAS_NAME) || !fetch(ctx, copy, body, sizeof(copy)))
 		return 0;
 	name = word_at(copy, STASH_NAME);
-	return name && int_at(copy, STASH_NR_NAMES) ? peek(ctx, name) : name;
+	return name && int_at(copy, STASH_NR_NAMES) ? fetch_word(ctx, name) : name;
 }
 
 static bool identify_sub(struct unwind_upcall_context *ctx, struct identity *identity,
@@ -81,7 +81,7 @@ static bool identify_sub(struct unwind_upcall_context *ctx, struct identity *ide
 	if (sub.flags & SUB_HAS_NO_GLOB || !sub.glob) {
 		identity->name = sub.glob;
 	} else {
-		if (vunwind_read(ctx, glob, peek(ctx, sub.glob + VALUE_BODY), sizeof(glob)))
+		if (!fetch(ctx, glob, fetch_word(ctx, sub.glob + VALUE_BODY), sizeof(glob)))
 			return false;
 		identity->name = word_at(glob, GLOB_NAME);
 		sub.stash = word_at(glob, GLOB_STASH);
@@ -113,14 +113,14 @@ static bool add_key(struct unwind_upcall_context *ctx, struct name *name, uint64
 		name_add_literal(name, "__ANON__");
 		return true;
 	}
-	length = peek(ctx, key + KEY_LENGTH);
-	if (vunwind_read(ctx, &flags, key + KEY_TEXT + length + 1, 1))
+	length = fetch_word(ctx, key + KEY_LENGTH);
+	if (!fetch(ctx, &flags, key + KEY_TEXT + length + 1, 1))
 		return false;
 	if (flags & KEY_IS_UTF8)
-		return name_add_memory(ctx, name, key + KEY_TEXT, length);
+		return name_fetch(ctx, name, key + KEY_TEXT, length);
 
 	length = name_room(name, length);
-	if (length && vunwind_read(ctx, text, key + KEY_TEXT, length))
+	if (length && !fetch(ctx, text, key + KEY_TEXT, length))
 		return false;
 	for (uint32_t i = 0; i < length; i++)
 		name_add_character(name, text[i]);
@@ -152,7 +152,7 @@ static bool read_file(struct unwind_upcall_context *ctx, struct name *file, uint
 	size_t len = 0;
 
 	for (file->len = 0; len == file->len && name_room(file, 1);) {
-		if (!name_add_memory(ctx, file, addr + len, PIECE - (addr + len) % PIECE))
+		if (!name_fetch(ctx, file, addr + len, PIECE - (addr + len) % PIECE))
 			return false;
 		while (len < file->len && file->text[len])
 			len++;
@@ -166,14 +166,14 @@ static bool read_file(struct unwind_upcall_context *ctx, struct name *file, uint
 /* A HEK starts with its hash and its length. */
 static uint64_t mix_key(struct unwind_upcall_context *ctx, uint64_t key, uint64_t hek)
 {
-	return hek ? memo_mix(key, peek(ctx, hek + KEY_HASH)) : key;
+	return hek ? memo_mix(key, fetch_word(ctx, hek + KEY_HASH)) : key;
 }
 
 static uint32_t first_line(struct unwind_upcall_context *ctx, uint64_t start)
 {
-	if (!start || (peek_short(ctx, start + NODE_BITS) & BITS_OPCODE) != OPCODE_NEXTSTATE)
+	if (!start || (fetch_short(ctx, start + NODE_BITS) & BITS_OPCODE) != OPCODE_NEXTSTATE)
 		return 1;
-	return peek(ctx, start + STATEMENT_LINE);
+	return fetch_word(ctx, start + STATEMENT_LINE);
 }
 
 static __attribute__((noinline)) bool intern(struct unwind_upcall_context *ctx, uint64_t *address,
@@ -203,7 +203,7 @@ bool perl_emit(struct unwind_upcall_context *ctx, const struct perl_context *con
 	struct name file;
 
 	if (!identify(ctx, &identity, context) ||
-	    vunwind_read(ctx, statement, place->statement, sizeof(statement)) ||
+	    !fetch(ctx, statement, place->statement, sizeof(statement)) ||
 	    !read_file(ctx, &file, word_at(statement, STATEMENT_FILE)))
 		return !vunwind_emit_gap(ctx);
 

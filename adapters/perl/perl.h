@@ -14,7 +14,7 @@
 #define VUNWIND_PERL_H
 
 #include "../core/adapter.h"
-#include "../core/name.h"
+#include "../core/fetch.h"
 #include "../core/tls.h"
 #include "layout.h"
 

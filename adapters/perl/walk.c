@@ -9,8 +9,7 @@
 /* call_sv() makes its op within so many bytes of its stack pointer. */
 #define CALL_FRAME_SIZE		1024
 
-_Static_assert(sizeof(struct perl_walk) <= UNWIND_UPCALL_SCRATCH_WORDS * sizeof(uint64_t),
-	       "the walk must fit the scratch");
+_Static_assert(sizeof(struct perl_walk) <= FETCH_SCRATCH, "the walk must fit the scratch");
 
 static void give_up(struct perl_walk *walk)
 {

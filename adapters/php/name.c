@@ -12,8 +12,8 @@ bool php_read_function(struct unwind_upcall_context *ctx, struct php_function *f
 	uint8_t copy[FUNCTION_LAST_LINE + sizeof(uint32_t)];
 
 	/* An internal function is shorter, and may be the last thing in its mapping. */
-	if (vunwind_read(ctx, copy, addr, sizeof(copy)) &&
-	    (vunwind_read(ctx, copy, addr, FUNCTION_CLASS + WORD) ||
+	if (!fetch(ctx, copy, addr, sizeof(copy)) &&
+	    (!fetch(ctx, copy, addr, FUNCTION_CLASS + WORD) ||
 	     copy[FUNCTION_TYPE] != TYPE_INTERNAL))
 		return false;
 
@@ -37,8 +37,8 @@ static bool add_string(struct unwind_upcall_context *ctx, struct name *name, uin
 {
 	uint64_t length;
 
-	return !vunwind_read(ctx, &length, string + STRING_LENGTH, sizeof(length)) &&
-	       name_add_memory(ctx, name, string + STRING_TEXT, length);
+	return fetch(ctx, &length, string + STRING_LENGTH, sizeof(length)) &&
+	       name_fetch(ctx, name, string + STRING_TEXT, length);
 }
 
 /* An anonymous class has more after a NUL. A backslash would be shown as an escape. */
@@ -81,7 +81,7 @@ static uint64_t mix_string(struct unwind_upcall_context *ctx, uint64_t key, uint
 
 	if (!key || !string)
 		return key;
-	hash = peek(ctx, string + STRING_HASH);
+	hash = fetch_word(ctx, string + STRING_HASH);
 	return hash ? memo_mix(memo_mix(key, string), hash) : 0;
 }
 
@@ -110,7 +110,7 @@ bool php_emit(struct unwind_upcall_context *ctx, const struct php_function *func
 
 	/* A file that a method includes has that method's class. */
 	if (function->name && function->class)
-		class_name = peek(ctx, function->class + CLASS_NAME);
+		class_name = fetch_word(ctx, function->class + CLASS_NAME);
 
 	key = memo_mix(line + 1, (uint64_t)function->first_line << 32 | function->last_line);
 	key = mix_string(ctx, key, function->name);

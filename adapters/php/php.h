@@ -11,7 +11,7 @@
 #define VUNWIND_PHP_H
 
 #include "../core/adapter.h"
-#include "../core/name.h"
+#include "../core/fetch.h"
 #include "layout.h"
 
 #define OPCACHE_SYMBOL		"zend_jit_unprotect"

@@ -15,8 +15,7 @@
 #define MAX_DELEGATES		512
 #define MAX_LEAD		64
 
-_Static_assert(sizeof(struct php_walk) <= UNWIND_UPCALL_SCRATCH_WORDS * sizeof(uint64_t),
-	       "the walk must fit the scratch");
+_Static_assert(sizeof(struct php_walk) <= FETCH_SCRATCH, "the walk must fit the scratch");
 
 /**
  * struct loop - one activation of execute_ex()
@@ -38,7 +37,7 @@ static bool read_frame(struct unwind_upcall_context *ctx, struct php_frame *fram
 {
 	char copy[FRAME_PREVIOUS + WORD];
 
-	if (vunwind_read(ctx, copy, addr, sizeof(copy)))
+	if (!fetch(ctx, copy, addr, sizeof(copy)))
 		return false;
 	frame->op = word_at(copy, FRAME_OP);
 	frame->function = word_at(copy, FRAME_FUNCTION);
@@ -54,10 +53,10 @@ static uint32_t line_at(struct unwind_upcall_context *ctx, const struct php_func
 	uint64_t globals = php_of(ctx)->globals;
 
 	if (op - (globals + GLOBALS_EXCEPTION_OPS) < NR_EXCEPTION_OPS * OP_SIZE)
-		op = peek(ctx, globals + GLOBALS_THROWING_OP);
+		op = fetch_word(ctx, globals + GLOBALS_THROWING_OP);
 	if (!within(function->ops, op) || (op - function->ops.start) % OP_SIZE)
 		return 0;
-	return peek(ctx, op + OP_LINE);
+	return fetch_word(ctx, op + OP_LINE);
 }
 
 /* A placeholder stands for the generators that wait in "yield from". They are listed outside in. */
@@ -69,14 +68,14 @@ static __attribute__((noinline)) enum progress emit_delegators(struct unwind_upc
 	struct php_frame frame;
 	int count = 0;
 
-	if (peek(ctx, placeholder + FRAME_THIS) != generator)
+	if (fetch_word(ctx, placeholder + FRAME_THIS) != generator)
 		return BROKEN;
-	for (; (delegate = peek(ctx, generator + GENERATOR_DELEGATE)); generator = delegate) {
+	for (; (delegate = fetch_word(ctx, generator + GENERATOR_DELEGATE)); generator = delegate) {
 		if (count == MAX_DELEGATES) {
 			vunwind_emit_gap(ctx);
 			break;
 		}
-		frames[count++] = peek(ctx, generator + GENERATOR_FRAME);
+		frames[count++] = fetch_word(ctx, generator + GENERATOR_FRAME);
 	}
 	while (count--) {
 		if (!read_frame(ctx, &frame, frames[count]) ||
@@ -198,7 +197,7 @@ static uint64_t running_frame(struct unwind_upcall_context *ctx)
 	uint64_t running = seen && seen == walk->seen_frame ? walk->saved_frame : seen;
 
 	walk->seen_frame = seen;
-	walk->saved_frame = peek(ctx, REG(ctx, SP) + php_of(ctx)->loop.saved_frame);
+	walk->saved_frame = fetch_word(ctx, REG(ctx, SP) + php_of(ctx)->loop.saved_frame);
 	return running;
 }
 
@@ -210,7 +209,7 @@ static bool leads_to(struct unwind_upcall_context *ctx, const struct loop *loop)
 {
 	uint64_t addr = walk_of(ctx)->next;
 
-	for (int i = 0; addr && i < MAX_LEAD; i++, addr = peek(ctx, addr + FRAME_PREVIOUS)) {
+	for (int i = 0; addr && i < MAX_LEAD; i++, addr = fetch_word(ctx, addr + FRAME_PREVIOUS)) {
 		if (addr == loop->running || addr == loop->frame.previous)
 			return true;
 	}
@@ -284,7 +283,7 @@ int php_callback(struct unwind_upcall_context *ctx)
 
 	if (ctx->event == UNWIND_UPCALL_EVENT_BEGIN) {
 		ctx->flags |= UNWIND_UPCALL_PROMISE_GENERAL_ONLY;
-		walk->next = peek(ctx, php_of(ctx)->globals + GLOBALS_FRAME);
+		walk->next = fetch_word(ctx, php_of(ctx)->globals + GLOBALS_FRAME);
 	} else if (ctx->event == UNWIND_UPCALL_EVENT_CODE) {
 		result = visit_code(ctx);
 	} else if (ctx->event == UNWIND_UPCALL_EVENT_END) {

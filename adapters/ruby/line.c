@@ -27,7 +27,7 @@ struct block {
 
 bool ruby_read_body(struct unwind_upcall_context *ctx, struct ruby_body *body, uint64_t code)
 {
-	return !vunwind_read(ctx, body, peek(ctx, code + CODE_BODY), sizeof(*body));
+	return fetch(ctx, body, fetch_word(ctx, code + CODE_BODY), sizeof(*body));
 }
 
 static uint32_t field(uint64_t word, uint32_t index, uint32_t bits)
@@ -41,13 +41,13 @@ static uint32_t count_entries(struct unwind_upcall_context *ctx, uint64_t index,
 	uint32_t word, count;
 
 	if (position < NR_DIRECT)
-		return field(peek(ctx, index + position / DIRECT_PER_WORD * WORD),
+		return field(fetch_word(ctx, index + position / DIRECT_PER_WORD * WORD),
 			     position % DIRECT_PER_WORD, DIRECT_BITS);
 
 	index += NR_DIRECT / DIRECT_PER_WORD * WORD;
 	position -= NR_DIRECT;
-	if (vunwind_read(ctx, &block, index + position / (64 * BLOCK_WORDS) * sizeof(block),
-			 sizeof(block)))
+	if (!fetch(ctx, &block, index + position / (64 * BLOCK_WORDS) * sizeof(block),
+		   sizeof(block)))
 		return 0;
 	word = position / 64 % BLOCK_WORDS;
 	count = block.before + (word ? field(block.word_counts, word - 1, WORD_COUNT_BITS) : 0);
@@ -70,7 +70,7 @@ uint32_t ruby_line(struct unwind_upcall_context *ctx, const struct ruby_body *bo
 
 	/* What the compiler adds at the end of an ensure clause has no line of its own. */
 	for (int i = 0; !line && count && count <= total && i < MAX_LINELESS; i++, count--)
-		line = peek(ctx, word_at(lines, LINES_ENTRIES) +
-			    (count - 1UL) * LINES_ENTRY_SIZE);
+		line = fetch_word(ctx, word_at(lines, LINES_ENTRIES) +
+				  (count - 1UL) * LINES_ENTRY_SIZE);
 	return line > 0 ? line : 0;
 }

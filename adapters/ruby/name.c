@@ -21,13 +21,13 @@ static bool read_method(struct unwind_upcall_context *ctx, char *copy, size_t si
 	struct environment environment;
 
 	for (int i = 0; i < MAX_BLOCK_DEPTH; i++, addr = environment.outer & ~POINTER_TAGS) {
-		if (vunwind_read(ctx, &environment, addr - offsetof(struct environment, flags),
-				 sizeof(environment)) || !(environment.flags & FLAG_VALID))
+		if (!fetch(ctx, &environment, addr - offsetof(struct environment, flags),
+			   sizeof(environment)) || !(environment.flags & FLAG_VALID))
 			break;
-		if (environment.method && !vunwind_read(ctx, copy, environment.method, size)) {
+		if (environment.method && fetch(ctx, copy, environment.method, size)) {
 			/* $~ and $_ take the entry's place. */
 			if ((word_at(copy, 0) & OBJECT_INTERNAL_MASK) == OBJECT_VARIABLES &&
-			    vunwind_read(ctx, copy, word_at(copy, VARIABLES_METHOD), size))
+			    !fetch(ctx, copy, word_at(copy, VARIABLES_METHOD), size))
 				return false;
 			if ((word_at(copy, 0) & OBJECT_INTERNAL_MASK) == OBJECT_METHOD)
 				return true;
@@ -48,7 +48,7 @@ static bool add_c_method(struct unwind_upcall_context *ctx, struct name *name,
 
 	if (!read_method(ctx, method, sizeof(method), frame->environment))
 		return false;
-	id = peek(ctx, word_at(method, METHOD_DEFINITION) + DEFINITION_ID);
+	id = fetch_word(ctx, word_at(method, METHOD_DEFINITION) + DEFINITION_ID);
 	return ruby_add_owner(ctx, name, word_at(method, METHOD_OWNER)) &&
 	       ruby_add_string(ctx, name, ruby_id_name(ctx, id));
 }
@@ -57,8 +57,11 @@ static bool is_in_method(struct unwind_upcall_context *ctx, const struct ruby_bo
 {
 	uint32_t type = int_at(body, BODY_TYPE);
 
-	if (type != BODY_IS_METHOD)
-		type = peek(ctx, peek(ctx, word_at(body, BODY_METHOD) + CODE_BODY) + BODY_TYPE);
+	if (type != BODY_IS_METHOD) {
+		uint64_t outer = fetch_word(ctx, word_at(body, BODY_METHOD) + CODE_BODY);
+
+		type = fetch_word(ctx, outer + BODY_TYPE);
+	}
 	return type == BODY_IS_METHOD;
 }
 

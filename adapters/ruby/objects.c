@@ -21,7 +21,7 @@ static bool read_object(struct unwind_upcall_context *ctx, char *copy, uint64_t 
 			uint64_t type)
 {
 	return object >= SLOT_SIZE && !(object % WORD) &&
-	       !vunwind_read(ctx, copy, object, SLOT_SIZE) &&
+	       fetch(ctx, copy, object, SLOT_SIZE) &&
 	       (word_at(copy, 0) & OBJECT_TYPE_MASK) == type;
 }
 
@@ -35,14 +35,14 @@ bool ruby_add_string(struct unwind_upcall_context *ctx, struct name *name, uint6
 	flags = word_at(copy, 0);
 	length = word_at(copy, STRING_LENGTH);
 	if (flags & STRING_IS_APART)
-		return name_add_memory(ctx, name, word_at(copy, STRING_TEXT), length);
+		return name_fetch(ctx, name, word_at(copy, STRING_TEXT), length);
 
 	if (layout_of(ctx)->has_length_in_flags) {
 		length = flags >> STRING_LENGTH_SHIFT & STRING_LENGTH_MASK;
 		text = STRING_LENGTH;
 	}
 	if (length > SLOT_SIZE - text)
-		return name_add_memory(ctx, name, string + text, length);
+		return name_fetch(ctx, name, string + text, length);
 	name_add_text(name, copy + text, length);
 	return true;
 }
@@ -64,13 +64,13 @@ uint64_t ruby_array_item(struct unwind_upcall_context *ctx, uint64_t array, uint
 		length = word_at(copy, ARRAY_LENGTH);
 		items = word_at(copy, ARRAY_ITEMS);
 	}
-	return index < length ? peek(ctx, items + index * WORD) : 0;
+	return index < length ? fetch_word(ctx, items + index * WORD) : 0;
 }
 
 uint64_t ruby_id_name(struct unwind_upcall_context *ctx, uint64_t id)
 {
 	uint32_t serial = id > layout_of(ctx)->last_operator ? id >> ID_SERIAL_SHIFT : id;
-	uint64_t array = peek(ctx, ruby_of(ctx)->symbols);
+	uint64_t array = fetch_word(ctx, ruby_of(ctx)->symbols);
 
 	array = ruby_array_item(ctx, array, serial / IDS_PER_ARRAY);
 	return ruby_array_item(ctx, array, serial % IDS_PER_ARRAY * 2);
@@ -102,16 +102,17 @@ static __attribute__((noinline)) enum variable classify(struct unwind_upcall_con
 static uint64_t class_variable(struct unwind_upcall_context *ctx, uint64_t class,
 			       enum variable wanted)
 {
-	uint64_t table = peek(ctx, peek(ctx, class + CLASS_EXTENSION) + EXTENSION_VARIABLES), first;
+	uint64_t extension = fetch_word(ctx, class + CLASS_EXTENSION);
+	uint64_t table = fetch_word(ctx, extension + EXTENSION_VARIABLES), first;
 	char copy[TABLE_ENTRIES + WORD];
 	struct table_entry entry;
 
-	if (!table || vunwind_read(ctx, copy, table, sizeof(copy)))
+	if (!table || !fetch(ctx, copy, table, sizeof(copy)))
 		return 0;
 	first = word_at(copy, TABLE_FIRST);
 	for (uint64_t i = first; i < word_at(copy, TABLE_END) && i - first < MAX_VARIABLES; i++) {
-		if (vunwind_read(ctx, &entry, word_at(copy, TABLE_ENTRIES) + i * sizeof(entry),
-				 sizeof(entry)))
+		if (!fetch(ctx, &entry, word_at(copy, TABLE_ENTRIES) + i * sizeof(entry),
+			   sizeof(entry)))
 			break;
 		if (classify(ctx, entry.key) == wanted)
 			return entry.value;
@@ -123,14 +124,13 @@ static uint64_t class_variable(struct unwind_upcall_context *ctx, uint64_t class
 static uint64_t class_name(struct unwind_upcall_context *ctx, uint64_t class)
 {
 	const struct ruby_layout *layout = layout_of(ctx);
-	uint8_t copy[UINT8_MAX + WORD];
 
 	if (!layout->class_name)
 		return class_variable(ctx, class, CLASS_NAME);
-	if (vunwind_read(ctx, copy, class, layout->class_name + WORD) ||
-	    !(copy[layout->class_named_byte] & 1))
+	if (!can_fetch(ctx, class, layout->class_name + WORD) ||
+	    !(load_byte(class + layout->class_named_byte) & 1))
 		return 0;
-	return word_at(copy, layout->class_name);
+	return load_word(class + layout->class_name);
 }
 
 static bool is_module(uint64_t flags)
@@ -142,15 +142,15 @@ static bool is_module(uint64_t flags)
 bool ruby_add_owner(struct unwind_upcall_context *ctx, struct name *name, uint64_t class)
 {
 	const struct ruby_layout *layout = layout_of(ctx);
-	uint64_t flags = peek(ctx, class), string;
+	uint64_t flags = fetch_word(ctx, class), string;
 	char separator = '#';
 
 	if (!is_module(flags))
 		return false;
 	if ((flags & OBJECT_TYPE_MASK) == OBJECT_CLASS && flags & layout->singleton_flag) {
-		class = layout->class_name ? peek(ctx, class + layout->class_attached) :
+		class = layout->class_name ? fetch_word(ctx, class + layout->class_attached) :
 					     class_variable(ctx, class, ATTACHED);
-		if (!class || !is_module(peek(ctx, class)))
+		if (!class || !is_module(fetch_word(ctx, class)))
 			return true;
 		separator = '.';
 	}

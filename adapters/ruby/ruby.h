@@ -10,6 +10,7 @@
 #define VUNWIND_RUBY_H
 
 #include "../core/adapter.h"
+#include "../core/fetch.h"
 #include "../core/text.h"
 #include "../core/tls.h"
 #include "layout.h"

@@ -33,6 +33,8 @@ struct __attribute__((may_alias)) walk {
 	bool in_doubt;
 };
 
+_Static_assert(sizeof(struct walk) <= FETCH_SCRATCH, "the walk must fit the scratch");
+
 static struct walk *walk_of(struct unwind_upcall_context *ctx)
 {
 	return (struct walk *)ctx->scratch;
@@ -41,15 +43,14 @@ static struct walk *walk_of(struct unwind_upcall_context *ctx)
 static bool read_frame(struct unwind_upcall_context *ctx, struct ruby_frame *frame, uint64_t addr)
 {
 	uint8_t size = layout_of(ctx)->frame_size;
-	char copy[UINT8_MAX];
 
-	if (vunwind_read(ctx, copy, addr, size))
+	if (!can_fetch(ctx, addr, size))
 		return false;
-	frame->is_compiled = word_at(copy, size - FRAME_JIT_FROM_END);
-	frame->pc = word_at(copy, FRAME_PC);
-	frame->environment = word_at(copy, FRAME_ENVIRONMENT);
-	frame->flags = peek(ctx, frame->environment);
-	frame->code = word_at(copy, FRAME_CODE);
+	frame->is_compiled = load_word(addr + size - FRAME_JIT_FROM_END);
+	frame->pc = load_word(addr + FRAME_PC);
+	frame->environment = load_word(addr + FRAME_ENVIRONMENT);
+	frame->flags = fetch_word(ctx, frame->environment);
+	frame->code = load_word(addr + FRAME_CODE);
 	if ((!frame->pc && !frame->is_compiled) || (frame->flags & KIND_MASK) == KIND_DUMMY)
 		frame->code = 0;
 	return frame->flags & FLAG_VALID;
@@ -68,7 +69,7 @@ static bool seek_tag(struct unwind_upcall_context *ctx, struct walk *walk, uint6
 	walk->tag = 0;
 	walk->is_loop = false;
 	for (int i = 0; tag && !walk->is_loop; i++, tag = word_at(copy, TAG_PREVIOUS)) {
-		if (i == MAX_TAGS || vunwind_read(ctx, copy, tag, sizeof(copy)))
+		if (i == MAX_TAGS || !fetch(ctx, copy, tag, sizeof(copy)))
 			return false;
 		walk->tag = tag;
 		walk->is_loop = within(ruby_of(ctx)->loop, word_at(copy, TAG_RESUME));
@@ -78,7 +79,7 @@ static bool seek_tag(struct unwind_upcall_context *ctx, struct walk *walk, uint6
 
 static bool next_tag(struct unwind_upcall_context *ctx, struct walk *walk)
 {
-	return seek_tag(ctx, walk, peek(ctx, walk->tag + TAG_PREVIOUS));
+	return seek_tag(ctx, walk, fetch_word(ctx, walk->tag + TAG_PREVIOUS));
 }
 
 /* These two return -1 if the fiber is broken. */
