@@ -118,6 +118,11 @@ $(addprefix $(RUNTIME_TESTS)/,shapes shapes-threaded): tests/runtimes/Shapes.hs 
 	ghc -v0 -O -g -rtsopts $(if $(filter %-threaded,$@),-threaded) -optl-rdynamic \
 		-outputdir $@.obj -o $@ $^
 
+TEST_PROGRAMS += $(if $(ALL),$(RUNTIME_TESTS)/colour)
+$(RUNTIME_TESTS)/colour: tests/runtimes/Colour.hs
+	@mkdir -p $@.obj
+	ghc -v0 -O -outputdir $@.obj -o $@ $<
+
 HOST_SUITES += $(addprefix tests/runtimes/,tls php perl ruby)
 TEST_PROGRAMS += $(addprefix $(RUNTIME_TESTS)/,tls_reader.o php_layout perl_layout ruby_layout)
 

@@ -112,20 +112,24 @@ def sleeping_stacks(suite: Suite, command: str) -> list[dict]:
 CYCLES = int(os.environ.get("CYCLES", 100))
 
 
-def cycled(start: str, load: str, seconds: float = 0.05) -> str:
+def cycled(start: str, load: str, seconds: float = 0.05,
+           options: str = "") -> str:
     """A command that attaches to a service, records it and detaches, CYCLES
     times. start is shell code that leaves it warm, by service.sh's start, or
     launch and await. load is shell code that is run all the while, and must
-    always print the same. Nothing keeps the samples' names.
+    always print the same. Nothing keeps the samples' names. options are for
+    perf record.
     """
     return service(f"""{start}
         cycles {CYCLES} {seconds} {shlex.quote(load)} \\
-            REPLAY -q -B -N -m 64 -F 997 -e cpu-clock""")
+            REPLAY -q -B -N -m 64 -F 997 -e cpu-clock {options}""")
 
 
-def check_cycles(suite: Suite, command: str, heap_kib: int = 1024) -> None:
+def check_cycles(suite: Suite, command: str, heap_kib: int = 1024,
+                 named: int | None = None) -> None:
     """Judges a cycled() command. heap_kib is what the service's own private
-    memory may grow by under its load, attached to or not.
+    memory may grow by under its load, attached to or not. named is how many
+    cycles sampled managed frames, for a runtime that has no names file.
     """
     out = suite.succeeded(command).out
     before, after = (
@@ -133,7 +137,8 @@ def check_cycles(suite: Suite, command: str, heap_kib: int = 1024) -> None:
             r"(\w+): (\d+)", re.search(f"^memory {when}.*", out, re.M)[0])}
         for when in ("before", "after"))
     growth = {name: after[name] - before[name] for name in before}
-    named = len(re.findall("^named$", out, re.M))
+    if named is None:
+        named = len(re.findall("^named$", out, re.M))
     loads = int(re.search(r"^loads (\d+)$", out, re.M)[1])
     note(f"{CYCLES} cycles, {named} with managed frames, {loads} loads; "
          f"growth in KiB: {growth}")
