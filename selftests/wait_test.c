@@ -182,6 +182,8 @@ static bool swap_out(const char *page)
 /* A CPU may first use up the places that it has reserved in another swap device. */
 static bool swap_out_to(const struct fuse_file *file, const char **page, const char *word)
 {
+	/* A page that was swapped in may keep its old place. */
+	CHECK(!raw_syscall(SYS_madvise, page, PAGE, MADV_DONTNEED));
 	store(*page, word);
 	CHECK(await(swap_out((char *)page)));
 	for (size_t at = PAGE; at < FUSE_FILE_SIZE; at += PAGE)
