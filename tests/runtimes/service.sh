@@ -167,7 +167,7 @@ one_cycle()
 # the shell command LOAD is run again and again. The first fifth is for warming up.
 cycles()
 {
-	local count=$1 seconds=$2 load=$3 folder loader cycle each
+	local count=$1 seconds=$2 load=$3 folder loader spinner cycle each
 	shift 3
 
 	# Reading the kernel's symbols would be most of perf's work.
@@ -182,6 +182,8 @@ cycles()
 	for each in "$loader" $(family | tr , ' '); do
 		(cd "/proc/$each/task" && printf "%s\n" * | xargs renice -n 7 -p) >/dev/null 2>&1 || :
 	done
+	# Or a recording would be over as soon as the load waits for a file.
+	stay_busy
 	for ((cycle = 0; cycle < count; cycle++)); do
 		((cycle != count / 5)) || print_memory before
 		one_cycle "$folder" "$seconds" "$@"
