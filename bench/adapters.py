@@ -26,6 +26,11 @@ SERVICES = {
     "ghc": ("", "build/bench/nest"),
 }
 
+# A sample must cost much less than its period. Without an adapter, these cost
+# up to 100,000 instructions.
+PERIOD, LONG_PERIOD = 100003, 400009
+GENERATED = "hotspot", "node", "ghc"
+
 
 def command(package: str, line: str) -> str | None:
     if not package:
@@ -43,7 +48,8 @@ def rows(run: Callable[[Sequence[str]], list[list[float]]],
         if wanted and not name.startswith(tuple(wanted)):
             continue
         if line := command(*service):
-            commands[name] = f"{build}/bench/attached {line}"
+            period = LONG_PERIOD if name.startswith(GENERATED) else PERIOD
+            commands[name] = f"{build}/bench/attached {period} {line}"
         else:
             print(f"bench: no row for {name}", file=sys.stderr)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The whole cost of one sample of a service, with and without its adapter:
- * attached COMMAND...
+ * attached PERIOD_NS COMMAND...
  *
  * For each line of its input the service does that many rounds of the same work,
  * and prints a line. It does so with the event off and on, and the extra time is
@@ -28,7 +28,6 @@
 #include "machine.h"
 
 #define VUNWIND		BUILD "/bin/vunwind"
-#define PERIOD_NS	100003
 #define SAMPLES		400
 #define WARM_UP_ROUNDS	200
 /* A JIT has settled when two passes differ by no more than this part of one. */
@@ -43,6 +42,7 @@ struct service {
 	FILE *to;
 	FILE *from;
 	uint64_t rounds;
+	int64_t period;
 };
 
 struct tally {
@@ -92,7 +92,7 @@ static void warm_up(struct service *service)
 	service->rounds = WARM_UP_ROUNDS;
 	for (int i = 0; i < MAX_WARM_UPS; i++) {
 		int64_t first = time_pass(service), second = time_pass(service);
-		int64_t wanted = (int64_t)SAMPLES * PERIOD_NS;
+		int64_t wanted = SAMPLES * service->period;
 
 		if (llabs(first - second) < second / STEADY && llabs(second - wanted) < wanted / 4)
 			return;
@@ -102,13 +102,13 @@ static void warm_up(struct service *service)
 }
 
 /* For every thread of the CPU, of which only the service's are busy. */
-static int open_event(bool replay)
+static int open_event(int64_t period, bool replay)
 {
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
 		.type		= PERF_TYPE_SOFTWARE,
 		.config		= PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period	= PERIOD_NS,
+		.sample_period	= period,
 		.sample_type	= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				  PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
 		.sample_max_stack = UNWIND_UPCALL_DEFAULT_DEPTH,
@@ -163,7 +163,7 @@ static struct tally drain(struct perf_event_mmap_page *ring)
  */
 static void measure(const struct service *service, bool replay)
 {
-	int fd = open_event(replay);
+	int fd = open_event(service->period, replay);
 	struct perf_event_mmap_page *ring;
 	struct tally tally = { 0 };
 	int64_t off = INT64_MAX, on = INT64_MAX;
@@ -218,14 +218,15 @@ int main(int argc, char **argv)
 	struct service service;
 	cpu_set_t cpus;
 
-	if (argc < 2)
-		errx(2, "usage: attached COMMAND...");
+	service.period = argc > 2 ? strtol(argv[1], NULL, 10) : 0;
+	if (service.period <= 0)
+		errx(2, "usage: attached PERIOD_NS COMMAND...");
 	CPU_ZERO(&cpus);
 	CPU_SET(0, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "sched_setaffinity");
 
-	start(&service, argv + 1);
+	start(&service, argv + 2);
 	warm_up(&service);
 	measure(&service, true);
 	measure(&service, false);

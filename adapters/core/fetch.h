@@ -31,6 +31,8 @@ static inline bool can_fetch(struct unwind_upcall_context *ctx, uint64_t addr, u
 {
 	const struct window *windows = fetch_windows(ctx);
 
+	if (!addr)
+		return false;
 #pragma GCC unroll 4
 	for (int i = 0; i < FETCH_WINDOWS; i++) {
 		if (in_window(&windows[i], addr) && len <= WINDOW_REACH)

@@ -108,14 +108,14 @@ sub thrower {
 }
 
 sub jumper {
-    burn(10);
+    burn(50);
     @_ = 50;
     goto &burn;
 }
 
 sub catcher {
     defer { burn(30) }
-    my sub lexical { burn(30) }
+    my sub lexical { burn(70) }
     eval { thrower() };
     try { jumper() } catch ($error) { }
     lexical();

@@ -87,7 +87,7 @@ def attached(*argv: Word, seconds: float = 0.15,
     """
     return service(f"""start {words(*argv)}
         attach
-        {record} $UNHURRIED -p "$(family)" -- sleep {seconds}
+        patiently {record} $UNHURRIED -p "$(family)" -- sleep {seconds}
         detach
         await_clean_maps""")
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * busy MILLISECONDS DEPTH: spins that long, that many calls deep, while a second
- * thread sleeps for good. It prints a line once that thread exists.
+ * busy MILLISECONDS DEPTH: spins for that much CPU time, that many calls deep, while
+ * a second thread sleeps for good. It prints a line once that thread exists.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ static long now(void)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
 	return time.tv_sec * 1000 + time.tv_nsec / 1000000;
 }
 

@@ -8,8 +8,8 @@
 #ifndef _VDSO_UNWIND_CONTEXT_H
 #define _VDSO_UNWIND_CONTEXT_H
 
+#include "client.h"
 #include "map.h"
-#include "runtime.h"
 
 #pragma GCC visibility push(hidden)
 
