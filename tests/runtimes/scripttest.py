@@ -131,8 +131,10 @@ class Oracle:
         working = [at for at, sample in enumerate(samples)
                    if any("work:/" in frame.sym for frame in sample.user)]
         assert working, "no sample of the work"
+        # A thread that has started the work may run for a moment more.
+        threads = {samples[at].tid for at in working}
         samples = [sample for sample in samples[working[0]:working[-1] + 1]
-                   if sample.status != "none"]
+                   if sample.status != "none" and sample.tid in threads]
         # Perl ends a string with a line of its own, which its lexer counts.
         score(samples, lambda sample: self.unseen(
             self.stack(sample), lineless, "Perl_yylex" in sample.names())
