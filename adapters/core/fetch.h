@@ -31,8 +31,6 @@ static inline bool can_fetch(struct unwind_upcall_context *ctx, uint64_t addr, u
 {
 	const struct window *windows = fetch_windows(ctx);
 
-	if (!addr)
-		return false;
 #pragma GCC unroll 4
 	for (int i = 0; i < FETCH_WINDOWS; i++) {
 		if (in_window(&windows[i], addr) && len <= WINDOW_REACH)
@@ -44,7 +42,7 @@ static inline bool can_fetch(struct unwind_upcall_context *ctx, uint64_t addr, u
 /* Returns false if the bytes cannot be read. Of a copy, only what is used is loaded. */
 static inline bool fetch(struct unwind_upcall_context *ctx, void *copy, uint64_t addr, size_t len)
 {
-	if (!can_fetch(ctx, addr, len))
+	if (!addr || !can_fetch(ctx, addr, len))
 		return false;
 	memcpy(copy, (const void *)addr, len);
 	return true;
@@ -53,7 +51,7 @@ static inline bool fetch(struct unwind_upcall_context *ctx, void *copy, uint64_t
 /* These two return 0 if it cannot be read. */
 static inline uint64_t fetch_word(struct unwind_upcall_context *ctx, uint64_t addr)
 {
-	return can_fetch(ctx, addr, WORD) ? load_word(addr) : 0;
+	return addr && can_fetch(ctx, addr, WORD) ? load_word(addr) : 0;
 }
 
 static inline uint16_t fetch_short(struct unwind_upcall_context *ctx, uint64_t addr)
