@@ -27,7 +27,7 @@ SERVICES = {
 }
 
 # A sample must cost much less than its period. Without an adapter, these cost
-# up to 100,000 instructions.
+# about as much as the short one.
 PERIOD, LONG_PERIOD = 100003, 400009
 GENERATED = "hotspot", "node", "ghc"
 
